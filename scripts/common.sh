@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Shared by the scripts that run on the host.
+
+# shellcheck disable=SC2034 # used by the scripts that source this file
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+CACHE=${MADCORE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/madcore}
+BUILD=$(realpath -m "${BUILD:-$TOP/build}")
+PATH=$PATH:/usr/sbin:/sbin
+
+say() {
+	printf '==> %s\n' "$*" >&2
+}
+
+# die MESSAGE [ADVICE...]: one line each.
+die() {
+	printf 'error: %s\n' "$1" >&2
+	shift
+	[ $# -eq 0 ] || printf '       %s\n' "$@" >&2
+	exit 1
+}
+
+# logged FILE COMMAND...: keep the output for the case that COMMAND fails.
+logged() {
+	local log=$1
+
+	shift
+	"$@" >"$log" 2>&1 && return
+	tail -n 30 "$log" >&2
+	die "$1 failed" "The whole output is in $log."
+}
+
+# cached DIR RECIPE COMMAND...: have "COMMAND... DIR" fill DIR, unless DIR was
+# completed before from the same RECIPE text. Safe to run concurrently, and to
+# interrupt: the stamp is written last.
+cached() {
+	local dir=$1 stamp lock
+
+	stamp=$(sha256sum <<<"$2")
+	shift 2
+	mkdir -p "$(dirname "$dir")"
+	exec {lock}>"$dir.lock"
+	flock "$lock"
+	if [ "$(cat "$dir/.stamp" 2>/dev/null)" != "$stamp" ]; then
+		rm -rf "$dir"
+		mkdir "$dir"
+		"$@" "$dir"
+		echo "$stamp" >"$dir/.stamp"
+	fi
+	exec {lock}>&-
+}

@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# What every suite's guest.sh starts with.
+
+# shellcheck source=tests/tap.sh
+. /madcore/tests/tap.sh
+# shellcheck source=scripts/guest-modules.sh
+. /madcore/scripts/guest-modules.sh
+
+KMEMLEAK=/sys/kernel/debug/kmemleak
+
+on_debug_kernel() {
+	[[ $(uname -r) == *-debug ]]
+}
+
+# kmemleak reports only objects that are 5 s old and unchanged between scans.
+nothing_leaked() {
+	echo scan >$KMEMLEAK && sleep 5 && echo scan >$KMEMLEAK && ! grep . $KMEMLEAK
+}
+
+# lockdep turns itself off at its first complaint, and when it runs out of room.
+lockdep_still_on() {
+	grep -E 'debug_locks: +1' /proc/lockdep_stats
+}
+
+# The end of every suite: unload, look for leaks, and only then give the plan.
+finish() {
+	check "ib_core and all that uses it unload" unload_module ib_core
+	if on_debug_kernel; then
+		check "kmemleak finds nothing" nothing_leaked
+		check "lockdep watched to the end" lockdep_still_on
+	fi
+	done_testing
+}
