@@ -1,0 +1,192 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Choose hosts in what read-dump.awk has read, and write the files that
+# "import" lists. ibsim runs some lines of its input as commands and takes any
+# "=" on a cable's line for an option, so every line is written anew, and the
+# only free text is a node's own description.
+
+BEGIN {
+	MAX_HOSTS = 4
+	MAX_DESCRIPTION = 63
+	DEFAULT_RATE = "4xQDR"
+	GUID_KEY["Switch"] = "switchguid"
+	GUID_KEY["Ca"] = "caguid"
+	GUID_KEY["Rt"] = "rtguid"
+}
+
+function first_cabled_port(id,    port) {
+	for (port = 1; port <= ports[id]; port++)
+		if ((id, port) in peer)
+			return port
+	return 0
+}
+
+function neighbour(id) {
+	return peer[id, first_cabled_port(id)]
+}
+
+# Higher is better: a real host, cabled as ibsim needs it, and on a switch of
+# its own, so that traffic between software HCAs crosses the fabric.
+function merit(id) {
+	if (type[id] != "Ca" || (id in chosen) || !first_cabled_port(id))
+		return 0
+	return 1 + (id == origin) + 2 * !(neighbour(id) in has_host) + \
+	       4 * (first_cabled_port(id) == 1) + 8 * (description[id] !~ /Aggregation Node/)
+}
+
+function best_host(    i, best, best_merit) {
+	for (i = 1; i <= nodes; i++) {
+		if (merit(node[i]) > best_merit + 0) {
+			best = node[i]
+			best_merit = merit(best)
+		}
+	}
+	return best
+}
+
+# ibsim attaches a client to port 1 only.
+function move_cable_to_port_1(id,    port) {
+	port = first_cabled_port(id)
+	if (port == 1)
+		return
+	report("note", cabled_at[id, port], "moving this cable to port 1 of " id ", where a software HCA can use it")
+	peer[id, 1] = peer[id, port]
+	peer_port[id, 1] = peer_port[id, port]
+	rate[id, 1] = rate[id, port]
+	lid[id, 1] = lid[id, port]
+	cabled_at[id, 1] = cabled_at[id, port]
+	peer_port[peer[id, 1], peer_port[id, 1]] = 1
+	delete peer[id, port]
+}
+
+function choose_hosts(    id) {
+	while (hosts < MAX_HOSTS && (id = best_host()) != "") {
+		move_cable_to_port_1(id)
+		host[++hosts] = id
+		chosen[id] = has_host[neighbour(id)] = 1
+	}
+	if (!hosts)
+		fail(0, "found no cabled Ca, so there is nowhere to run OpenSM")
+}
+
+# As the SM explores: out of its own port, then through switches only.
+function check_reachable(    queue, head, tail, seen, id, port, i) {
+	seen[host[1]] = seen[queue[tail = 1] = neighbour(host[1])] = 1
+	for (head = 1; head <= tail; head++) {
+		id = queue[head]
+		for (port = 1; type[id] == "Switch" && port <= ports[id]; port++)
+			if ((id, port) in peer && !(peer[id, port] in seen))
+				seen[queue[++tail] = peer[id, port]] = 1
+	}
+	for (i = 1; i <= nodes; i++)
+		if (!(node[i] in seen))
+			fail(defined_at[node[i]], node[i] " cannot be reached from " host[1] "; give one subnet at a time")
+}
+
+# Digit by digit, as awk's numbers hold only 53 bits.
+function hex_add(hex, carry,    i, sum) {
+	for (i = length(hex); i; i--) {
+		carry += index("123456789abcdef", substr(hex, i, 1))
+		sum = sprintf("%x", carry % 16) sum
+		carry = int(carry / 16)
+	}
+	return sum
+}
+
+function claim_guid(kind, guid, id) {
+	if ((kind, guid) in guid_owner)
+		fail(defined_at[id], "in ibsim, this node and that of line " defined_at[guid_owner[kind, guid]] \
+				     " would share the " kind " GUID 0x" guid "; change one node's ID")
+	guid_owner[kind, guid] = id
+}
+
+# ibsim derives an adapter's port GUIDs: the node's, plus the port number.
+function check_guids(id,    port) {
+	claim_guid("node", substr(id, 3), id)
+	if (type[id] == "Switch")
+		claim_guid("port", substr(id, 3), id)
+	for (port = 1; type[id] != "Switch" && port <= ports[id]; port++)
+		if ((id, port) in peer)
+			claim_guid("port", hex_add(substr(id, 3), port), id)
+}
+
+function simulated_rate(given, line) {
+	if (given ~ /^(1|2|4|8|12)x([SDQFEH]DR|FDR10)$/)
+		return given
+	if (given ~ /^(1|2|4|8|12)x[NX]DR$/) {
+		note_once("fast", line, "ibsim knows no speed above HDR, so faster links run at HDR")
+		return substr(given, 1, length(given) - 3) "HDR"
+	}
+	note_once("rate", line, "links without a known width and speed, like this one, run at " DEFAULT_RATE)
+	return DEFAULT_RATE
+}
+
+# ibsim stops if the ends of a cable have no rate in common: the first decides.
+function cable_rate(id, port) {
+	if (!((id, port) in agreed_rate)) {
+		agreed_rate[id, port] = simulated_rate(rate[id, port], cabled_at[id, port])
+		agreed_rate[peer[id, port], peer_port[id, port]] = agreed_rate[id, port]
+	}
+	return agreed_rate[id, port]
+}
+
+# ibsim has no escapes. Bare text may hold quotes, but ends at certain words.
+function spelled_description(id,    text) {
+	text = description[id]
+	if (length(text) > MAX_DESCRIPTION) {
+		note_once("long", defined_at[id], "cutting descriptions like this one to " MAX_DESCRIPTION " bytes")
+		text = substr(text, 1, MAX_DESCRIPTION)
+	}
+	if (text ~ /^[^" \t].*"/ && (text " ") !~ / (enhanced port|base port|lid|lmc) /)
+		return text
+	if (gsub(/"/, "'", text))
+		note_once("quote", defined_at[id], "ibsim cannot hold the double quotes of this description; using single ones")
+	return "\"" text "\""
+}
+
+function write_cable(id, port,    tail) {
+	tail = "lid 0 " cable_rate(id, port)
+	if (type[id] == "Ca")
+		tail = "lid " lid[id, port] + 0 " lmc 0 \"\" " tail
+	# ibsim reads no rate for a router, so let it accept any.
+	if (type[id] == "Rt")
+		tail = "w=31 s=7 e=7"
+	printf "[%d] \"%s\"[%d] # %s\n", port, peer[id, port], peer_port[id, port], tail >net
+	cable_ends++
+}
+
+function write_property(id, name) {
+	print name "=" ((id, name) in property ? property[id, name] : "0x0") >net
+}
+
+function write_node(id,    port) {
+	write_property(id, "vendid")
+	write_property(id, "devid")
+	write_property(id, "sysimgguid")
+	print GUID_KEY[type[id]] "=0x" substr(id, 3) >net
+	printf "%s %d \"%s\" # %s", type[id], ports[id], id, spelled_description(id) >net
+	if (type[id] == "Switch") {
+		printf " %s port 0 lid %d lmc 0", enhanced[id] ? "enhanced" : "base", lid[id, 0] >net
+		switches++
+	}
+	print "" >net
+	for (port = 1; port <= ports[id]; port++)
+		if ((id, port) in peer)
+			write_cable(id, port)
+	print "" >net
+	all_ports += ports[id] + (type[id] == "Switch")
+}
+
+END {
+	choose_hosts()
+	check_reachable()
+	for (i = 1; i <= nodes; i++)
+		check_guids(node[i])
+
+	net = ENVIRON["DIR"] "/net"
+	for (i = 1; i <= nodes; i++)
+		write_node(node[i])
+	for (i = 1; i <= hosts; i++)
+		print host[i], neighbour(host[i]), description[host[i]] >(ENVIRON["DIR"] "/hosts")
+	print nodes, switches + 0, all_ports, cable_ends / 2 >(ENVIRON["DIR"] "/size")
+}
