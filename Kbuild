@@ -16,9 +16,15 @@ obj-m := ib_core.o
 ccflags-y := -I$(src)
 
 ib_core-y := $(addprefix stock/,$(stock-objects))
-ib_core-y += $(patsubst $(src)/%.c,%.o,$(sort $(wildcard \
-	$(addsuffix /*.c,$(src) $(addprefix $(src)/,agent smi rmpp mad tid)))))
-ib_core-y := $(filter-out %.mod.o,$(ib_core-y))
+ib_core-y += init.o
+ib_core-y += $(addprefix agent/,device.o exports.o extensions.o receive.o register.o \
+	replier.o send.o transfer.o)
+ib_core-y += $(addprefix smi/,local.o route.o)
+ib_core-y += $(addprefix rmpp/,packet.o reassembly.o receiver.o sender.o)
+ib_core-y += $(addprefix mad/,counters.o delivery.o dispatch.o driver.o limits.o \
+	match.o poller.o port.o qp.o recovery.o recv_buf.o recv_queue.o reply.o send_buf.o \
+	send_queue.o timers.o transaction.o wheel.o workqueues.o)
+ib_core-y += $(addprefix tid/,number.o table.o)
 endif
 
 obj-m += $(addsuffix /,$(filter-out core,$(MADCORE_PARTS)))

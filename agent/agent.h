@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the files of the client layer offer one another. */
+#ifndef MADCORE_AGENT_AGENT_H
+#define MADCORE_AGENT_AGENT_H
+
+#include <madcore/mad.h>
+
+#include "mad/agent.h"
+#include "mad/recv_buf.h"
+
+struct rmpp_reassembly;
+
+/* register.c */
+void mad_agents_init(void);
+struct mad_agent *mad_agent_register(struct ib_device *device, u32 port_num,
+				     const struct madcore_agent_attr *attr);
+struct mad_agent *mad_agent_open(struct mad_qp *qp, const struct madcore_agent_attr *attr);
+void mad_agent_close(struct mad_agent *agent);
+struct mad_agent *mad_agent_find(struct mad_qp *qp, const struct ib_mad_hdr *hdr);
+
+/* send.c */
+int mad_post(struct mad_send *send, bool routed);
+
+/* receive.c */
+void mad_receive(struct mad_qp *qp, struct mad_recv *recv);
+
+/* Who a received packet is for, and what it continues. */
+struct mad_target {
+	struct mad_agent *agent;
+	struct mad_send *send;
+	struct rmpp_reassembly *reassembly;
+};
+
+/* transfer.c */
+struct mad_recv *mad_transfer_receive(const struct mad_target *target, struct mad_recv *packet);
+
+/* replier.c */
+int mad_replier_open(struct mad_qp *qp);
+void mad_replier_close(struct mad_qp *qp);
+
+/* device.c */
+extern struct ib_client mad_client;
+
+#endif

@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* How an agent comes and goes. */
+#include <linux/module.h>
+
+#include "agent/agent.h"
+#include "mad/counters.h"
+#include "mad/transaction.h"
+#include "mad/wire.h"
+#include "rmpp/reassembly.h"
+#include "stock/core_priv.h"
+#include "tid/number.h"
+
+#define CLASS_VERSION_LIMIT	0x83
+
+static struct tid_numbers agent_numbers;
+
+void mad_agents_init(void)
+{
+	tid_numbers_init(&agent_numbers);
+}
+
+/* The open agent that a MAD is addressed to, if there is one that can receive. */
+struct mad_agent *mad_agent_find(struct mad_qp *qp, const struct ib_mad_hdr *hdr)
+{
+	struct mad_agent *agent = NULL;
+	struct mad_claim *claim;
+
+	lockdep_assert_held(&qp->lock);
+
+	rcu_read_lock();
+	if (mad_is_response(hdr)) {
+		agent = tid_number_owner(&agent_numbers, hdr->tid);
+	} else {
+		claim = mad_dispatch_find(&qp->dispatch, hdr);
+		if (claim)
+			agent = container_of(claim, struct mad_agent, claim);
+	}
+	/* Open under this QP's lock means that it stays, beyond the read section. */
+	if (agent && (agent->qp != qp || agent == qp->replier || !agent->open ||
+		      !mad_agent_public(agent)->recv_handler))
+		agent = NULL;
+	rcu_read_unlock();
+	return agent;
+}
+
+/* The functions that check return what is wrong, or NULL. */
+static const char *check_request(const struct madcore_agent_attr *attr)
+{
+	const struct ib_mad_reg_req *req = attr->req;
+	u8 class = req->mgmt_class;
+
+	if (req->mgmt_class_version >= CLASS_VERSION_LIMIT)
+		return "the class version is out of range";
+	if (!attr->recv_handler)
+		return "there is no recv_handler";
+	if (!class || (class > IB_MGMT_CLASS_VENDOR_RANGE2_END && !mad_class_is_smp(class)))
+		return "the class is out of range";
+	if (mad_class_has_oui(class) && !get_unaligned_be24(req->oui))
+		return "the class needs an OUI";
+	if (attr->rmpp_version && !mad_class_has_rmpp(class))
+		return "the class has no RMPP";
+	if (mad_class_is_smp(class) != (attr->qp_type == IB_QPT_SMI))
+		return "the class belongs to the other QP";
+	return NULL;
+}
+
+static const char *check_attr(const struct madcore_agent_attr *attr)
+{
+	if (attr->qp_type != IB_QPT_SMI && attr->qp_type != IB_QPT_GSI)
+		return "the QP type is neither SMI nor GSI";
+	if (attr->rmpp_version > IB_MGMT_RMPP_VERSION)
+		return "the RMPP version is unknown";
+	if (attr->num_attributes > MADCORE_MAX_ATTRIBUTES)
+		return "there are too many attributes";
+	if (attr->num_attributes && (!attr->attributes || !attr->req))
+		return "attributes need a list and a class";
+	if (attr->req)
+		return check_request(attr);
+	if (!attr->send_handler)
+		return "it would neither send nor receive";
+	if (attr->flags & IB_MAD_USER_RMPP)
+		return "user RMPP needs a class";
+	return NULL;
+}
+
+static int init_claim(struct mad_claim *claim, const struct madcore_agent_attr *attr)
+{
+	const struct ib_mad_reg_req *req = attr->req;
+
+	if (!req)
+		return 0;
+	claim->version = req->mgmt_class_version;
+	claim->class = req->mgmt_class;
+	claim->oui = mad_class_has_oui(claim->class) ? get_unaligned_be24(req->oui) : 0;
+	bitmap_copy(claim->methods, req->method_mask, IB_MGMT_MAX_METHODS);
+	if (!attr->num_attributes)
+		return 0;
+
+	claim->num_attributes = attr->num_attributes;
+	claim->attributes = kmemdup(attr->attributes, attr->num_attributes * sizeof(u16),
+				    GFP_KERNEL);
+	return claim->attributes ? 0 : -ENOMEM;
+}
+
+static void free_agent(struct mad_agent *agent)
+{
+	if (mad_agent_public(agent)->hi_tid)
+		tid_number_release(&agent_numbers, mad_agent_public(agent)->hi_tid);
+	kfree(agent->claim.attributes);
+	mad_port_put(agent->qp->port);
+	kfree_rcu(agent, rcu);
+}
+
+static struct mad_agent *alloc_agent(struct mad_qp *qp, const struct madcore_agent_attr *attr)
+{
+	struct mad_agent *agent = kzalloc(sizeof(*agent), GFP_KERNEL);
+	struct ib_mad_agent *client;
+
+	if (!agent)
+		return NULL;
+
+	client = mad_agent_public(agent);
+	client->device = qp->port->device;
+	client->port_num = qp->port->num;
+	client->send_handler = attr->send_handler;
+	client->recv_handler = attr->recv_handler;
+	client->context = attr->context;
+	client->flags = attr->flags;
+	client->rmpp_version = attr->rmpp_version;
+
+	kref_get(&qp->port->kref);
+	agent->qp = qp;
+	/* The SA client, which is part of this module, would leak each of them. */
+	agent->takes_strays = !within_module((unsigned long)attr->recv_handler, THIS_MODULE);
+	atomic_set(&agent->packets, 1);
+	INIT_LIST_HEAD(&agent->live);
+	INIT_LIST_HEAD(&agent->backlog);
+	INIT_LIST_HEAD(&agent->reassemblies);
+	mad_delivery_init(agent);
+
+	if (init_claim(&agent->claim, attr) || tid_number_reserve(&agent_numbers, &client->hi_tid)) {
+		free_agent(agent);
+		return NULL;
+	}
+	return agent;
+}
+
+/* The mutex also keeps the QP from being destroyed, if it is not closed yet. */
+static int join_qp(struct mad_agent *agent)
+{
+	struct ib_mad_agent *client = mad_agent_public(agent);
+	struct mad_qp *qp = agent->qp;
+	int ret;
+
+	lockdep_assert_held(&qp->dispatch.mutex);
+
+	if (READ_ONCE(qp->state) == MAD_QP_CLOSED)
+		return -ENODEV;
+	client->qp = qp->ibqp;
+
+	ret = ib_mad_agent_security_setup(client, client->qp->qp_type);
+	if (ret)
+		return ret;
+	ret = mad_dispatch_reserve(&qp->dispatch, &agent->claim);
+	if (ret) {
+		if (ret == -EINVAL)
+			mad_qp_warn(qp, "class %#x version %u: a method is already claimed\n",
+				    agent->claim.class, agent->claim.version);
+		ib_mad_agent_security_cleanup(client);
+		return ret;
+	}
+
+	spin_lock_irq(&qp->lock);
+	agent->open = true;
+	list_add_tail(&agent->link, &qp->agents);
+	spin_unlock_irq(&qp->lock);
+
+	trace_mad_agent_open(client, qp->qpn);
+	tid_number_publish(&agent_numbers, client->hi_tid, agent);
+	mad_dispatch_publish(&qp->dispatch, &agent->claim);
+	return 0;
+}
+
+/* @attr is known to be valid. Handlers may run before this returns. */
+struct mad_agent *mad_agent_open(struct mad_qp *qp, const struct madcore_agent_attr *attr)
+{
+	struct mad_agent *agent = alloc_agent(qp, attr);
+	int ret;
+
+	if (!agent)
+		return ERR_PTR(-ENOMEM);
+
+	mutex_lock(&qp->dispatch.mutex);
+	ret = join_qp(agent);
+	mutex_unlock(&qp->dispatch.mutex);
+	if (ret) {
+		free_agent(agent);
+		return ERR_PTR(ret);
+	}
+	return agent;
+}
+
+static bool lacks_capability(struct ib_device *device, u32 port_num, enum ib_qp_type type)
+{
+	return rdma_is_port_valid(device, port_num) &&
+	       ((type == IB_QPT_SMI && !rdma_cap_ib_smi(device, port_num)) ||
+		(type == IB_QPT_GSI && !rdma_cap_ib_cm(device, port_num)));
+}
+
+struct mad_agent *mad_agent_register(struct ib_device *device, u32 port_num,
+				     const struct madcore_agent_attr *attr)
+{
+	struct mad_agent *agent;
+	struct mad_port *port;
+	const char *fault;
+
+	if (lacks_capability(device, port_num, attr->qp_type))
+		return ERR_PTR(-EPROTONOSUPPORT);
+
+	fault = check_attr(attr);
+	if (fault) {
+		dev_notice_ratelimited(&device->dev, "port %u: MAD agent refused: %s\n", port_num,
+				       fault);
+		return ERR_PTR(-EINVAL);
+	}
+
+	port = mad_port_get(device, port_num);
+	if (!port)
+		return ERR_PTR(-ENODEV);
+	/* The port has each QP that it has the capability for. */
+	agent = mad_agent_open(port->qps[attr->qp_type == IB_QPT_GSI], attr);
+	mad_port_put(port);
+	return agent;
+}
+
+void mad_agent_close(struct mad_agent *agent)
+{
+	struct ib_mad_agent *client = mad_agent_public(agent);
+	struct mad_qp *qp = agent->qp;
+
+	/* Its requests go to the next owner from here on. */
+	mutex_lock(&qp->dispatch.mutex);
+	mad_dispatch_remove(&qp->dispatch, &agent->claim);
+	mutex_unlock(&qp->dispatch.mutex);
+
+	/* Its posts fail, and with its sends and reassemblies go the last ways to it. */
+	spin_lock_irq(&qp->lock);
+	agent->open = false;
+	rmpp_forget_agent(agent);
+	mad_txn_cancel_all(agent);
+	spin_unlock_irq(&qp->lock);
+
+	/* So its lanes only drain, and then no handler can run again. */
+	mad_delivery_wait(agent);
+
+	/* The client may still hold buffers that it never posted. */
+	mad_agent_uncharge(agent, 1);
+	wait_var_event(&agent->packets, !atomic_read(&agent->packets));
+
+	mutex_lock(&qp->dispatch.mutex);
+	trace_mad_agent_close(client, qp->qpn);
+	ib_mad_agent_security_cleanup(client);
+	spin_lock_irq(&qp->lock);
+	list_del(&agent->link);
+	spin_unlock_irq(&qp->lock);
+	mutex_unlock(&qp->dispatch.mutex);
+
+	free_agent(agent);
+}

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The path of a send, up to the point where it becomes a transaction. */
+#include "agent/agent.h"
+#include "mad/counters.h"
+#include "mad/transaction.h"
+#include "mad/wire.h"
+#include "rmpp/reassembly.h"
+#include "rmpp/sender.h"
+#include "smi/local.h"
+#include "smi/route.h"
+#include "stock/core_priv.h"
+
+static bool is_open(const struct mad_agent *agent)
+{
+	lockdep_assert_held(&agent->qp->lock);
+
+	return agent->open && agent->qp->state != MAD_QP_CLOSED;
+}
+
+static struct mad_agent *local_recipient(struct mad_agent *sender, struct mad_recv *result)
+{
+	struct mad_qp *qp = sender->qp;
+	enum mad_drop drop = MAD_DROP_NO_OWNER;
+	struct mad_agent *agent;
+
+	if (result->answers && mad_agent_public(sender)->recv_handler)
+		return sender;
+
+	agent = result->answers ? NULL : mad_agent_find(qp, &result->hdr);
+	if (agent)
+		drop = mad_delivery_admits(agent);
+	if (!drop)
+		return agent;
+	mad_count_drop(qp, &result->hdr, drop);
+	return NULL;
+}
+
+static int post_locally(struct mad_send *send)
+{
+	struct mad_agent *sender = mad_send_agent(send), *recipient = NULL;
+	struct mad_qp *qp = sender->qp;
+	struct mad_recv *result;
+	unsigned long flags;
+	int ret = 0;
+
+	result = smi_process_local(qp->port, send);
+	if (IS_ERR(result))
+		return PTR_ERR(result);
+
+	spin_lock_irqsave(&qp->lock, flags);
+	if (is_open(sender)) {
+		recipient = result ? local_recipient(sender, result) : NULL;
+		mad_txn_start_local(send, recipient ? result : NULL);
+		if (recipient)
+			mad_deliver(recipient, result);
+	} else {
+		ret = -ENODEV;
+	}
+	spin_unlock_irqrestore(&qp->lock, flags);
+
+	if (result && !recipient)
+		mad_recv_free(result);
+	return ret;
+}
+
+/*
+ * mlx4 and mthca forward traps with an AH that may be destroyed as soon as post
+ * returns, through agents that cannot receive. No RoCE driver does, which is as
+ * well: a RoCE AH cannot be rebuilt from a query.
+ */
+static bool ah_is_on_loan(const struct mad_send *send)
+{
+	const struct ib_mad_agent *client = send->buf.mad_agent;
+
+	return !client->recv_handler && !send->buf.timeout_ms && !send->segments &&
+	       !rdma_cap_eth_ah(client->device, client->port_num);
+}
+
+static int post_to_wire(struct mad_qp *qp, struct mad_send *send)
+{
+	int ret;
+
+	if (!send->buf.ah)
+		return -EINVAL;
+	if (unlikely(ah_is_on_loan(send))) {
+		ret = mad_send_copy_ah(send);
+		if (ret)
+			return ret;
+	}
+
+	ret = mad_txn_start(send, send->segments ? rmpp_first_window(qp, send) : 1);
+	if (ret)
+		mad_send_drop_ah(send, 0);
+	return ret;
+}
+
+static enum smi_verdict route(struct mad_port *port, struct mad_send *send)
+{
+	struct smi_node node = smi_node_of(port->device, port->num);
+
+	return smi_route_send(&node, mad_send_hdr(send), &send->egress_port);
+}
+
+/*
+ * On success the send belongs to the layer, and may have completed and been
+ * freed by the time this returns. @routed skips the directed-route step.
+ */
+int mad_post(struct mad_send *send, bool routed)
+{
+	struct ib_mad_agent *client = send->buf.mad_agent;
+	struct ib_mad_hdr *hdr = mad_send_hdr(send);
+	struct mad_agent *agent = mad_agent_of(client);
+	enum smi_verdict verdict = SMI_WIRE;
+	struct mad_qp *qp = agent->qp;
+	unsigned long flags;
+	int ret;
+
+	if (!client->send_handler || send->state != MAD_SEND_IDLE ||
+	    (client->rmpp_version && !mad_class_has_rmpp(hdr->mgmt_class)))
+		return -EINVAL;
+	if (send->segments)
+		rmpp_write_headers(send);
+	mad_trace(post, qp, hdr, client->hi_tid);
+
+	spin_lock_irqsave(&qp->lock, flags);
+	ret = is_open(agent) ? ib_mad_enforce_security(&agent->priv, send->pkey_index) : -ENODEV;
+	if (!ret && mad_is_directed(hdr) && !routed)
+		verdict = route(qp->port, send);
+	if (!ret && verdict == SMI_WIRE)
+		ret = post_to_wire(qp, send);
+	spin_unlock_irqrestore(&qp->lock, flags);
+
+	switch (verdict) {
+	case SMI_HERE:
+		return post_locally(send);
+	case SMI_DISCARD:
+		return -EINVAL;
+	default:
+		return ret;
+	}
+}

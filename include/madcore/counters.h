@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What is counted per QP. The enums, the labels and the trace all come from here. */
+#ifndef MADCORE_COUNTERS_H
+#define MADCORE_COUNTERS_H
+
+/* Why a MAD reached no client. Documentation/observing.rst explains each. */
+#define MAD_DROP_REASONS(X)				\
+	X(RECEIVE_ERROR,	receive_error)		\
+	X(TRUNCATED,		truncated)		\
+	X(BAD_VERSION,		bad_version)		\
+	X(WRONG_QP,		wrong_qp)		\
+	X(BAD_CM_METHOD,	bad_cm_method)		\
+	X(BAD_ROUTE,		bad_route)		\
+	X(NO_OWNER,		no_owner)		\
+	X(UNMATCHED,		unmatched)		\
+	X(DENIED,		denied)			\
+	X(AGENT_FULL,		agent_full)		\
+	X(AGENT_GONE,		agent_gone)		\
+	X(NO_MEMORY,		no_memory)		\
+	X(REPLIES_FULL,		replies_full)		\
+	X(REPLY_FAILED,		reply_failed)		\
+	X(RMPP_MALFORMED,	rmpp_malformed)		\
+	X(RMPP_NO_TRANSFER,	rmpp_no_transfer)	\
+	X(RMPP_DUPLICATE,	rmpp_duplicate)		\
+	X(RMPP_PAST_WINDOW,	rmpp_past_window)	\
+	X(RMPP_TOO_LONG,	rmpp_too_long)		\
+	X(RMPP_EVICTED,		rmpp_evicted)		\
+	X(RMPP_EXPIRED,		rmpp_expired)		\
+	X(RMPP_ABORTED,		rmpp_aborted)
+
+#define MAD_EVENTS(X)					\
+	X(SENT,			sent)			\
+	X(RECEIVED,		received)		\
+	X(RETRIED,		retried)		\
+	X(TIMED_OUT,		timed_out)		\
+	X(SEND_ERROR,		send_error)		\
+	X(SEND_STALLED,		send_stalled)		\
+	X(SEND_OVER_LIMIT,	send_over_limit)	\
+	X(QP_REBUILT,		qp_rebuilt)
+
+#define MAD_DROP_ENUM(name, label)	MAD_DROP_##name,
+#define MAD_EVENT_ENUM(name, label)	MAD_EVENT_##name,
+
+enum mad_drop {
+	MAD_NOT_DROPPED,
+	MAD_DROP_REASONS(MAD_DROP_ENUM)
+	MAD_DROP_COUNT
+};
+
+enum mad_event {
+	MAD_EVENTS(MAD_EVENT_ENUM)
+	MAD_EVENT_COUNT
+};
+
+#endif

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What madcore offers to kernel clients beyond <rdma/ib_mad.h>. */
+#ifndef MADCORE_MAD_H
+#define MADCORE_MAD_H
+
+#include <rdma/ib_mad.h>
+
+/* The longest list of attributes that one agent may claim. */
+#define MADCORE_MAX_ATTRIBUTES	4096
+
+/**
+ * struct madcore_agent_attr - what an agent is registered with
+ * @qp_type: IB_QPT_SMI for QP0 or IB_QPT_GSI for QP1.
+ * @req: The requests to receive, or NULL to receive only responses.
+ * @attributes: Attribute IDs, in host order, to which @req is narrowed. A claim
+ *	on an attribute outranks another agent's claim on the whole method.
+ * @num_attributes: The length of @attributes; 0 claims whole methods.
+ * @rmpp_version: IB_MGMT_RMPP_VERSION to have the layer run RMPP, or 0.
+ * @flags: IB_MAD_USER_RMPP, or 0.
+ * @send_handler: Called once for each send that was posted.
+ * @recv_handler: Called for each MAD received, which it then owns.
+ * @context: Copied to the agent.
+ *
+ * Zero the fields that you do not set: later releases may add some.
+ */
+struct madcore_agent_attr {
+	enum ib_qp_type qp_type;
+	const struct ib_mad_reg_req *req;
+	const u16 *attributes;
+	unsigned int num_attributes;
+	u8 rmpp_version;
+	u32 flags;
+	ib_mad_send_handler send_handler;
+	ib_mad_recv_handler recv_handler;
+	void *context;
+};
+
+struct ib_mad_agent *madcore_register_agent(struct ib_device *device, u32 port_num,
+					    const struct madcore_agent_attr *attr);
+
+#endif

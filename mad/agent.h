@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef MADCORE_MAD_AGENT_H
+#define MADCORE_MAD_AGENT_H
+
+#include <linux/wait_bit.h>
+#include <mad_priv.h>
+
+#include "mad/delivery.h"
+#include "mad/limits.h"
+#include "mad/qp.h"
+#include "mad/send_buf.h"
+
+/*
+ * A registered client. Lookups find it under RCU, and may use it once they hold
+ * qp->lock and see it open. A send that has not ended implies that its agent is
+ * still there.
+ */
+struct mad_agent {
+	/* Fixed at registration. */
+	struct ib_mad_agent_private priv;
+	struct mad_qp *qp;
+	struct mad_claim claim;
+	bool takes_strays;		/* gets RMPP responses that match no request */
+
+	/* Packets in its send buffers, posted or not, plus 1 until it closes. */
+	atomic_t packets;
+
+	/* Under qp->lock. */
+	bool open;
+	struct list_head link;		/* in qp->agents; changes need the dispatch mutex too */
+	struct list_head live;		/* sends that have not ended */
+	unsigned int outstanding;	/* sends whose send_handler has not been called */
+	struct list_head backlog;	/* sends waiting for the send queue */
+	struct list_head turn;		/* in qp->sq.turns while it has a backlog */
+	struct list_head reassemblies;
+	unsigned int undelivered;	/* the size of its receive lane, in 256-byte MADs */
+	struct mad_lane lanes[MAD_LANES];
+
+	struct rcu_head rcu;
+};
+
+static inline struct ib_mad_agent *mad_agent_public(struct mad_agent *agent)
+{
+	return &agent->priv.agent;
+}
+
+static inline struct mad_agent *mad_agent_of(struct ib_mad_agent *agent)
+{
+	return container_of(agent, struct mad_agent, priv.agent);
+}
+
+static inline struct mad_agent *mad_send_agent(const struct mad_send *send)
+{
+	return mad_agent_of(send->buf.mad_agent);
+}
+
+static inline bool mad_agent_runs_rmpp(const struct ib_mad_agent *agent)
+{
+	return agent->rmpp_version && !(agent->flags & IB_MAD_USER_RMPP);
+}
+
+/* The agent may be gone as soon as the count drops; the wakeup does not touch it. */
+static inline void mad_agent_uncharge(struct mad_agent *agent, u32 packets)
+{
+	if (atomic_sub_and_test(packets, &agent->packets))
+		wake_up_var(&agent->packets);
+}
+
+static inline bool mad_agent_charge(struct mad_agent *agent, u32 packets)
+{
+	unsigned int limit = mad_limit(send_packets);
+
+	if (packets > limit)
+		return false;
+	if ((u32)atomic_add_return(packets, &agent->packets) - 1 <= limit)
+		return true;
+	mad_agent_uncharge(agent, packets);
+	return false;
+}
+
+#endif

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/debugfs.h>
+#include <linux/seq_file.h>
+
+#include "mad/counters.h"
+#include "mad/recv_buf.h"
+
+#define CREATE_TRACE_POINTS
+#include <trace/events/madcore.h>
+
+#define DROP_LABEL(name, label)		[MAD_DROP_##name] = #label,
+#define EVENT_LABEL(name, label)	[MAD_EVENT_##name] = #label,
+
+static const char * const drop_labels[] = { MAD_DROP_REASONS(DROP_LABEL) };
+static const char * const event_labels[] = { MAD_EVENTS(EVENT_LABEL) };
+
+static struct dentry *debugfs_dir;
+
+void mad_count_drop(struct mad_qp *qp, const struct ib_mad_hdr *hdr, enum mad_drop reason)
+{
+	atomic_long_inc(&qp->drops[reason]);
+	mad_trace(drop, qp, hdr, reason);
+}
+
+void mad_drop(struct mad_qp *qp, struct mad_recv *recv, enum mad_drop reason)
+{
+	mad_count_drop(qp, &recv->hdr, reason);
+	mad_recv_free(recv);
+}
+
+static void show_counter(struct seq_file *file, const struct mad_qp *qp, const char *prefix,
+			 const char *label, const atomic_long_t *counter)
+{
+	/* A device can be renamed to anything. */
+	seq_escape(file, dev_name(&qp->port->device->dev), " \t\n\r\e\\");
+	seq_printf(file, " %u %u %s%s %ld\n", qp->port->num, qp->qpn, prefix, label,
+		   atomic_long_read(counter));
+}
+
+static int counters_show(struct seq_file *file, void *unused)
+{
+	struct mad_port *port;
+	unsigned int qpn, i;
+	struct mad_qp *qp;
+
+	mutex_lock(&mad_ports_mutex);
+	list_for_each_entry(port, &mad_ports, link) {
+		mad_for_each_qp(port, qp, qpn) {
+			for (i = 0; i < MAD_EVENT_COUNT; i++)
+				show_counter(file, qp, "", event_labels[i], &qp->events[i]);
+			for (i = MAD_NOT_DROPPED + 1; i < MAD_DROP_COUNT; i++)
+				show_counter(file, qp, "drop_", drop_labels[i], &qp->drops[i]);
+		}
+	}
+	mutex_unlock(&mad_ports_mutex);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(counters);
+
+void mad_counters_init(void)
+{
+	debugfs_dir = debugfs_create_dir("madcore", NULL);
+	debugfs_create_file("counters", 0400, debugfs_dir, NULL, &counters_fops);
+}
+
+void mad_counters_exit(void)
+{
+	debugfs_remove_recursive(debugfs_dir);
+}

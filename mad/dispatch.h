@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Who receives a request: class version and class, then OUI, then method and
+ * attribute. Each step is an array or an xarray with a bounded index, so the
+ * depth of a lookup does not depend on how much is claimed.
+ */
+#ifndef MADCORE_MAD_DISPATCH_H
+#define MADCORE_MAD_DISPATCH_H
+
+#include <linux/mutex.h>
+#include <linux/xarray.h>
+#include <rdma/ib_mad.h>
+
+struct mad_service;
+
+struct mad_dispatch {
+	struct mutex mutex;	/* for changes; lookups need only RCU */
+	struct xarray classes;
+};
+
+/*
+ * The keys that one agent owns. It must stay unchanged while it is in a table,
+ * and valid for an RCU grace period after that.
+ */
+struct mad_claim {
+	u8 version;
+	u8 class;
+	u32 oui;			/* 0 in a class without one */
+	DECLARE_BITMAP(methods, IB_MGMT_MAX_METHODS);
+	const u16 *attributes;
+	unsigned int num_attributes;	/* 0: the whole of each method */
+	struct mad_service *service;	/* the table's, while the claim is in it */
+};
+
+void mad_dispatch_init(struct mad_dispatch *dispatch);
+int mad_dispatch_reserve(struct mad_dispatch *dispatch, struct mad_claim *claim);
+void mad_dispatch_publish(struct mad_dispatch *dispatch, struct mad_claim *claim);
+void mad_dispatch_remove(struct mad_dispatch *dispatch, struct mad_claim *claim);
+struct mad_claim *mad_dispatch_find(struct mad_dispatch *dispatch, const struct ib_mad_hdr *hdr);
+
+#endif

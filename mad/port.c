@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/slab.h>
+#include <linux/wait_bit.h>
+
+#include "mad/qp.h"
+
+LIST_HEAD(mad_ports);
+DEFINE_MUTEX(mad_ports_mutex);
+
+static bool has_qp(const struct mad_port *port, unsigned int qpn)
+{
+	return qpn ? rdma_cap_ib_cm(port->device, port->num) :
+		     rdma_cap_ib_smi(port->device, port->num);
+}
+
+static int create_qps(struct mad_port *port, mad_receive_fn receive)
+{
+	struct mad_qp *qp;
+	unsigned int qpn;
+
+	for (qpn = 0; qpn < ARRAY_SIZE(port->qps); qpn++) {
+		if (!has_qp(port, qpn))
+			continue;
+		qp = mad_qp_create(port, qpn, receive);
+		if (IS_ERR(qp))
+			return PTR_ERR(qp);
+		port->qps[qpn] = qp;
+	}
+	return 0;
+}
+
+/* The QPs carry nothing until mad_qp_start(). */
+struct mad_port *mad_port_create(struct ib_device *device, u32 num, mad_receive_fn receive)
+{
+	struct mad_port *port;
+	int ret;
+
+	port = kzalloc(sizeof(*port), GFP_KERNEL);
+	if (!port)
+		return ERR_PTR(-ENOMEM);
+
+	get_device(&device->dev);
+	port->device = device;
+	port->num = num;
+	port->opa = rdma_cap_opa_mad(device, num);
+	port->mad_size = mad_port_mad_size(port, OPA_MGMT_BASE_VERSION);
+	INIT_LIST_HEAD(&port->link);
+	kref_init(&port->kref);
+
+	port->pd = ib_alloc_pd(device, 0);
+	if (IS_ERR(port->pd)) {
+		ret = PTR_ERR(port->pd);
+		mad_port_put(port);
+		return ERR_PTR(ret);
+	}
+
+	ret = create_qps(port, receive);
+	if (ret) {
+		mad_port_stop(port);
+		mad_port_destroy(port);
+		return ERR_PTR(ret);
+	}
+	return port;
+}
+
+void mad_port_publish(struct mad_port *port)
+{
+	mutex_lock(&mad_ports_mutex);
+	list_add_tail(&port->link, &mad_ports);
+	mutex_unlock(&mad_ports_mutex);
+}
+
+/* Returns a reference, or NULL. For registration and removal only: it walks a list. */
+struct mad_port *mad_port_get(struct ib_device *device, u32 num)
+{
+	struct mad_port *port, *found = NULL;
+
+	mutex_lock(&mad_ports_mutex);
+	list_for_each_entry(port, &mad_ports, link) {
+		if (port->device == device && port->num == num) {
+			kref_get(&port->kref);
+			found = port;
+			break;
+		}
+	}
+	mutex_unlock(&mad_ports_mutex);
+	return found;
+}
+
+static void release_port(struct kref *kref)
+{
+	struct mad_port *port = container_of(kref, struct mad_port, kref);
+	struct mad_qp *qp;
+	unsigned int qpn;
+
+	mad_for_each_qp(port, qp, qpn)
+		mad_qp_free(qp);
+	put_device(&port->device->dev);
+	kfree_rcu(port, rcu);
+}
+
+void mad_port_put(struct mad_port *port)
+{
+	kref_put(&port->kref, release_port);
+}
+
+/* Afterwards no agent can register, nothing is received, and every send has ended. */
+void mad_port_stop(struct mad_port *port)
+{
+	struct mad_qp *qp;
+	unsigned int qpn;
+
+	mutex_lock(&mad_ports_mutex);
+	list_del_init(&port->link);
+	mutex_unlock(&mad_ports_mutex);
+
+	mad_for_each_qp(port, qp, qpn)
+		mad_qp_stop(qp);
+}
+
+/* Gives the device back the last that a stopped port has of it. */
+void mad_port_destroy(struct mad_port *port)
+{
+	struct mad_qp *qp;
+	unsigned int qpn;
+
+	mad_for_each_qp(port, qp, qpn)
+		mad_timers_stop(&qp->timers);
+	wait_var_event(&port->own_ahs, !atomic_read(&port->own_ahs));
+	ib_dealloc_pd(port->pd);
+	mad_port_put(port);
+}

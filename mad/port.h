@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef MADCORE_MAD_PORT_H
+#define MADCORE_MAD_PORT_H
+
+#include <linux/kref.h>
+#include <rdma/ib_mad.h>
+
+struct mad_qp;
+struct mad_recv;
+
+/* The way up for a packet. Called by the QP's poller; takes over @recv. */
+typedef void (*mad_receive_fn)(struct mad_qp *qp, struct mad_recv *recv);
+
+/*
+ * Fixed from mad_port_create() on. Each agent holds a reference, so one that is
+ * still registered when its device goes finds a closed QP, not freed memory.
+ */
+struct mad_port {
+	struct ib_device *device;
+	struct ib_pd *pd;		/* shared: mlx4 uses one AH on both QPs */
+	u32 num;			/* 0 on a switch */
+	unsigned int mad_size;		/* the largest */
+	bool opa;
+	struct mad_qp *qps[2];		/* by QP number; either may be NULL */
+	atomic_t own_ahs;		/* AHs of @pd that sends still have to destroy */
+	struct list_head link;		/* in mad_ports */
+	struct kref kref;
+	struct rcu_head rcu;
+};
+
+/* The ports that take agents. */
+extern struct list_head mad_ports;
+extern struct mutex mad_ports_mutex;
+
+#define mad_for_each_qp(port, qp, qpn)					\
+	for ((qpn) = 0; (qpn) < ARRAY_SIZE((port)->qps); (qpn)++)	\
+		if (!((qp) = (port)->qps[qpn])) {} else
+
+struct mad_port *mad_port_create(struct ib_device *device, u32 num, mad_receive_fn receive);
+void mad_port_publish(struct mad_port *port);
+struct mad_port *mad_port_get(struct ib_device *device, u32 num);
+void mad_port_put(struct mad_port *port);
+void mad_port_stop(struct mad_port *port);
+void mad_port_destroy(struct mad_port *port);
+
+/* The size of a MAD of this base version. */
+static inline unsigned int mad_port_mad_size(const struct mad_port *port, u8 base_version)
+{
+	return port->opa && base_version == OPA_MGMT_BASE_VERSION ? OPA_MGMT_MAD_SIZE :
+								    IB_MGMT_MAD_SIZE;
+}
+
+#endif

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The life of a QP, from creation to removal. */
+#include <linux/slab.h>
+
+#include "mad/agent.h"
+#include "mad/limits.h"
+#include "mad/transaction.h"
+
+/* security.c reads agent->qp->qp_type, even when an agent leaves after its QP. */
+static struct ib_qp closed_qps[] = {
+	{ .qp_num = 0, .qp_type = IB_QPT_SMI },
+	{ .qp_num = 1, .qp_type = IB_QPT_GSI },
+};
+
+static void completion_event(struct ib_cq *cq, void *qp)
+{
+	mad_poller_kick(qp);
+}
+
+static void qp_event(struct ib_event *event, void *context)
+{
+	struct mad_qp *qp = context;
+	unsigned long flags;
+
+	mad_qp_warn(qp, "%s\n", ib_event_msg(event->event));
+	if (event->event != IB_EVENT_QP_FATAL)
+		return;
+	spin_lock_irqsave(&qp->lock, flags);
+	mad_qp_fault(qp, MAD_FAULT_FATAL);
+	spin_unlock_irqrestore(&qp->lock, flags);
+	mad_poller_kick(qp);
+}
+
+/*
+ * The CQ is polled by hand, not through ib_alloc_cq(): that poller handles
+ * 65536 completions before it yields, and cannot be stopped before the QP goes.
+ */
+static int create_hardware(struct mad_qp *qp)
+{
+	struct ib_cq_init_attr cq_attr = { .cqe = mad_send_queue_size + mad_recv_queue_size };
+	struct ib_qp_init_attr attr = {
+		.event_handler = qp_event,
+		.qp_context = qp,
+		.qp_type = closed_qps[qp->qpn].qp_type,
+		.port_num = qp->port->num,
+		.sq_sig_type = IB_SIGNAL_ALL_WR,
+		.cap.max_send_wr = mad_send_queue_size,
+		.cap.max_recv_wr = mad_recv_queue_size,
+		.cap.max_send_sge = 1,
+		.cap.max_recv_sge = 1,
+	};
+
+	qp->cq = ib_create_cq(qp->port->device, completion_event, NULL, qp, &cq_attr);
+	if (IS_ERR(qp->cq))
+		return PTR_ERR(qp->cq);
+
+	attr.send_cq = qp->cq;
+	attr.recv_cq = qp->cq;
+	qp->ibqp = ib_create_qp(qp->port->pd, &attr);
+	if (IS_ERR(qp->ibqp)) {
+		ib_destroy_cq(qp->cq);
+		return PTR_ERR(qp->ibqp);
+	}
+	return 0;
+}
+
+struct mad_qp *mad_qp_create(struct mad_port *port, unsigned int qpn, mad_receive_fn receive)
+{
+	struct mad_qp *qp;
+	int ret;
+
+	qp = kzalloc(sizeof(*qp), GFP_KERNEL);
+	if (!qp)
+		return ERR_PTR(-ENOMEM);
+
+	qp->port = port;
+	qp->qpn = qpn;
+	qp->receive = receive;
+	qp->state = MAD_QP_NEW;
+	spin_lock_init(&qp->lock);
+	INIT_LIST_HEAD(&qp->agents);
+	INIT_LIST_HEAD(&qp->garbage);
+	mad_timers_init(&qp->timers, &qp->lock);
+	mad_dispatch_init(&qp->dispatch);
+	mad_recv_queue_init(&qp->rq);
+	mad_poller_init(qp);
+	qp->driver_output = kmalloc(port->mad_size, GFP_KERNEL);
+
+	ret = tid_table_init(&qp->pending, &qp->lock);
+	if (!ret)
+		ret = qp->driver_output ? mad_send_queue_init(&qp->sq) : -ENOMEM;
+	if (!ret)
+		ret = create_hardware(qp);
+	if (ret) {
+		mad_qp_free(qp);
+		return ERR_PTR(ret);
+	}
+	return qp;
+}
+
+int mad_qp_start(struct mad_qp *qp)
+{
+	int ret;
+
+	ret = mad_qp_bring_up(qp) ?: mad_recv_queue_fill(qp);
+	if (ret)
+		return ret;
+
+	spin_lock_irq(&qp->lock);
+	WRITE_ONCE(qp->state, MAD_QP_RUNNING);
+	spin_unlock_irq(&qp->lock);
+
+	/* Its first run arms the CQ. */
+	mad_poller_kick(qp);
+	return 0;
+}
+
+void mad_qp_stop(struct mad_qp *qp)
+{
+	struct ib_qp *ibqp = qp->ibqp;
+	struct mad_agent *agent;
+
+	/* No agent joins and nothing is posted from here on. */
+	spin_lock_irq(&qp->lock);
+	WRITE_ONCE(qp->state, MAD_QP_CLOSED);
+	mad_timer_disarm(&qp->poll_timer);
+	spin_unlock_irq(&qp->lock);
+
+	/* A poller that starts later sees the state and leaves the CQ alone. */
+	cancel_work_sync(&qp->poller);
+
+	/* The mutex keeps agents from leaving while their sends are cancelled. */
+	mutex_lock(&qp->dispatch.mutex);
+	spin_lock_irq(&qp->lock);
+	qp->ibqp = &closed_qps[qp->qpn];
+	list_for_each_entry(agent, &qp->agents, link) {
+		mad_agent_public(agent)->qp = qp->ibqp;
+		mad_txn_cancel_all(agent);
+	}
+	spin_unlock_irq(&qp->lock);
+	mutex_unlock(&qp->dispatch.mutex);
+
+	/*
+	 * Only destroying the QP takes the buffers back for sure: mlx5 sends QP1
+	 * traffic through hidden QPs that ignore its state, and ib_drain_qp()
+	 * would post a work request that these QPs cannot take.
+	 */
+	ib_destroy_qp(ibqp);
+	ib_destroy_cq(qp->cq);
+	mad_send_queue_release(qp);
+	mad_recv_queue_release(qp);
+
+	/* With the CQ gone, no event can queue the poller again. */
+	cancel_work_sync(&qp->poller);
+}
+
+/* The memory stays for a grace period: see mad_txn_modify(). */
+void mad_qp_free(struct mad_qp *qp)
+{
+	mad_recv_free_list(&qp->garbage);
+	tid_table_destroy(&qp->pending);
+	mad_send_queue_free(&qp->sq);
+	kfree(qp->driver_output);
+	kfree_rcu(qp, rcu);
+}

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * QP0 or QP1 of one port. The two share nothing that could make one wait for
+ * the other.
+ *
+ * One lock, qp->lock, guards all that moves: the send queue, every transaction,
+ * the timers and the agents' queues. Nothing sleeps or calls a client under it.
+ * What only the poller touches needs no lock, as there is one poller per QP.
+ */
+#ifndef MADCORE_MAD_QP_H
+#define MADCORE_MAD_QP_H
+
+#include <madcore/counters.h>
+
+#include "mad/dispatch.h"
+#include "mad/port.h"
+#include "mad/recv_queue.h"
+#include "mad/send_queue.h"
+#include "mad/timers.h"
+#include "tid/table.h"
+
+#define MAD_POLL_BATCH	16
+
+struct mad_agent;
+struct rmpp_table;
+
+enum mad_qp_state {
+	MAD_QP_RUNNING,
+	MAD_QP_DRAINING,	/* after a fault: sends wait until the poller has repaired it */
+	MAD_QP_BROKEN,		/* the repair failed and will be tried again: sends fail */
+	MAD_QP_NEW,		/* not started */
+	MAD_QP_CLOSED,		/* for good */
+};
+
+/* What is known of the cause while draining. */
+enum mad_qp_fault {
+	MAD_FAULT_SEND = BIT(0),	/* a send failed, which stops the send queue */
+	MAD_FAULT_FATAL = BIT(1),	/* the whole QP is in the error state */
+};
+
+struct mad_qp {
+	struct rcu_head rcu;
+
+	/* Fixed before the QP starts. */
+	struct mad_port *port;
+	unsigned int qpn;
+	struct ib_cq *cq;
+	mad_receive_fn receive;
+	struct mad_agent *replier;		/* sends the layer's own replies */
+	struct rmpp_table *reassemblies;
+
+	spinlock_t lock;			/* guards this group */
+	struct ib_qp *ibqp;			/* only names the QP's type once closed */
+	enum mad_qp_state state;
+	unsigned int faults;
+	struct list_head agents;
+	struct mad_send_queue sq;
+	struct tid_table pending;		/* sends that a packet can match */
+	struct list_head garbage;		/* receive buffers for the poller to free */
+	struct mad_timer poll_timer;
+	struct mad_timers timers;
+
+	/* The poller's. */
+	struct work_struct poller;
+	struct mad_recv_queue rq;
+	u64 next_rebuild;
+	void *driver_output;			/* where process_mad writes */
+	struct ib_wc wcs[MAD_POLL_BATCH];
+
+	struct mad_dispatch dispatch;
+	atomic_long_t events[MAD_EVENT_COUNT];
+	atomic_long_t drops[MAD_DROP_COUNT];
+};
+
+struct mad_qp *mad_qp_create(struct mad_port *port, unsigned int qpn, mad_receive_fn receive);
+int mad_qp_start(struct mad_qp *qp);
+void mad_qp_stop(struct mad_qp *qp);
+void mad_qp_free(struct mad_qp *qp);
+
+/* poller.c */
+void mad_poller_init(struct mad_qp *qp);
+void mad_poller_kick(struct mad_qp *qp);
+void mad_poller_kick_in(struct mad_qp *qp, u32 ms);
+unsigned int mad_poller_poll(struct mad_qp *qp);
+
+/* recovery.c */
+int mad_qp_bring_up(struct mad_qp *qp);
+void mad_qp_fault(struct mad_qp *qp, unsigned int faults);
+void mad_qp_recover(struct mad_qp *qp, bool cq_empty);
+
+#define mad_qp_warn(qp, format, ...)						\
+	dev_warn_ratelimited(&(qp)->port->device->dev, "port %u QP%u: " format,	\
+			     (qp)->port->num, (qp)->qpn, ##__VA_ARGS__)
+
+#endif

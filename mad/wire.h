@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a MAD's header says about it. */
+#ifndef MADCORE_MAD_WIRE_H
+#define MADCORE_MAD_WIRE_H
+
+#include <madcore/compat.h>
+#include <rdma/ib_mad.h>
+
+static inline bool mad_is_response(const struct ib_mad_hdr *hdr)
+{
+	if (hdr->method & IB_MGMT_METHOD_RESP || hdr->method == IB_MGMT_METHOD_TRAP_REPRESS)
+		return true;
+	return hdr->mgmt_class == IB_MGMT_CLASS_BM && hdr->attr_mod & IB_BM_ATTR_MOD_RESP;
+}
+
+static inline bool mad_class_is_smp(u8 class)
+{
+	return class == IB_MGMT_CLASS_SUBN_LID_ROUTED || class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE;
+}
+
+static inline bool mad_is_directed(const struct ib_mad_hdr *hdr)
+{
+	return hdr->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE;
+}
+
+static inline bool mad_class_has_oui(u8 class)
+{
+	return class >= IB_MGMT_CLASS_VENDOR_RANGE2_START &&
+	       class <= IB_MGMT_CLASS_VENDOR_RANGE2_END;
+}
+
+/* 0 in a class without one. */
+static inline u32 mad_oui(const struct ib_mad_hdr *hdr)
+{
+	if (!mad_class_has_oui(hdr->mgmt_class))
+		return 0;
+	return get_unaligned_be24(((const struct ib_vendor_mad *)hdr)->oui);
+}
+
+/* The headers that each RMPP segment repeats; just the common one in other classes. */
+static inline unsigned int mad_data_offset(u8 class)
+{
+	switch (class) {
+	case IB_MGMT_CLASS_SUBN_ADM:
+		return IB_MGMT_SA_HDR;
+	case IB_MGMT_CLASS_DEVICE_MGMT:
+	case IB_MGMT_CLASS_DEVICE_ADM:
+	case IB_MGMT_CLASS_BIS:
+		return IB_MGMT_DEVICE_HDR;
+	default:
+		return mad_class_has_oui(class) ? IB_MGMT_VENDOR_HDR : IB_MGMT_MAD_HDR;
+	}
+}
+
+static inline bool mad_class_has_rmpp(u8 class)
+{
+	return mad_data_offset(class) >= IB_MGMT_RMPP_HDR;
+}
+
+static inline struct ib_rmpp_hdr *mad_rmpp_hdr(const struct ib_mad_hdr *hdr)
+{
+	return &((struct ib_rmpp_mad *)hdr)->rmpp_hdr;
+}
+
+static inline bool mad_rmpp_active(const struct ib_mad_hdr *hdr)
+{
+	return mad_class_has_rmpp(hdr->mgmt_class) &&
+	       ib_get_rmpp_flags(mad_rmpp_hdr(hdr)) & IB_MGMT_RMPP_FLAG_ACTIVE;
+}
+
+#endif

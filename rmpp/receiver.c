@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "rmpp/packet.h"
+#include "rmpp/receiver.h"
+
+void rmpp_receiver_init(struct rmpp_receiver *rx, u32 grant)
+{
+	*rx = (struct rmpp_receiver){ .window_end = 1, .grant = grant };
+	INIT_LIST_HEAD(&rx->in_order);
+	INIT_LIST_HEAD(&rx->early);
+}
+
+static u32 number_at(struct list_head *link)
+{
+	return rmpp_segment_number(mad_recv_of_packet(link));
+}
+
+/* From the back, which is where a segment belongs unless it was overtaken. */
+static bool insert_early(struct rmpp_receiver *rx, struct mad_recv *segment, u32 number)
+{
+	struct list_head *before = rx->early.prev;
+
+	while (before != &rx->early && number_at(before) > number)
+		before = before->prev;
+	if (before != &rx->early && number_at(before) == number)
+		return false;
+	list_move(&segment->client.recv_buf.list, before);
+	rx->held++;
+	return true;
+}
+
+/* Returns true if that reached the last segment of the message. */
+static bool close_gap(struct rmpp_receiver *rx)
+{
+	struct mad_recv *next;
+
+	while (!list_empty(&rx->early) && number_at(rx->early.next) == rx->contiguous + 1) {
+		next = mad_recv_of_packet(rx->early.next);
+		list_move_tail(rx->early.next, &rx->in_order);
+		rx->contiguous++;
+		if (ib_get_rmpp_flags(mad_rmpp_hdr(&next->hdr)) & IB_MGMT_RMPP_FLAG_LAST)
+			return true;
+	}
+	return false;
+}
+
+/* An ACK to send acknowledges ->acked and offers ->window_end. */
+enum rmpp_segment_verdict rmpp_receiver_add(struct rmpp_receiver *rx, struct mad_recv *segment)
+{
+	bool finished = rx->contiguous && list_empty(&rx->in_order);
+	u32 number = rmpp_segment_number(segment);
+
+	if (number > rx->window_end)
+		return RMPP_SEGMENT_PAST_WINDOW;
+	if (number <= rx->acked || finished)
+		return RMPP_SEGMENT_ACKED_BEFORE;
+	if (number <= rx->contiguous || !insert_early(rx, segment, number))
+		return RMPP_SEGMENT_DUPLICATE;
+
+	if (close_gap(rx)) {
+		rx->acked = rx->contiguous;
+		return RMPP_SEGMENT_ENDS_MESSAGE;
+	}
+	if (rx->contiguous < rx->window_end)
+		return RMPP_SEGMENT_KEPT;
+	rx->acked = rx->contiguous;
+	rx->window_end += rx->grant;
+	return RMPP_SEGMENT_ENDS_WINDOW;
+}
+
+/* The headers once, then the data of all segments, less the padding of the last. */
+static int message_length(const struct mad_recv *last, u32 segments)
+{
+	u32 payload = be32_to_cpu(mad_rmpp_hdr(&last->hdr)->paylen_newwin);
+	u32 full_payload = last->client.mad_seg_size - IB_MGMT_RMPP_HDR;
+	u32 padding = payload <= full_payload ? full_payload - payload : 0;
+	u32 headers = mad_data_offset(last->hdr.mgmt_class);
+
+	return headers + segments * (last->client.mad_seg_size - headers) - padding;
+}
+
+/* After RMPP_SEGMENT_ENDS_MESSAGE. The receiver still answers duplicates afterwards. */
+struct mad_recv *rmpp_receiver_take_message(struct rmpp_receiver *rx)
+{
+	struct mad_recv *first = mad_recv_of_packet(rx->in_order.next);
+
+	first->client.mad_len = message_length(mad_recv_of_packet(rx->in_order.prev),
+					       rx->contiguous);
+	list_replace_init(&rx->in_order, &first->client.rmpp_list);
+	rx->held -= rx->contiguous;
+	return first;
+}
+
+/* In O(1), however many segments there are. */
+void rmpp_receiver_discard(struct rmpp_receiver *rx, struct list_head *garbage)
+{
+	list_splice_init(&rx->in_order, garbage);
+	list_splice_init(&rx->early, garbage);
+	rx->held = 0;
+}
