@@ -11,4 +11,14 @@
 #include <linux/unaligned.h>
 #endif
 
+/* The structure that the last argument of the create_cq verb points to. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
+#define compat_create_cq_user ib_udata
+#else
+#define compat_create_cq_user uverbs_attr_bundle
+#endif
+
+/* Whether the stock layer, which the tests also run on, can do without QP1. */
+#define COMPAT_STOCK_QP1_IS_OPTIONAL (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 11, 0))
+
 #endif

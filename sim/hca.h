@@ -1,0 +1,211 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Inside the software HCA.
+ *
+ * One spinlock per device, taken with interrupts off, guards everything that
+ * changes: ports, queues, counters. Neither the peer nor a client is called
+ * under it. The peer hears of sends from the device's ordered workqueue, and
+ * clients get completions and QP events in hard interrupt context, through
+ * irq_work, as they would from hardware.
+ */
+#ifndef MADSIM_HCA_H
+#define MADSIM_HCA_H
+
+#include <linux/irq_work.h>
+#include <linux/workqueue.h>
+#include <madcore/compat.h>
+
+#include "madsim.h"
+
+#define MADSIM_MAX_SGE		4
+#define MADSIM_MAX_CQE		65536
+#define MADSIM_MAX_UD_QPS	256
+#define MADSIM_MAX_ATTACHMENTS	1024
+#define MADSIM_LKEY		0x6d616473
+#define MADSIM_FIRST_UD_QPN	2
+
+struct madsim_port {
+	struct ib_port_attr attr;
+	u16 pkeys[MADSIM_MAX_PKEYS];
+	union ib_gid gids[MADSIM_MAX_GIDS];
+	struct madsim_qp *special[MADSIM_FIRST_UD_QPN];
+	/* Bits of enum ib_event_type, kept while the device is registering. */
+	unsigned long pending_events;
+};
+
+enum madsim_dev_state {
+	MADSIM_CREATED,
+	MADSIM_PLUGGING,
+	MADSIM_PLUGGED,
+	MADSIM_UNPLUGGED,
+};
+
+struct madsim_dev {
+	struct ib_device ibdev;
+	struct madsim_config config;
+	char name[IB_DEVICE_NAME_MAX];
+	const struct madsim_peer_ops *ops;
+	void *peer;
+	struct platform_device *parent;
+	struct workqueue_struct *wq;
+	u8 *payload;			/* of the packet that @wq is sending */
+	struct mutex cap_mutex;		/* orders changes of capability masks */
+
+	spinlock_t lock;		/* guards all below, and every QP and CQ */
+	enum madsim_dev_state state;
+	struct madsim_port ports[MADSIM_MAX_PORTS + 1];
+	struct madsim_qp *ud_qps[MADSIM_MAX_UD_QPS];
+	struct list_head attachments;
+	u32 nr_attachments;
+	struct madsim_counts counts;
+};
+
+struct madsim_pd {
+	struct ib_pd ibpd;
+};
+
+struct madsim_ah {
+	struct ib_ah ibah;
+	struct rdma_ah_attr attr;
+	struct ib_grh grh;
+	enum rdma_network_type network_type;
+	bool alive;
+};
+
+/* A work queue's slots are free again only once their completion is polled. */
+struct madsim_ring {
+	u32 depth;
+	u64 posted;
+	u64 completed;
+	u64 polled;
+};
+
+struct madsim_wqe {
+	u64 wr_id;
+	u32 num_sge;
+	struct ib_sge sge[MADSIM_MAX_SGE];
+};
+
+struct madsim_send_wqe {
+	struct madsim_wqe wqe;
+	struct madsim_packet packet;	/* the address, copied at post (C50) */
+	enum ib_wc_status status;	/* not SUCCESS before it is sent: flushed */
+	bool signaled;
+};
+
+struct madsim_cqe {
+	struct ib_wc wc;
+	struct madsim_ring *ring;
+	u64 ring_polled;		/* what polling this makes of ring->polled */
+};
+
+struct madsim_cq {
+	struct ib_cq ibcq;
+	struct irq_work interrupt;
+	struct madsim_cqe *entries;
+	u32 first;
+	u32 count;
+	bool armed;
+};
+
+struct madsim_qp {
+	struct ib_qp ibqp;
+	struct ib_qp_cap cap;
+	bool signal_all;
+	struct work_struct send_work;
+	struct irq_work fatal_event;
+
+	enum ib_qp_state state;
+	u32 port;
+	u32 qkey;
+	u16 pkey_index;
+
+	struct madsim_ring rq;
+	struct madsim_wqe *recvs;
+
+	/* sq.completed <= sent <= sq.posted; only @send_work moves the first two. */
+	struct madsim_ring sq;
+	u64 sent;
+	struct madsim_send_wqe *sends;
+
+	enum madsim_send_mode send_mode;
+	u32 refusals;
+	int refusal_error;
+};
+
+#define to_madsim_dev(device)	container_of(device, struct madsim_dev, ibdev)
+#define to_madsim_ah(ah)	container_of(ah, struct madsim_ah, ibah)
+#define to_madsim_cq(cq)	container_of(cq, struct madsim_cq, ibcq)
+#define to_madsim_qp(qp)	container_of(qp, struct madsim_qp, ibqp)
+
+static inline struct madsim_dev *madsim_qp_dev(const struct madsim_qp *qp)
+{
+	return to_madsim_dev(qp->ibqp.device);
+}
+
+static inline bool madsim_qp_is_special(const struct madsim_qp *qp)
+{
+	return qp->ibqp.qp_type != IB_QPT_UD;
+}
+
+/* mlx5 sends for QP1 on other QPs, which a change of its state misses (C155). */
+static inline bool madsim_qp_has_hidden_sq(const struct madsim_qp *qp)
+{
+	return qp->ibqp.qp_type == IB_QPT_GSI && !madsim_qp_dev(qp)->config.plain_qp1;
+}
+
+static inline u32 madsim_ring_slot(const struct madsim_ring *ring, u64 position)
+{
+	return do_div(position, ring->depth);
+}
+
+static inline bool madsim_ring_is_full(const struct madsim_ring *ring)
+{
+	return ring->posted - ring->polled == ring->depth;
+}
+
+/* device.c */
+int madsim_violation(struct madsim_dev *dev, int error, const char *what);
+void madsim_count(struct madsim_dev *dev, u32 *counter, int change);
+void *madsim_buffer(struct madsim_dev *dev, u64 dma_addr);
+
+/* port.c */
+extern const struct ib_device_ops madsim_port_ops;
+struct madsim_port *madsim_port(struct madsim_dev *dev, u32 port);
+void madsim_init_ports(struct madsim_dev *dev);
+void madsim_raise_pending_events(struct madsim_dev *dev);
+
+/* ah.c */
+extern const struct ib_device_ops madsim_ah_ops;
+
+/* cq.c */
+extern const struct ib_device_ops madsim_cq_ops;
+void madsim_complete(struct ib_cq *ibcq, struct madsim_ring *ring, const struct ib_wc *wc);
+void madsim_purge_cq(struct ib_cq *ibcq, const struct madsim_ring *ring);
+
+/* qp.c */
+extern const struct ib_device_ops madsim_qp_ops;
+struct madsim_qp *madsim_find_qp(struct madsim_dev *dev, u32 port, u32 qpn);
+int madsim_fill_wqe(struct madsim_qp *qp, struct madsim_wqe *wqe, const struct ib_sge *sge,
+		    u32 num_sge, u32 max_sge);
+u64 madsim_wqe_length(const struct madsim_wqe *wqe);
+void madsim_flush_all_sends(struct madsim_dev *dev);
+
+/* send.c */
+int madsim_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+		     const struct ib_send_wr **bad_wr);
+void madsim_send_work(struct work_struct *work);
+void madsim_flush_sends(struct madsim_qp *qp);
+
+/* recv.c */
+int madsim_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+		     const struct ib_recv_wr **bad_wr);
+int madsim_deliver(struct madsim_qp *qp, const struct madsim_packet *packet);
+void madsim_flush_recvs(struct madsim_qp *qp);
+
+/* multicast.c */
+extern const struct ib_device_ops madsim_multicast_ops;
+int madsim_deliver_multicast(struct madsim_dev *dev, const struct madsim_packet *packet);
+void madsim_detach_all(struct madsim_qp *qp);
+
+#endif

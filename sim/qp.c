@@ -1,0 +1,322 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Queue pairs: their numbers, their states, and what both work queues share. */
+
+#include "hca.h"
+
+/* Where the device keeps the QP with this number, if it can have one. */
+static struct madsim_qp **qp_slot(struct madsim_dev *dev, u32 port, u32 qpn)
+{
+	lockdep_assert_held(&dev->lock);
+
+	if (qpn < MADSIM_FIRST_UD_QPN)
+		return madsim_port(dev, port) ? &dev->ports[port].special[qpn] : NULL;
+	qpn -= MADSIM_FIRST_UD_QPN;
+	return qpn < MADSIM_MAX_UD_QPS ? &dev->ud_qps[qpn] : NULL;
+}
+
+struct madsim_qp *madsim_find_qp(struct madsim_dev *dev, u32 port, u32 qpn)
+{
+	struct madsim_qp **slot = qp_slot(dev, port, qpn);
+
+	return slot && *slot && (*slot)->port == port ? *slot : NULL;
+}
+
+void madsim_flush_all_sends(struct madsim_dev *dev)
+{
+	u32 port, n;
+
+	rdma_for_each_port(&dev->ibdev, port)
+		for (n = 0; n < MADSIM_FIRST_UD_QPN; n++)
+			if (dev->ports[port].special[n])
+				madsim_flush_sends(dev->ports[port].special[n]);
+	for (n = 0; n < MADSIM_MAX_UD_QPS; n++)
+		if (dev->ud_qps[n])
+			madsim_flush_sends(dev->ud_qps[n]);
+}
+
+int madsim_fill_wqe(struct madsim_qp *qp, struct madsim_wqe *wqe, const struct ib_sge *sge,
+		    u32 num_sge, u32 max_sge)
+{
+	struct madsim_dev *dev = madsim_qp_dev(qp);
+	u32 n;
+
+	if (num_sge > max_sge)
+		return madsim_violation(dev, -EINVAL, "more SGEs than the QP was created for");
+
+	for (n = 0; n < num_sge; n++) {
+		if (sge[n].lkey != MADSIM_LKEY)
+			return madsim_violation(dev, -EINVAL, "SGE without the local DMA key");
+		wqe->sge[n] = sge[n];
+	}
+	wqe->num_sge = num_sge;
+	return 0;
+}
+
+u64 madsim_wqe_length(const struct madsim_wqe *wqe)
+{
+	u64 length = 0;
+	u32 n;
+
+	for (n = 0; n < wqe->num_sge; n++)
+		length += wqe->sge[n].length;
+	return length;
+}
+
+static void enter_error_state(struct madsim_qp *qp)
+{
+	qp->state = IB_QPS_ERR;
+	madsim_flush_recvs(qp);
+	if (!madsim_qp_has_hidden_sq(qp))
+		madsim_flush_sends(qp);
+}
+
+static void raise_fatal_event(struct irq_work *work)
+{
+	struct ib_qp *ibqp = &container_of(work, struct madsim_qp, fatal_event)->ibqp;
+	struct ib_event event = {
+		.device = ibqp->device,
+		.element.qp = ibqp,
+		.event = IB_EVENT_QP_FATAL,
+	};
+
+	if (ibqp->event_handler)
+		ibqp->event_handler(&event, ibqp->qp_context);
+}
+
+int madsim_break_qp(struct madsim_dev *dev, u32 port, u32 qpn)
+{
+	struct madsim_qp *qp;
+
+	guard(spinlock_irqsave)(&dev->lock);
+	qp = madsim_find_qp(dev, port, qpn);
+	if (!qp)
+		return -ENOENT;
+
+	enter_error_state(qp);
+	irq_work_queue(&qp->fatal_event);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(madsim_break_qp);
+
+/* Forget every work request of a queue, without a completion. */
+static void discard_ring(struct ib_cq *cq, struct madsim_ring *ring, u32 *live_count)
+{
+	madsim_purge_cq(cq, ring);
+	*live_count -= ring->posted - ring->completed;
+	ring->completed = ring->posted;
+	ring->polled = ring->posted;
+}
+
+static void discard_recvs(struct madsim_qp *qp)
+{
+	discard_ring(qp->ibqp.recv_cq, &qp->rq, &madsim_qp_dev(qp)->counts.recvs);
+}
+
+/* The QP takes no more posts. On return the device has left its buffers alone. */
+static void discard_sends(struct madsim_qp *qp)
+{
+	struct madsim_dev *dev = madsim_qp_dev(qp);
+
+	cancel_work_sync(&qp->send_work);
+
+	guard(spinlock_irqsave)(&dev->lock);
+	discard_ring(qp->ibqp.send_cq, &qp->sq, &dev->counts.sends);
+	qp->sent = qp->sq.posted;
+}
+
+static bool attributes_are_valid(struct madsim_qp *qp, const struct ib_qp_attr *attr, int mask)
+{
+	struct madsim_dev *dev = madsim_qp_dev(qp);
+
+	if ((mask & IB_QP_PORT) && !madsim_port(dev, attr->port_num))
+		return false;
+	return !(mask & IB_QP_PKEY_INDEX) || attr->pkey_index < dev->config.nr_pkeys;
+}
+
+static int change_qp(struct madsim_qp *qp, const struct ib_qp_attr *attr, int mask)
+{
+	enum ib_qp_state next = mask & IB_QP_STATE ? attr->qp_state : qp->state;
+	enum ib_qp_state believed = mask & IB_QP_CUR_STATE ? attr->cur_qp_state : qp->state;
+
+	/*
+	 * Not a violation: an error can change the state under any caller.
+	 * A QP that is ready to send may still be told to leave SQE.
+	 */
+	if (believed != qp->state && !(believed == IB_QPS_SQE && qp->state == IB_QPS_RTS))
+		return -EINVAL;
+	if (next > IB_QPS_ERR || next == IB_QPS_SQD || !attributes_are_valid(qp, attr, mask) ||
+	    !ib_modify_qp_is_ok(believed, next, qp->ibqp.qp_type, mask))
+		return -EINVAL;
+
+	if (mask & IB_QP_PORT)
+		qp->port = attr->port_num;
+	if (mask & IB_QP_PKEY_INDEX)
+		qp->pkey_index = attr->pkey_index;
+	if (mask & IB_QP_QKEY)
+		qp->qkey = attr->qkey;
+
+	qp->state = next;
+	if (next == IB_QPS_ERR)
+		enter_error_state(qp);
+	else if (next == IB_QPS_RESET)
+		discard_recvs(qp);
+	return 0;
+}
+
+static int madsim_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			    struct ib_udata *udata)
+{
+	struct madsim_dev *dev = to_madsim_dev(ibqp->device);
+	struct madsim_qp *qp = to_madsim_qp(ibqp);
+	unsigned long flags;
+	int ret;
+
+	/* On hardware this is a firmware command. */
+	might_sleep();
+
+	spin_lock_irqsave(&dev->lock, flags);
+	ret = change_qp(qp, attr, mask);
+	spin_unlock_irqrestore(&dev->lock, flags);
+
+	if (!ret && (mask & IB_QP_STATE) && attr->qp_state == IB_QPS_RESET &&
+	    !madsim_qp_has_hidden_sq(qp))
+		discard_sends(qp);
+	return ret;
+}
+
+static int madsim_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			   struct ib_qp_init_attr *init)
+{
+	struct madsim_qp *qp = to_madsim_qp(ibqp);
+
+	might_sleep();
+
+	guard(spinlock_irqsave)(&madsim_qp_dev(qp)->lock);
+	*attr = (struct ib_qp_attr) {
+		.qp_state = qp->state,
+		.cur_qp_state = qp->state,
+		.qkey = qp->qkey,
+		.pkey_index = qp->pkey_index,
+		.port_num = qp->port,
+		.cap = qp->cap,
+	};
+	*init = (struct ib_qp_init_attr) {
+		.send_cq = ibqp->send_cq,
+		.recv_cq = ibqp->recv_cq,
+		.cap = qp->cap,
+		.sq_sig_type = qp->signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
+		.qp_type = ibqp->qp_type,
+		.port_num = qp->port,
+	};
+	return 0;
+}
+
+static int check_qp_request(struct madsim_dev *dev, const struct ib_qp_init_attr *init)
+{
+	const struct ib_qp_cap *cap = &init->cap;
+	u32 port = init->port_num;
+
+	if (init->create_flags || init->srq)
+		return -EOPNOTSUPP;
+	if (!cap->max_send_wr || !cap->max_recv_wr || cap->max_inline_data ||
+	    max(cap->max_send_wr, cap->max_recv_wr) > dev->config.max_qp_wr ||
+	    max(cap->max_send_sge, cap->max_recv_sge) > MADSIM_MAX_SGE)
+		return -EINVAL;
+
+	switch (init->qp_type) {
+	case IB_QPT_SMI:
+		return madsim_port(dev, port) && rdma_cap_ib_smi(&dev->ibdev, port) ? 0 : -EINVAL;
+	case IB_QPT_GSI:
+		return madsim_port(dev, port) && rdma_cap_ib_cm(&dev->ibdev, port) ? 0 : -EINVAL;
+	case IB_QPT_UD:
+		return 0;
+	default:
+		return -EOPNOTSUPP;
+	}
+}
+
+static int publish_qp(struct madsim_qp *qp)
+{
+	struct madsim_dev *dev = madsim_qp_dev(qp);
+	struct madsim_qp **slot;
+	u32 qpn;
+
+	guard(spinlock_irqsave)(&dev->lock);
+	if (madsim_qp_is_special(qp)) {
+		qpn = qp->ibqp.qp_type == IB_QPT_GSI;
+		slot = qp_slot(dev, qp->port, qpn);
+		if (*slot)
+			return -EBUSY;
+	} else {
+		for (qpn = MADSIM_FIRST_UD_QPN; (slot = qp_slot(dev, 0, qpn)) && *slot; qpn++)
+			;
+		if (!slot)
+			return -ENOMEM;
+	}
+
+	qp->ibqp.qp_num = qpn;
+	*slot = qp;
+	dev->counts.qps++;
+	return 0;
+}
+
+static int madsim_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
+			    struct ib_udata *udata)
+{
+	struct madsim_qp *qp = to_madsim_qp(ibqp);
+	int ret;
+
+	ret = check_qp_request(madsim_qp_dev(qp), init);
+	if (ret)
+		return ret;
+
+	qp->cap = init->cap;
+	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
+	qp->state = IB_QPS_RESET;
+	qp->port = init->port_num;
+	qp->sq.depth = init->cap.max_send_wr;
+	qp->rq.depth = init->cap.max_recv_wr;
+	INIT_WORK(&qp->send_work, madsim_send_work);
+	init_irq_work(&qp->fatal_event, raise_fatal_event);
+
+	qp->sends = kvmalloc_array(qp->sq.depth, sizeof(*qp->sends), GFP_KERNEL);
+	qp->recvs = kvmalloc_array(qp->rq.depth, sizeof(*qp->recvs), GFP_KERNEL);
+	ret = qp->sends && qp->recvs ? publish_qp(qp) : -ENOMEM;
+	if (ret) {
+		kvfree(qp->sends);
+		kvfree(qp->recvs);
+	}
+	return ret;
+}
+
+static int madsim_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	struct madsim_dev *dev = to_madsim_dev(ibqp->device);
+	struct madsim_qp *qp = to_madsim_qp(ibqp);
+
+	/* Once unpublished, neither a packet nor the peer can find the QP. */
+	scoped_guard(spinlock_irqsave, &dev->lock) {
+		*qp_slot(dev, qp->port, ibqp->qp_num) = NULL;
+		madsim_detach_all(qp);
+		qp->state = IB_QPS_RESET;
+		discard_recvs(qp);
+		dev->counts.qps--;
+	}
+	discard_sends(qp);
+	irq_work_sync(&qp->fatal_event);
+
+	kvfree(qp->sends);
+	kvfree(qp->recvs);
+	return 0;
+}
+
+const struct ib_device_ops madsim_qp_ops = {
+	.create_qp = madsim_create_qp,
+	.destroy_qp = madsim_destroy_qp,
+	.modify_qp = madsim_modify_qp,
+	.post_recv = madsim_post_recv,
+	.post_send = madsim_post_send,
+	.query_qp = madsim_query_qp,
+
+	INIT_RDMA_OBJ_SIZE(ib_qp, madsim_qp, ibqp),
+};

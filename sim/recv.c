@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Receive queues, and the checks that hardware makes of an arriving packet. */
+
+#include "hca.h"
+
+#define PKEY_FULL_MEMBER	0x8000
+
+static struct madsim_wqe *oldest_recv(struct madsim_qp *qp)
+{
+	if (qp->rq.completed == qp->rq.posted)
+		return NULL;
+	return &qp->recvs[madsim_ring_slot(&qp->rq, qp->rq.completed)];
+}
+
+static void complete_oldest_recv(struct madsim_qp *qp, struct ib_wc *wc)
+{
+	wc->wr_id = oldest_recv(qp)->wr_id;
+	wc->qp = &qp->ibqp;
+	qp->rq.completed++;
+	madsim_qp_dev(qp)->counts.recvs--;
+	madsim_complete(qp->ibqp.recv_cq, &qp->rq, wc);
+}
+
+/* The opcode of a failed completion is undefined, so it is left misleading. */
+static void fail_oldest_recv(struct madsim_qp *qp, enum ib_wc_status status)
+{
+	struct ib_wc wc = { .status = status, .opcode = IB_WC_SEND };
+
+	complete_oldest_recv(qp, &wc);
+}
+
+void madsim_flush_recvs(struct madsim_qp *qp)
+{
+	while (oldest_recv(qp))
+		fail_oldest_recv(qp, IB_WC_WR_FLUSH_ERR);
+}
+
+int madsim_fail_receive(struct madsim_dev *dev, u32 port, u32 qpn, enum ib_wc_status status)
+{
+	struct madsim_qp *qp;
+
+	guard(spinlock_irqsave)(&dev->lock);
+	qp = madsim_find_qp(dev, port, qpn);
+	if (!qp)
+		return -ENOENT;
+	if (!oldest_recv(qp))
+		return -ENOBUFS;
+
+	fail_oldest_recv(qp, status);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(madsim_fail_receive);
+
+static int post_one_recv(struct madsim_qp *qp, const struct ib_recv_wr *wr)
+{
+	struct madsim_wqe *wqe = &qp->recvs[madsim_ring_slot(&qp->rq, qp->rq.posted)];
+	struct madsim_dev *dev = madsim_qp_dev(qp);
+	int ret;
+
+	if (qp->state == IB_QPS_RESET)
+		return madsim_violation(dev, -EINVAL, "receive on a QP in the reset state");
+	if (madsim_ring_is_full(&qp->rq))
+		return madsim_violation(dev, -ENOMEM, "receive queue overrun");
+
+	ret = madsim_fill_wqe(qp, wqe, wr->sg_list, wr->num_sge, qp->cap.max_recv_sge);
+	if (ret)
+		return ret;
+	wqe->wr_id = wr->wr_id;
+
+	qp->rq.posted++;
+	dev->counts.recvs++;
+	if (qp->state == IB_QPS_ERR)
+		madsim_flush_recvs(qp);
+	return 0;
+}
+
+int madsim_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+		     const struct ib_recv_wr **bad_wr)
+{
+	int ret = 0;
+
+	guard(spinlock_irqsave)(&to_madsim_dev(ibqp->device)->lock);
+	while (wr && !(ret = post_one_recv(to_madsim_qp(ibqp), wr)))
+		wr = wr->next;
+	if (ret)
+		*bad_wr = wr;
+	return ret;
+}
+
+static bool pkeys_match(u16 ours, u16 theirs)
+{
+	u16 partition = ours & ~PKEY_FULL_MEMBER;
+
+	return partition && partition == (theirs & ~PKEY_FULL_MEMBER) &&
+	       ((ours | theirs) & PKEY_FULL_MEMBER);
+}
+
+/* The P_Key index to report, or -EACCES if the QP does not take these keys. */
+static int check_keys(const struct madsim_qp *qp, const struct madsim_packet *packet)
+{
+	const struct madsim_dev *dev = madsim_qp_dev(qp);
+	const u16 *pkeys = dev->ports[qp->port].pkeys;
+	enum ib_qp_type type = qp->ibqp.qp_type;
+	u32 index;
+
+	if (type != IB_QPT_SMI && packet->qkey != qp->qkey)
+		return -EACCES;
+	if (packet->forge_pkey_index)
+		return packet->pkey_index;
+	if (type == IB_QPT_UD)
+		return pkeys_match(pkeys[qp->pkey_index], packet->pkey) ? qp->pkey_index : -EACCES;
+
+	for (index = 0; index < dev->config.nr_pkeys; index++)
+		if (pkeys_match(pkeys[index], packet->pkey))
+			return index;
+	return type == IB_QPT_SMI ? 0 : -EACCES;
+}
+
+static void scatter(struct madsim_dev *dev, const struct madsim_wqe *wqe, u32 offset,
+		    const void *data, u32 len)
+{
+	const struct ib_sge *sge;
+	u32 part;
+
+	for (sge = wqe->sge; len; sge++) {
+		if (offset >= sge->length) {
+			offset -= sge->length;
+			continue;
+		}
+		part = min(len, sge->length - offset);
+		memcpy(madsim_buffer(dev, sge->addr) + offset, data, part);
+		data += part;
+		len -= part;
+		offset = 0;
+	}
+}
+
+static void describe_packet(const struct madsim_qp *qp, const struct madsim_packet *packet,
+			    struct ib_wc *wc)
+{
+	const struct madsim_dev *dev = madsim_qp_dev(qp);
+
+	wc->opcode = IB_WC_RECV;
+	wc->byte_len = sizeof(packet->grh) + packet->len;
+	wc->src_qp = packet->src_qpn;
+	wc->sl = packet->sl;
+	wc->wc_flags = packet->has_grh ? IB_WC_GRH : 0;
+	/* Drivers of channel adapters leave the port out. */
+	wc->port_num = dev->config.is_switch ? packet->port : 0;
+
+	if (dev->config.kind[qp->port] != MADSIM_PORT_ROCE) {
+		wc->slid = packet->slid;
+		wc->dlid_path_bits = packet->dlid & (BIT(dev->ports[qp->port].attr.lmc) - 1);
+		return;
+	}
+	wc->network_hdr_type = packet->network_type;
+	wc->vlan_id = packet->vlan_id;
+	wc->wc_flags |= IB_WC_WITH_NETWORK_HDR_TYPE | (packet->vlan_id ? IB_WC_WITH_VLAN : 0);
+}
+
+int madsim_deliver(struct madsim_qp *qp, const struct madsim_packet *packet)
+{
+	const struct madsim_wqe *wqe = oldest_recv(qp);
+	struct madsim_dev *dev = madsim_qp_dev(qp);
+	int pkey_index = check_keys(qp, packet);
+	struct ib_wc wc = {};
+
+	lockdep_assert_held(&dev->lock);
+
+	if (qp->state < IB_QPS_RTR || qp->state == IB_QPS_ERR)
+		return -ENOENT;
+	if (pkey_index < 0)
+		return pkey_index;
+	if (!wqe)
+		return -ENOBUFS;
+	if (packet->len > MADSIM_MAX_PAYLOAD ||
+	    sizeof(packet->grh) + packet->len > madsim_wqe_length(wqe))
+		return -EMSGSIZE;
+
+	if (packet->has_grh)
+		scatter(dev, wqe, 0, &packet->grh, sizeof(packet->grh));
+	scatter(dev, wqe, sizeof(packet->grh), packet->data, packet->len);
+
+	wc.pkey_index = pkey_index;
+	describe_packet(qp, packet, &wc);
+	complete_oldest_recv(qp, &wc);
+	return 0;
+}
+
+static int route_packet(struct madsim_dev *dev, const struct madsim_packet *packet)
+{
+	bool is_switch = dev->config.is_switch;
+	struct madsim_qp *qp;
+
+	if (packet->port > dev->config.nr_ports || (!packet->port && !is_switch))
+		return -EINVAL;
+	if (packet->dest_qpn == IB_MULTICAST_QPN)
+		return madsim_deliver_multicast(dev, packet);
+
+	qp = madsim_find_qp(dev, is_switch ? 0 : packet->port, packet->dest_qpn);
+	return qp ? madsim_deliver(qp, packet) : -ENOENT;
+}
+
+int madsim_receive(struct madsim_dev *dev, const struct madsim_packet *packet)
+{
+	int ret;
+
+	guard(spinlock_irqsave)(&dev->lock);
+	ret = route_packet(dev, packet);
+	if (ret)
+		dev->counts.dropped++;
+	else
+		dev->counts.received++;
+	return ret;
+}
+EXPORT_SYMBOL_GPL(madsim_receive);

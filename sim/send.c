@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Send queues. A post copies the address and only notes where the payload is.
+ * The QP's work item reads that later, as hardware does, so a client that lets
+ * go of a buffer too early is found out.
+ */
+
+#include <rdma/opa_smi.h>
+
+#include "hca.h"
+
+/* Packets sent in a row before the device's other QPs get a turn. */
+#define SEND_BUDGET	64
+#define PERMISSIVE_LID	0xffff
+
+static struct madsim_send_wqe *send_at(struct madsim_qp *qp, u64 position)
+{
+	return &qp->sends[madsim_ring_slot(&qp->sq, position)];
+}
+
+static void ring_doorbell(struct madsim_qp *qp)
+{
+	queue_work(madsim_qp_dev(qp)->wq, &qp->send_work);
+}
+
+/* While this holds, the send mode does not keep a flush from its owner. */
+static bool is_shut_down(const struct madsim_qp *qp)
+{
+	return madsim_qp_dev(qp)->state == MADSIM_UNPLUGGED ||
+	       (qp->state == IB_QPS_ERR && !madsim_qp_has_hidden_sq(qp));
+}
+
+void madsim_flush_sends(struct madsim_qp *qp)
+{
+	u64 position;
+
+	lockdep_assert_held(&madsim_qp_dev(qp)->lock);
+
+	for (position = qp->sent; position != qp->sq.posted; position++)
+		send_at(qp, position)->status = IB_WC_WR_FLUSH_ERR;
+	ring_doorbell(qp);
+}
+
+static bool is_signaled(const struct madsim_qp *qp, const struct ib_send_wr *wr)
+{
+	return qp->signal_all || (wr->send_flags & IB_SEND_SIGNALED);
+}
+
+/* What is wrong with a work request, if anything. */
+static const char *send_fault(const struct madsim_qp *qp, const struct ib_send_wr *wr)
+{
+	if (qp->state < IB_QPS_RTS)
+		return "send on a QP that is not ready to send";
+	if (wr->opcode != IB_WR_SEND || !ud_wr(wr)->ah)
+		return "work request that is not a send with an AH (C154)";
+	if (!READ_ONCE(to_madsim_ah(ud_wr(wr)->ah)->alive))
+		return "send with a destroyed AH (C50)";
+	if (ud_wr(wr)->ah->pd != qp->ibqp.pd)
+		return "send with an AH of another protection domain (C21)";
+	if (wr->send_flags & IB_SEND_INLINE)
+		return "inline send on a QP without room for it";
+	if (madsim_qp_is_special(qp) && !is_signaled(qp, wr))
+		return "send on QP0 or QP1 that asks for no completion (C140)";
+	if (qp->ibqp.qp_type == IB_QPT_GSI && wr->next)
+		return "chain of sends on QP1 (C156)";
+	return NULL;
+}
+
+static u32 source_lid(const struct madsim_qp *qp, const struct madsim_ah *ah)
+{
+	const struct ib_port_attr *port = &madsim_qp_dev(qp)->ports[qp->port].attr;
+	u32 dlid = rdma_ah_get_dlid(&ah->attr);
+
+	if (qp->ibqp.qp_type == IB_QPT_SMI &&
+	    (dlid == PERMISSIVE_LID || dlid == be32_to_cpu(OPA_LID_PERMISSIVE)))
+		return dlid;
+	return port->lid | (rdma_ah_get_path_bits(&ah->attr) & (BIT(port->lmc) - 1));
+}
+
+static void address_packet(const struct madsim_qp *qp, const struct ib_ud_wr *wr,
+			   struct madsim_packet *packet)
+{
+	const struct madsim_dev *dev = madsim_qp_dev(qp);
+	const struct madsim_ah *ah = to_madsim_ah(wr->ah);
+	enum ib_qp_type type = qp->ibqp.qp_type;
+
+	*packet = (struct madsim_packet) {
+		.port = dev->config.is_switch && type == IB_QPT_SMI ? wr->port_num : qp->port,
+		.slid = source_lid(qp, ah),
+		.dlid = rdma_ah_get_dlid(&ah->attr),
+		.src_qpn = qp->ibqp.qp_num,
+		.dest_qpn = wr->remote_qpn & IB_QPN_MASK,
+		/* C157 */
+		.qkey = wr->remote_qkey & IB_QP_SET_QKEY ? qp->qkey : wr->remote_qkey,
+		.pkey_index = type == IB_QPT_GSI ? wr->pkey_index : qp->pkey_index,
+		.sl = rdma_ah_get_sl(&ah->attr),
+		.has_grh = rdma_ah_get_ah_flags(&ah->attr) & IB_AH_GRH,
+		.grh = ah->grh,
+		.network_type = ah->network_type,
+	};
+
+	/* Users of umad choose any index. Past the table, no port accepts the key. */
+	if (packet->pkey_index < dev->config.nr_pkeys)
+		packet->pkey = dev->ports[qp->port].pkeys[packet->pkey_index];
+}
+
+static int post_one_send(struct madsim_qp *qp, const struct ib_send_wr *wr)
+{
+	struct madsim_send_wqe *send = send_at(qp, qp->sq.posted);
+	struct madsim_dev *dev = madsim_qp_dev(qp);
+	const char *fault = send_fault(qp, wr);
+	int ret;
+
+	if (fault)
+		return madsim_violation(dev, -EINVAL, fault);
+	if (madsim_ring_is_full(&qp->sq))
+		return madsim_violation(dev, -ENOMEM, "send queue overrun (C140)");
+	if (qp->refusals) {
+		qp->refusals--;
+		return qp->refusal_error;
+	}
+
+	ret = madsim_fill_wqe(qp, &send->wqe, wr->sg_list, wr->num_sge, qp->cap.max_send_sge);
+	if (ret)
+		return ret;
+	send->wqe.wr_id = wr->wr_id;
+	send->signaled = is_signaled(qp, wr);
+	send->status = qp->state == IB_QPS_SQE || is_shut_down(qp) ? IB_WC_WR_FLUSH_ERR :
+								     IB_WC_SUCCESS;
+	address_packet(qp, ud_wr(wr), &send->packet);
+
+	qp->sq.posted++;
+	dev->counts.sends++;
+	ring_doorbell(qp);
+	return 0;
+}
+
+int madsim_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+		     const struct ib_send_wr **bad_wr)
+{
+	int ret;
+
+	guard(spinlock_irqsave)(&to_madsim_dev(ibqp->device)->lock);
+	for (; wr; wr = wr->next) {
+		ret = post_one_send(to_madsim_qp(ibqp), wr);
+		if (ret) {
+			*bad_wr = wr;
+			return ret;
+		}
+	}
+	return 0;
+}
+
+static enum ib_wc_status transmit(struct madsim_dev *dev, struct madsim_send_wqe *send)
+{
+	struct madsim_packet *packet = &send->packet;
+	const struct ib_sge *sge = send->wqe.sge;
+	u32 n;
+
+	if (madsim_wqe_length(&send->wqe) > MADSIM_MAX_PAYLOAD)
+		return IB_WC_LOC_LEN_ERR;
+
+	for (n = 0; n < send->wqe.num_sge; n++) {
+		memcpy(dev->payload + packet->len, madsim_buffer(dev, sge[n].addr), sge[n].length);
+		packet->len += sge[n].length;
+	}
+	packet->data = dev->payload;
+	return dev->ops->transmit(dev->peer, packet);
+}
+
+/* Drops the device's lock meanwhile. The slot stays ours until it completes. */
+static void send_next(struct madsim_qp *qp)
+{
+	struct madsim_send_wqe *send = send_at(qp, qp->sent++);
+	struct madsim_dev *dev = madsim_qp_dev(qp);
+
+	if (send->status != IB_WC_SUCCESS)
+		return;
+
+	dev->counts.transmitted++;
+	spin_unlock_irq(&dev->lock);
+	send->status = transmit(dev, send);
+	spin_lock_irq(&dev->lock);
+
+	if (send->status != IB_WC_SUCCESS && qp->state == IB_QPS_RTS) {
+		qp->state = IB_QPS_SQE;
+		madsim_flush_sends(qp);
+	}
+}
+
+static void complete_sent(struct madsim_qp *qp)
+{
+	if (qp->send_mode != MADSIM_SEND_RUN && !is_shut_down(qp))
+		return;
+
+	while (qp->sq.completed != qp->sent) {
+		const struct madsim_send_wqe *send = send_at(qp, qp->sq.completed++);
+		const struct ib_wc wc = {
+			.wr_id = send->wqe.wr_id,
+			.status = send->status,
+			.opcode = IB_WC_SEND,
+			.qp = &qp->ibqp,
+		};
+
+		madsim_qp_dev(qp)->counts.sends--;
+		if (send->signaled || send->status != IB_WC_SUCCESS)
+			madsim_complete(qp->ibqp.send_cq, &qp->sq, &wc);
+	}
+}
+
+static bool can_send(const struct madsim_qp *qp)
+{
+	return qp->sent != qp->sq.posted &&
+	       (qp->send_mode != MADSIM_SEND_STALL || is_shut_down(qp));
+}
+
+void madsim_send_work(struct work_struct *work)
+{
+	struct madsim_qp *qp = container_of(work, struct madsim_qp, send_work);
+	struct madsim_dev *dev = madsim_qp_dev(qp);
+	unsigned int budget;
+
+	spin_lock_irq(&dev->lock);
+	complete_sent(qp);
+	for (budget = SEND_BUDGET; budget && can_send(qp); budget--) {
+		send_next(qp);
+		complete_sent(qp);
+	}
+	if (can_send(qp))
+		ring_doorbell(qp);
+	spin_unlock_irq(&dev->lock);
+}
+
+int madsim_set_send_mode(struct madsim_dev *dev, u32 port, u32 qpn, enum madsim_send_mode mode)
+{
+	struct madsim_qp *qp;
+
+	guard(spinlock_irqsave)(&dev->lock);
+	qp = madsim_find_qp(dev, port, qpn);
+	if (!qp)
+		return -ENOENT;
+
+	qp->send_mode = mode;
+	ring_doorbell(qp);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(madsim_set_send_mode);
+
+int madsim_refuse_sends(struct madsim_dev *dev, u32 port, u32 qpn, u32 count, int error)
+{
+	struct madsim_qp *qp;
+
+	guard(spinlock_irqsave)(&dev->lock);
+	qp = madsim_find_qp(dev, port, qpn);
+	if (!qp)
+		return -ENOENT;
+
+	qp->refusals = count;
+	qp->refusal_error = error;
+	return 0;
+}
+EXPORT_SYMBOL_GPL(madsim_refuse_sends);
