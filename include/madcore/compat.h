@@ -18,6 +18,13 @@
 #define compat_create_cq_user uverbs_attr_bundle
 #endif
 
+/* How a PathRecord query's callback counts its records. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+#define compat_sa_path_count int
+#else
+#define compat_sa_path_count unsigned int
+#endif
+
 /* Whether the stock layer, which the tests also run on, can do without QP1. */
 #define COMPAT_STOCK_QP1_IS_OPTIONAL (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 11, 0))
 

@@ -1,0 +1,146 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The contract's rules, on the core that STACK names.
+#
+#   ONLY=regex    run the tests whose name, rules or claim match
+#   REAL_DMA=1    give the software HCA a real DMA device
+#   RECV_QUEUE=n  ib_core's recv_queue_size; a small one makes adapters cheaper
+
+# shellcheck source=tests/lib.sh
+. /madcore/tests/lib.sh
+
+RULES=/madcore/tests/contract/rules
+LAST_RULE=159
+TESTS=/sys/kernel/debug/madcore_contract
+PARAMETERS=/sys/module/ib_core/parameters
+EXPORTS=(ib_{register,unregister}_mad_agent ib_{create,free,post}_send_mad ib_modify_mad
+	 ib_free_recv_mad ib_get_rmpp_segment ib_response_mad ib_is_mad_class_rmpp
+	 ib_get_mad_data_offset ib_mad_kernel_rmpp_agent)
+
+declare -A tested
+
+# chosen NAME "RULES: claim": whether to run this test; if so, its rules count.
+chosen() {
+	local rule
+
+	[[ "$1 $2" =~ ${ONLY-} ]] || return
+	for rule in ${2%%:*}; do
+		[[ $rule != C* ]] || tested[$rule]=1
+	done
+}
+
+# shell_test "RULES: claim" COMMAND...
+shell_test() {
+	! chosen "$2" "$1" || check "$@"
+}
+
+# Reading a test's file runs it. Without a verdict, an earlier test has hung.
+run_kernel_test() {
+	local name=$1 title=$2 lines=()
+
+	mapfile -t lines <"$TESTS/$name"
+	if [ ${#lines[@]} -eq 0 ]; then
+		echo "Bail out! No verdict from $name"
+		exit 1
+	elif [ "${lines[-1]}" = ok ]; then
+		pass "$title"
+	else
+		fail "$title"
+		printf '%s\n' "# in $name()" "${lines[@]::${#lines[@]}-1}"
+	fi
+}
+
+load_tests() {
+	local is_madcore=0
+
+	[ "$STACK" != madcore ] || is_madcore=1
+	load_ours ib_madsim &&
+		load_ours madcore_contract madcore=$is_madcore real_dma="${REAL_DMA:-0}" \
+			send_queue_size="$(<$PARAMETERS/send_queue_size)" \
+			recv_queue_size="$(<$PARAMETERS/recv_queue_size)"
+}
+
+reload_core() {
+	unload_module ib_core && load_core "$@"
+}
+
+# kallsyms gives a module's symbol a capital only if it is exported to all.
+exported_to_all() {
+	local pattern
+
+	pattern=$(IFS='|' && echo "${EXPORTS[*]}")
+	[ "$(grep -cE " T ($pattern)\s+\[ib_core\]" /proc/kallsyms)" -eq ${#EXPORTS[@]} ]
+}
+
+prebuilt_clients_load() {
+	modprobe -a ib_umad ib_cm && rmmod ib_umad ib_cm
+}
+
+queue_sizes_are() {
+	local file
+
+	for file in "$PARAMETERS"/{send,recv}_queue_size; do
+		echo "$file: mode $(stat -c %a "$file"), value $(<"$file")"
+		[ "$(stat -c %a "$file") $(<"$file")" = "444 $1" ] || return
+		shift
+	done
+}
+
+default_queue_sizes() {
+	[ -z "${RECV_QUEUE-}" ] || reload_core || return
+	queue_sizes_are 128 512
+}
+
+clamped_queue_sizes() {
+	reload_core send_queue_size=1 recv_queue_size=100000 && queue_sizes_are 64 8192 &&
+		reload_core send_queue_size=100000 recv_queue_size=1 && queue_sizes_are 8192 64 &&
+		load_tests && tee /dev/stderr <$TESTS/queue_sizes | grep -qx ok
+}
+
+no_dma_mapping_left() {
+	grep -x N /sys/kernel/debug/dma-api/disabled && ! grep madsim /sys/kernel/debug/dma-api/dump
+}
+
+# Prints what is wrong with the table of rules, or with the tests' cover of it.
+find_gaps() {
+	local rule level text number=0
+
+	while read -r rule level text; do
+		[[ $rule == C* ]] || continue
+		[[ "$rule $level" =~ ^C$((++number))\ (MUST|FREE)$ ]] || echo "bad entry: $rule $level"
+		if [ "$level" = MUST ] && [ -z "${tested[$rule]-}" ]; then
+			case $text in
+			*' | debug kernel only'*)	! on_debug_kernel || echo "$rule has no test" ;;
+			*' | '?*)			;;
+			*)				echo "$rule has neither a test nor a reason" ;;
+			esac
+		fi
+		unset "tested[$rule]"
+	done <$RULES
+	[ $number -eq $LAST_RULE ] || echo "the table ends at C$number"
+	[ ${#tested[@]} -eq 0 ] || echo "tests name unknown rules: ${!tested[*]}"
+}
+
+every_rule_is_covered() {
+	! find_gaps | grep .
+}
+
+require "the $STACK core loads" load_core ${RECV_QUEUE:+"recv_queue_size=$RECV_QUEUE"}
+# RoCE ports take their addresses from this interface.
+require "the loopback interface comes up" busybox ip link set lo up
+require "the software HCA and the tests load" load_tests
+
+mapfile -t plan <$TESTS/plan
+for line in "${plan[@]}"; do
+	! chosen "${line%% *}" "${line#* }" || run_kernel_test "${line%% *}" "${line#* }"
+done
+
+[ -z "${REAL_DMA-}" ] || shell_test "C150: no DMA mapping outlives its device" no_dma_mapping_left
+shell_test "C2: the twelve functions are exported to modules of any licence" exported_to_all
+shell_test "C3: the kernel's own ib_umad and ib_cm accept the core's symbol versions" \
+	prebuilt_clients_load
+shell_test "C8: the queue sizes are read-only and default to 128 and 512" default_queue_sizes
+shell_test "C1 C8: the core stops and restarts, with queue sizes held to 64..8192" \
+	clamped_queue_sizes
+[ -n "${ONLY-}" ] || check "every MUST rule has a test that ran, or a reason" every_rule_is_covered
+finish

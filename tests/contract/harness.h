@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A test harness for kernels without KUnit. One test runs at a time, on a
+ * thread of its own. EXPECT and its kin work in any context and let the test
+ * go on; REQUIRE and AWAIT are for the test's thread, and end it on failure.
+ */
+#ifndef CONTRACT_HARNESS_H
+#define CONTRACT_HARNESS_H
+
+#include <linux/bits.h>
+#include <linux/compiler.h>
+#include <linux/jiffies.h>
+#include <linux/types.h>
+
+/* How long to wait for what must happen. Only a failing test waits it out. */
+#define PATIENCE_MS	15000
+
+/* What a test needs. Without it, the test is left out of the plan. */
+enum test_needs {
+	NEEDS_MADCORE		= BIT(0),
+	NEEDS_SECURITY_HOOKS	= BIT(1),
+	NEEDS_OPTIONAL_QP1	= BIT(2),
+};
+
+struct test {
+	const char *name;
+	void (*run)(void);
+	const char *rules;
+	const char *claim;
+	unsigned int needs;
+};
+
+#define TEST_IF(needs, function, rules, claim) { #function, function, rules, claim, needs }
+#define TEST(function, rules, claim) TEST_IF(0, function, rules, claim)
+#define MADCORE_TEST(function, rules, claim) TEST_IF(NEEDS_MADCORE, function, rules, claim)
+
+/* Each ends with an empty entry. */
+extern const struct test adapter_tests[], buffer_tests[], callback_tests[], dispatch_tests[],
+	error_tests[], lifetime_tests[], matching_tests[], opa_tests[], posting_tests[],
+	registration_tests[], rmpp_receive_tests[], rmpp_send_tests[], roce_tests[],
+	route_tests[], timeout_tests[];
+
+/* What ib_core's parameters of these names hold. */
+extern unsigned int send_queue_size, recv_queue_size;
+
+bool test_expect(bool holds, const char *text, const char *file, int line);
+bool test_expect_eq(s64 actual, s64 expected, const char *text, const char *file, int line);
+void test_require(bool holds, const char *text, const char *file, int line);
+bool test_nap_before(unsigned long deadline);
+
+#define EXPECT(condition) test_expect(condition, #condition, __FILE__, __LINE__)
+#define EXPECT_EQ(actual, expected) test_expect_eq(actual, expected, #actual, __FILE__, __LINE__)
+#define REQUIRE(condition) test_require(condition, #condition, __FILE__, __LINE__)
+
+/* Whether the condition comes true within PATIENCE_MS; any context that may sleep. */
+#define EVENTUALLY(condition) ({						\
+	unsigned long deadline_ = jiffies + msecs_to_jiffies(PATIENCE_MS);	\
+	bool holds_;								\
+										\
+	while (!(holds_ = (condition)) && test_nap_before(deadline_))		\
+		;								\
+	holds_;									\
+})
+
+#define AWAIT(condition) \
+	test_require(EVENTUALLY(condition), "in time: " #condition, __FILE__, __LINE__)
+
+/* Name the table row that failures belong to from now on. */
+__printf(1, 2) void test_row(const char *format, ...);
+
+#define for_each_row(row, table) \
+	for (row = table; row < table + ARRAY_SIZE(table) && \
+	     (test_row("%s[%td]", #table, row - table), true); row++)
+
+/* Give what must not happen a chance to. */
+void test_settle(void);
+
+/* Zeroed memory that lasts until all deferred calls have run. It may sleep. */
+void *test_alloc(size_t size);
+
+/* Call @function when the test has ended, latest first. It may sleep. */
+void test_defer(void (*function)(void *), void *argument);
+
+/* True once the test's function has ended, so that handlers stop waiting for it. */
+bool test_is_over(void);
+
+#endif

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The adapter under a test, its firmware, and the packets on its wire. */
+
+#include <linux/module.h>
+
+#include "rig.h"
+
+static bool real_dma;
+module_param(real_dma, bool, 0444);
+MODULE_PARM_DESC(real_dma, "Give every adapter a real DMA device");
+
+static void copy_call(struct hca *hca, const struct madsim_mad_call *call)
+{
+	struct firmware_call *copy = hca->last_call;
+	bool is_opa = call->in->mad_hdr.base_version == OPA_MGMT_BASE_VERSION;
+
+	copy->flags = call->flags;
+	copy->port = call->port;
+	copy->wc = *call->wc;
+	copy->has_grh = call->grh;
+	if (call->grh)
+		copy->grh = *call->grh;
+	memcpy(&copy->in, call->in, is_opa ? *call->out_size : MAD_SIZE);
+	copy->out_size = *call->out_size;
+	copy->out_pkey_index = *call->out_pkey_index;
+	copy->out_was_clean = call->out != call->in && !memchr_inv(call->out, 0, *call->out_size);
+}
+
+static void write_reply(struct hca *hca, const struct madsim_mad_call *call)
+{
+	union mad *reply = (union mad *)call->out;
+
+	memcpy(reply, call->in, MAD_SIZE);
+	reply->hdr.method = GET_RESP;
+	if (reply->hdr.mgmt_class == DR_CLASS)
+		reply->hdr.status |= IB_SMP_DIRECTION;
+	reply->bytes[MAD_SIZE - 1] = FW_MARK;
+	if (hca->reply_size)
+		*call->out_size = hca->reply_size;
+}
+
+static int firmware(void *context, const struct madsim_mad_call *call)
+{
+	struct hca *hca = context;
+	int result = hca->result;
+
+	/* The core reads counters this way, which is none of the MAD layer's doing. */
+	if (!call->wc)
+		return madsim_peer_answer(hca->peer, call);
+
+	copy_call(hca, call);
+	if (hca->on_mad)
+		hca->on_mad(hca, call);
+	if (!hca->scripted)
+		result = madsim_peer_answer(hca->peer, call);
+	else if (result & IB_MAD_RESULT_REPLY)
+		write_reply(hca, call);
+	if (hca->reply_pkey_index)
+		*call->out_pkey_index = hca->reply_pkey_index;
+	atomic_inc_return(&hca->nr_calls);
+	return result;
+}
+
+void hca_destroy(void *context)
+{
+	struct hca *hca = context;
+
+	if (!hca->peer)
+		return;
+
+	madsim_unplug(hca->dev);
+	EXPECT_EQ(hca_counts(hca).violations, hca->violations_expected);
+	EXPECT_EQ(madsim_peer_get_counts(hca->peer).lost, 0);
+	madsim_peer_destroy(hca->peer);
+	hca->peer = NULL;
+}
+
+struct hca *hca_create(const struct madsim_config *config, bool has_firmware)
+{
+	struct hca *hca = test_alloc(sizeof(*hca));
+	const struct madsim_firmware hooks = { firmware, hca, !has_firmware };
+	struct madsim_config actual = *config;
+
+	actual.real_dma = real_dma;
+	hca->last_call = test_alloc(sizeof(*hca->last_call));
+	hca->peer = madsim_peer_create(&actual, &hooks);
+	REQUIRE(!IS_ERR(hca->peer));
+	hca->dev = madsim_peer_dev(hca->peer);
+	hca->ibdev = madsim_ib_device(hca->dev);
+	test_defer(hca_destroy, hca);
+	return hca;
+}
+
+struct hca *hca_plug(struct hca *hca)
+{
+	static const u16 more_pkeys[] = { 0x8001, 0x8002 };
+	struct ib_device *ibdev = hca->ibdev;
+	u32 port;
+
+	rdma_for_each_port(ibdev, port)
+		madsim_set_pkeys(hca->dev, port, 1, more_pkeys, ARRAY_SIZE(more_pkeys));
+	REQUIRE(!madsim_plug(hca->dev));
+	return hca;
+}
+
+void hca_script(struct hca *hca, int result)
+{
+	hca->result = result;
+	hca->scripted = true;
+}
+
+void hca_send_mode(struct hca *hca, u32 qpn, enum madsim_send_mode mode)
+{
+	REQUIRE(!madsim_set_send_mode(hca->dev, 1, qpn, mode));
+}
+
+/* Before the device is plugged in, so that the core's cache has it from the start. */
+void hca_set_lmc(struct hca *hca, u32 port, u8 lmc)
+{
+	struct ib_port_attr attr;
+
+	REQUIRE(!madsim_get_port(hca->dev, port, &attr));
+	attr.lmc = lmc;
+	REQUIRE(!madsim_set_port(hca->dev, port, &attr));
+}
+
+void hca_add_rule(struct hca *hca, const struct madsim_rule *rule)
+{
+	REQUIRE(!madsim_peer_add_rule(hca->peer, rule));
+}
+
+struct madsim_counts hca_counts(struct hca *hca)
+{
+	return madsim_get_counts(hca->dev);
+}
+
+union ib_gid make_gid(u64 interface_id)
+{
+	return (union ib_gid) {
+		.global = { cpu_to_be64(0xfe80ULL << 48), cpu_to_be64(interface_id) },
+	};
+}
+
+void mad_init(union mad *mad, u8 class, u8 method, u64 tid)
+{
+	mad->hdr.base_version = IB_MGMT_BASE_VERSION;
+	mad->hdr.mgmt_class = class;
+	mad->hdr.class_version = 1;
+	mad->hdr.method = method;
+	mad->hdr.tid = cpu_to_be64(tid);
+	mad->hdr.attr_id = cpu_to_be16(TEST_ATTRIBUTE);
+	if (class >= VENDOR_CLASS && class <= IB_MGMT_CLASS_VENDOR_RANGE2_END)
+		put_unaligned_be24(TEST_OUI, mad->vendor.oui);
+	if (class == DR_CLASS) {
+		mad->smp.dr_slid = IB_LID_PERMISSIVE;
+		mad->smp.dr_dlid = IB_LID_PERMISSIVE;
+	}
+}
+
+union mad *mad_new(u8 class, u8 method, u64 tid)
+{
+	union mad *mad = test_alloc(sizeof(*mad));
+
+	mad_init(mad, class, method, tid);
+	return mad;
+}
+
+union mad *mad_answer(const struct madsim_packet *request)
+{
+	const struct ib_mad_hdr *hdr = &mad_of(request)->hdr;
+
+	return mad_new(hdr->mgmt_class, GET_RESP, be64_to_cpu(hdr->tid));
+}
+
+const union mad *mad_of(const struct madsim_packet *packet)
+{
+	return packet->data;
+}
+
+u64 tid_of(const union mad *mad)
+{
+	return be64_to_cpu(mad->hdr.tid);
+}
+
+struct madsim_packet packet_for(const union mad *mad)
+{
+	u32 slid = mad->hdr.mgmt_class == DR_CLASS ? PERMISSIVE_LID : PEER_LID;
+
+	return madsim_mad_packet(1, slid, mad, MAD_SIZE);
+}
+
+/* A burst can outrun the refilling of the receive queue, so this waits for room. */
+void inject(struct hca *hca, const struct madsim_packet *packet)
+{
+	int ret;
+
+	AWAIT((ret = madsim_receive(hca->dev, packet)) != -ENOBUFS);
+	REQUIRE(EXPECT_EQ(ret, 0));
+}
+
+void inject_mad(struct hca *hca, const union mad *mad)
+{
+	struct madsim_packet packet = packet_for(mad);
+
+	inject(hca, &packet);
+}
+
+void inject_reply(struct hca *hca, const struct madsim_packet *request, const union mad *mad)
+{
+	struct madsim_packet packet = madsim_reply_packet(request, mad, MAD_SIZE);
+
+	inject(hca, &packet);
+}
+
+void answer(struct hca *hca, const struct madsim_packet *request)
+{
+	inject_reply(hca, request, mad_answer(request));
+}
+
+static void free_capture(void *capture)
+{
+	kfree(capture);
+}
+
+const struct madsim_packet *next_packet(struct hca *hca)
+{
+	struct madsim_capture *packet_sent = madsim_peer_take(hca->peer, PATIENCE_MS);
+
+	REQUIRE(packet_sent);
+	test_defer(free_capture, packet_sent);
+	return &packet_sent->packet;
+}
+
+unsigned long packet_time(const struct madsim_packet *packet)
+{
+	return container_of(packet, struct madsim_capture, packet)->time;
+}
+
+bool wire_is_quiet(struct hca *hca)
+{
+	test_settle();
+	return !madsim_peer_get_counts(hca->peer).held;
+}
+
+/* A lower bound, less a quarter for coarse clocks. */
+bool lasted(unsigned long from, unsigned long to, unsigned int ms)
+{
+	return time_after_eq(to, from + msecs_to_jiffies(ms * 3 / 4));
+}
