@@ -10,6 +10,11 @@
 
 struct rmpp_reassembly;
 
+/* options.c */
+const char *mad_options_fault(const struct madcore_agent_attr *attr);
+bool mad_options_imply_issm(const struct madcore_agent_attr *attr);
+void mad_describe_owner(const struct madcore_agent_attr *attr, char owner[MAD_OWNER_SIZE]);
+
 /* register.c */
 void mad_agents_init(void);
 struct mad_agent *mad_agent_register(struct ib_device *device, u32 port_num,
@@ -20,6 +25,9 @@ struct mad_agent *mad_agent_find(struct mad_qp *qp, const struct ib_mad_hdr *hdr
 
 /* send.c */
 int mad_post(struct mad_send *send, bool routed);
+
+/* loopback.c */
+int mad_post_locally(struct mad_send *send);
 
 /* receive.c */
 void mad_receive(struct mad_qp *qp, struct mad_recv *recv);

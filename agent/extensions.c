@@ -3,6 +3,7 @@
 #include <linux/export.h>
 
 #include "agent/agent.h"
+#include "mad/issm.h"
 
 /**
  * madcore_register_agent() - register an agent, with the options of madcore
@@ -13,7 +14,8 @@
  * The agent is used and unregistered like one from ib_register_mad_agent().
  *
  * Context: Sleeps, but never waits for a handler.
- * Return: As for ib_register_mad_agent(). An unknown flag gives -EINVAL.
+ * Return: As for ib_register_mad_agent(). An unknown flag or option gives
+ * -EINVAL, and a failure to set IsSM the driver's error.
  */
 struct ib_mad_agent *madcore_register_agent(struct ib_device *device, u32 port_num,
 					    const struct madcore_agent_attr *attr)
@@ -26,3 +28,46 @@ struct ib_mad_agent *madcore_register_agent(struct ib_device *device, u32 port_n
 	return IS_ERR(agent) ? ERR_CAST(agent) : mad_agent_public(agent);
 }
 EXPORT_SYMBOL_GPL(madcore_register_agent);
+
+/**
+ * madcore_hold_issm() - have a port show IsSM
+ * @device: The device.
+ * @port_num: Its port.
+ *
+ * The bit is set for as long as there is a hold, or an agent that asked for it.
+ *
+ * Context: Sleeps.
+ * Return: 0, -ENODEV if the port is not open, or the driver's error.
+ */
+int madcore_hold_issm(struct ib_device *device, u32 port_num)
+{
+	struct mad_port *port = mad_port_get(device, port_num);
+	int ret;
+
+	if (!port)
+		return -ENODEV;
+	ret = mad_issm_hold(port);
+	mad_port_put(port);
+	return ret;
+}
+EXPORT_SYMBOL_GPL(madcore_hold_issm);
+
+/**
+ * madcore_release_issm() - undo one madcore_hold_issm()
+ * @device: The device.
+ * @port_num: Its port.
+ *
+ * Call this at the latest in your ib_client's remove callback.
+ *
+ * Context: Sleeps.
+ */
+void madcore_release_issm(struct ib_device *device, u32 port_num)
+{
+	struct mad_port *port = mad_port_get(device, port_num);
+
+	if (port) {
+		mad_issm_release(port);
+		mad_port_put(port);
+	}
+}
+EXPORT_SYMBOL_GPL(madcore_release_issm);

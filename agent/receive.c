@@ -3,6 +3,7 @@
 #include <rdma/opa_smi.h>
 
 #include "agent/agent.h"
+#include "agent/reports.h"
 #include "mad/counters.h"
 #include "mad/driver.h"
 #include "mad/match.h"
@@ -124,10 +125,14 @@ static void dispatch(struct mad_qp *qp, struct mad_recv *recv,
 		     const struct mad_driver_result *driver)
 {
 	struct mad_target target = find_target(qp, recv);
+	bool watched = mad_show_report(qp, recv);
 	enum mad_drop drop;
 
 	if (!target.agent) {
-		refuse(qp, recv, driver);
+		if (watched)
+			mad_recv_free(recv);
+		else
+			refuse(qp, recv, driver);
 		return;
 	}
 	drop = admit(&target, recv);

@@ -3,14 +3,14 @@
 #include <linux/module.h>
 
 #include "agent/agent.h"
+#include "agent/reports.h"
 #include "mad/counters.h"
+#include "mad/issm.h"
 #include "mad/transaction.h"
 #include "mad/wire.h"
 #include "rmpp/reassembly.h"
 #include "stock/core_priv.h"
 #include "tid/number.h"
-
-#define CLASS_VERSION_LIMIT	0x83
 
 static struct tid_numbers agent_numbers;
 
@@ -41,46 +41,6 @@ struct mad_agent *mad_agent_find(struct mad_qp *qp, const struct ib_mad_hdr *hdr
 		agent = NULL;
 	rcu_read_unlock();
 	return agent;
-}
-
-/* The functions that check return what is wrong, or NULL. */
-static const char *check_request(const struct madcore_agent_attr *attr)
-{
-	const struct ib_mad_reg_req *req = attr->req;
-	u8 class = req->mgmt_class;
-
-	if (req->mgmt_class_version >= CLASS_VERSION_LIMIT)
-		return "the class version is out of range";
-	if (!attr->recv_handler)
-		return "there is no recv_handler";
-	if (!class || (class > IB_MGMT_CLASS_VENDOR_RANGE2_END && !mad_class_is_smp(class)))
-		return "the class is out of range";
-	if (mad_class_has_oui(class) && !get_unaligned_be24(req->oui))
-		return "the class needs an OUI";
-	if (attr->rmpp_version && !mad_class_has_rmpp(class))
-		return "the class has no RMPP";
-	if (mad_class_is_smp(class) != (attr->qp_type == IB_QPT_SMI))
-		return "the class belongs to the other QP";
-	return NULL;
-}
-
-static const char *check_attr(const struct madcore_agent_attr *attr)
-{
-	if (attr->qp_type != IB_QPT_SMI && attr->qp_type != IB_QPT_GSI)
-		return "the QP type is neither SMI nor GSI";
-	if (attr->rmpp_version > IB_MGMT_RMPP_VERSION)
-		return "the RMPP version is unknown";
-	if (attr->num_attributes > MADCORE_MAX_ATTRIBUTES)
-		return "there are too many attributes";
-	if (attr->num_attributes && (!attr->attributes || !attr->req))
-		return "attributes need a list and a class";
-	if (attr->req)
-		return check_request(attr);
-	if (!attr->send_handler)
-		return "it would neither send nor receive";
-	if (attr->flags & IB_MAD_USER_RMPP)
-		return "user RMPP needs a class";
-	return NULL;
 }
 
 static int init_claim(struct mad_claim *claim, const struct madcore_agent_attr *attr)
@@ -130,8 +90,11 @@ static struct mad_agent *alloc_agent(struct mad_qp *qp, const struct madcore_age
 
 	kref_get(&qp->port->kref);
 	agent->qp = qp;
+	agent->full_tid = attr->options & MADCORE_AGENT_FULL_TID;
 	/* The SA client, which is part of this module, would leak each of them. */
-	agent->takes_strays = !within_module((unsigned long)attr->recv_handler, THIS_MODULE);
+	agent->takes_strays = !agent->full_tid &&
+			      !within_module((unsigned long)attr->recv_handler, THIS_MODULE);
+	mad_describe_owner(attr, agent->owner);
 	atomic_set(&agent->packets, 1);
 	INIT_LIST_HEAD(&agent->live);
 	INIT_LIST_HEAD(&agent->backlog);
@@ -145,11 +108,26 @@ static struct mad_agent *alloc_agent(struct mad_qp *qp, const struct madcore_age
 	return agent;
 }
 
+static void log_conflict(const struct mad_agent *agent, const struct mad_conflict *conflict)
+{
+	const struct mad_claim *claim = &agent->claim;
+	char oui[16] = "", attribute[24] = "";
+
+	if (claim->oui)
+		snprintf(oui, sizeof(oui), " OUI 0x%06x", claim->oui);
+	if (claim->num_attributes)
+		snprintf(attribute, sizeof(attribute), " attribute 0x%04x", conflict->attribute);
+	mad_qp_warn(agent->qp, "class 0x%02x version %u%s method 0x%02x%s belongs to %s; refused to %s\n",
+		    claim->class, claim->version, oui, conflict->method, attribute,
+		    container_of(conflict->owner, struct mad_agent, claim)->owner, agent->owner);
+}
+
 /* The mutex also keeps the QP from being destroyed, if it is not closed yet. */
 static int join_qp(struct mad_agent *agent)
 {
 	struct ib_mad_agent *client = mad_agent_public(agent);
 	struct mad_qp *qp = agent->qp;
+	struct mad_conflict conflict;
 	int ret;
 
 	lockdep_assert_held(&qp->dispatch.mutex);
@@ -161,11 +139,10 @@ static int join_qp(struct mad_agent *agent)
 	ret = ib_mad_agent_security_setup(client, client->qp->qp_type);
 	if (ret)
 		return ret;
-	ret = mad_dispatch_reserve(&qp->dispatch, &agent->claim);
+	ret = mad_dispatch_reserve(&qp->dispatch, &agent->claim, &conflict);
 	if (ret) {
 		if (ret == -EINVAL)
-			mad_qp_warn(qp, "class %#x version %u: a method is already claimed\n",
-				    agent->claim.class, agent->claim.version);
+			log_conflict(agent, &conflict);
 		ib_mad_agent_security_cleanup(client);
 		return ret;
 	}
@@ -197,6 +174,22 @@ struct mad_agent *mad_agent_open(struct mad_qp *qp, const struct madcore_agent_a
 		free_agent(agent);
 		return ERR_PTR(ret);
 	}
+
+	/* Only now, since other SMs ask for SMInfo the moment that they see the bit. */
+	if (mad_options_imply_issm(attr)) {
+		ret = mad_issm_hold(qp->port);
+		agent->holds_issm = !ret;
+	}
+
+	/* No handler has run yet, and after a failure none does: closing waits for none. */
+	spin_lock_irq(&qp->lock);
+	agent->open = !ret;
+	mad_delivery_begin(agent);
+	spin_unlock_irq(&qp->lock);
+	if (ret) {
+		mad_agent_close(agent);
+		return ERR_PTR(ret);
+	}
 	return agent;
 }
 
@@ -217,7 +210,7 @@ struct mad_agent *mad_agent_register(struct ib_device *device, u32 port_num,
 	if (lacks_capability(device, port_num, attr->qp_type))
 		return ERR_PTR(-EPROTONOSUPPORT);
 
-	fault = check_attr(attr);
+	fault = mad_options_fault(attr);
 	if (fault) {
 		dev_notice_ratelimited(&device->dev, "port %u: MAD agent refused: %s\n", port_num,
 				       fault);
@@ -237,6 +230,10 @@ void mad_agent_close(struct mad_agent *agent)
 {
 	struct ib_mad_agent *client = mad_agent_public(agent);
 	struct mad_qp *qp = agent->qp;
+
+	if (agent->holds_issm)
+		mad_issm_release(qp->port);
+	mad_unwatch_reports(agent);
 
 	/* Its requests go to the next owner from here on. */
 	mutex_lock(&qp->dispatch.mutex);

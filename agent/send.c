@@ -2,66 +2,13 @@
 /* The path of a send, up to the point where it becomes a transaction. */
 #include "agent/agent.h"
 #include "mad/counters.h"
+#include "mad/match.h"
 #include "mad/transaction.h"
 #include "mad/wire.h"
 #include "rmpp/reassembly.h"
 #include "rmpp/sender.h"
-#include "smi/local.h"
 #include "smi/route.h"
 #include "stock/core_priv.h"
-
-static bool is_open(const struct mad_agent *agent)
-{
-	lockdep_assert_held(&agent->qp->lock);
-
-	return agent->open && agent->qp->state != MAD_QP_CLOSED;
-}
-
-static struct mad_agent *local_recipient(struct mad_agent *sender, struct mad_recv *result)
-{
-	struct mad_qp *qp = sender->qp;
-	enum mad_drop drop = MAD_DROP_NO_OWNER;
-	struct mad_agent *agent;
-
-	if (result->answers && mad_agent_public(sender)->recv_handler)
-		return sender;
-
-	agent = result->answers ? NULL : mad_agent_find(qp, &result->hdr);
-	if (agent)
-		drop = mad_delivery_admits(agent);
-	if (!drop)
-		return agent;
-	mad_count_drop(qp, &result->hdr, drop);
-	return NULL;
-}
-
-static int post_locally(struct mad_send *send)
-{
-	struct mad_agent *sender = mad_send_agent(send), *recipient = NULL;
-	struct mad_qp *qp = sender->qp;
-	struct mad_recv *result;
-	unsigned long flags;
-	int ret = 0;
-
-	result = smi_process_local(qp->port, send);
-	if (IS_ERR(result))
-		return PTR_ERR(result);
-
-	spin_lock_irqsave(&qp->lock, flags);
-	if (is_open(sender)) {
-		recipient = result ? local_recipient(sender, result) : NULL;
-		mad_txn_start_local(send, recipient ? result : NULL);
-		if (recipient)
-			mad_deliver(recipient, result);
-	} else {
-		ret = -ENODEV;
-	}
-	spin_unlock_irqrestore(&qp->lock, flags);
-
-	if (result && !recipient)
-		mad_recv_free(result);
-	return ret;
-}
 
 /*
  * mlx4 and mthca forward traps with an AH that may be destroyed as soon as post
@@ -97,8 +44,12 @@ static int post_to_wire(struct mad_qp *qp, struct mad_send *send)
 static enum smi_verdict route(struct mad_port *port, struct mad_send *send)
 {
 	struct smi_node node = smi_node_of(port->device, port->num);
+	enum smi_verdict verdict;
 
-	return smi_route_send(&node, mad_send_hdr(send), &send->egress_port);
+	verdict = smi_route_send(&node, mad_send_hdr(send), &send->egress_port);
+	/* The hop pointer is in this field. */
+	send->wire_hdr.class_specific = mad_send_hdr(send)->class_specific;
+	return verdict;
 }
 
 /*
@@ -118,12 +69,14 @@ int mad_post(struct mad_send *send, bool routed)
 	if (!client->send_handler || send->state != MAD_SEND_IDLE ||
 	    (client->rmpp_version && !mad_class_has_rmpp(hdr->mgmt_class)))
 		return -EINVAL;
+	mad_match_choose_tid(send);
 	if (send->segments)
 		rmpp_write_headers(send);
-	mad_trace(post, qp, hdr, client->hi_tid);
+	mad_trace(post, qp, mad_send_wire_hdr(send), client->hi_tid);
 
 	spin_lock_irqsave(&qp->lock, flags);
-	ret = is_open(agent) ? ib_mad_enforce_security(&agent->priv, send->pkey_index) : -ENODEV;
+	ret = mad_agent_can_post(agent) ?
+	      ib_mad_enforce_security(&agent->priv, send->pkey_index) : -ENODEV;
 	if (!ret && mad_is_directed(hdr) && !routed)
 		verdict = route(qp->port, send);
 	if (!ret && verdict == SMI_WIRE)
@@ -132,7 +85,7 @@ int mad_post(struct mad_send *send, bool routed)
 
 	switch (verdict) {
 	case SMI_HERE:
-		return post_locally(send);
+		return mad_post_locally(send);
 	case SMI_DISCARD:
 		return -EINVAL;
 	default:

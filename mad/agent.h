@@ -9,6 +9,9 @@
 #include "mad/limits.h"
 #include "mad/qp.h"
 #include "mad/send_buf.h"
+#include "tid/number.h"
+
+#define MAD_OWNER_SIZE	96
 
 /*
  * A registered client. Lookups find it under RCU, and may use it once they hold
@@ -21,12 +24,16 @@ struct mad_agent {
 	struct mad_qp *qp;
 	struct mad_claim claim;
 	bool takes_strays;		/* gets RMPP responses that match no request */
+	bool full_tid;
+	bool holds_issm;
+	char owner[MAD_OWNER_SIZE];	/* printable: its module, or its process */
 
 	/* Packets in its send buffers, posted or not, plus 1 until it closes. */
 	atomic_t packets;
 
 	/* Under qp->lock. */
 	bool open;
+	struct tid_counter tids;	/* with @full_tid */
 	struct list_head link;		/* in qp->agents; changes need the dispatch mutex too */
 	struct list_head live;		/* sends that have not ended */
 	unsigned int outstanding;	/* sends whose send_handler has not been called */
@@ -52,6 +59,13 @@ static inline struct mad_agent *mad_agent_of(struct ib_mad_agent *agent)
 static inline struct mad_agent *mad_send_agent(const struct mad_send *send)
 {
 	return mad_agent_of(send->buf.mad_agent);
+}
+
+static inline bool mad_agent_can_post(const struct mad_agent *agent)
+{
+	lockdep_assert_held(&agent->qp->lock);
+
+	return agent->open && agent->qp->state != MAD_QP_CLOSED;
 }
 
 static inline bool mad_agent_runs_rmpp(const struct ib_mad_agent *agent)

@@ -91,6 +91,14 @@ static void call_send_handler(struct mad_agent *agent, struct mad_send *send)
 	spin_lock_irq(&agent->qp->lock);
 }
 
+static void show_client_tid(struct mad_recv *response, const struct mad_send *request)
+{
+	struct ib_mad_recv_buf *segment;
+
+	list_for_each_entry(segment, &response->client.rmpp_list, list)
+		segment->mad->mad_hdr.tid = mad_send_hdr(request)->tid;
+}
+
 static void call_recv_handler(struct mad_agent *agent, struct mad_recv *recv)
 	__must_hold(&agent->qp->lock)
 {
@@ -103,6 +111,8 @@ static void call_recv_handler(struct mad_agent *agent, struct mad_recv *recv)
 	spin_unlock_irq(&agent->qp->lock);
 	if (wanted) {
 		mad_trace(deliver, agent->qp, &recv->hdr, client->hi_tid);
+		if (recv->answers && send->own_tid)
+			show_client_tid(recv, send);
 		client->recv_handler(client, recv->answers ? &send->buf : NULL, &recv->client);
 	} else {
 		mad_drop(agent->qp, recv, MAD_DROP_AGENT_GONE);
@@ -180,6 +190,18 @@ void mad_delivery_wait(struct mad_agent *agent)
 	wait_var_event(agent->lanes, is_idle(agent));
 }
 
+void mad_delivery_begin(struct mad_agent *agent)
+{
+	struct mad_lane *lane = &agent->lanes[MAD_WORK_RECEIVE];
+
+	lockdep_assert_held(&agent->qp->lock);
+
+	lane->starting = false;
+	if (lane->length)
+		start_worker(lane);
+}
+
+/* Receives queue up until mad_delivery_begin(). */
 void mad_delivery_init(struct mad_agent *agent)
 {
 	struct mad_lane *lane;
@@ -191,6 +213,7 @@ void mad_delivery_init(struct mad_agent *agent)
 		lane->agent = agent;
 		lane->kind = kind;
 		lane->idle = all_workers(kind);
+		lane->starting = kind == MAD_WORK_RECEIVE;
 		INIT_LIST_HEAD(&lane->items);
 		for (i = 0; i < MAD_LANE_WORKERS; i++) {
 			lane->workers[i].lane = lane;

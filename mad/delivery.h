@@ -41,6 +41,7 @@ struct mad_lane {
 };
 
 void mad_delivery_init(struct mad_agent *agent);
+void mad_delivery_begin(struct mad_agent *agent);
 enum mad_drop mad_delivery_admits(const struct mad_agent *agent);
 void mad_deliver(struct mad_agent *agent, struct mad_recv *recv);
 void mad_deliver_completion(struct mad_send *send);

@@ -97,15 +97,20 @@ static void prune(struct mad_dispatch *dispatch, const struct mad_claim *claim)
 	}
 }
 
-static bool method_is_taken(struct mad_service *service, const struct mad_claim *claim,
-			    unsigned int method)
+static bool find_conflict(struct mad_service *service, const struct mad_claim *claim,
+			  unsigned int method, struct mad_conflict *conflict)
 {
 	unsigned int i;
 
-	for (i = 0; i < claim->num_attributes; i++)
-		if (xa_load(&service->attributes, attribute_index(method, claim->attributes[i])))
-			return true;
-	return !claim->num_attributes && rcu_access_pointer(service->methods[method]);
+	*conflict = (struct mad_conflict){ .method = method };
+	if (!claim->num_attributes)
+		conflict->owner = rcu_access_pointer(service->methods[method]);
+	for (i = 0; i < claim->num_attributes && !conflict->owner; i++) {
+		conflict->attribute = claim->attributes[i];
+		conflict->owner = xa_load(&service->attributes,
+					  attribute_index(method, conflict->attribute));
+	}
+	return conflict->owner;
 }
 
 /* Gives each key of @claim to @owner, or frees it. The memory is reserved. */
@@ -124,12 +129,13 @@ static void set_owner(struct mad_service *service, const struct mad_claim *claim
 	}
 }
 
-static int reserve_keys(struct mad_service *service, const struct mad_claim *claim)
+static int reserve_keys(struct mad_service *service, const struct mad_claim *claim,
+			struct mad_conflict *conflict)
 {
 	unsigned int method, i;
 
 	for_each_set_bit(method, claim->methods, IB_MGMT_MAX_METHODS)
-		if (method_is_taken(service, claim, method))
+		if (find_conflict(service, claim, method, conflict))
 			return -EINVAL;
 
 	for_each_set_bit(method, claim->methods, IB_MGMT_MAX_METHODS) {
@@ -147,10 +153,11 @@ static int reserve_keys(struct mad_service *service, const struct mad_claim *cla
 
 /*
  * Does all that can fail, out of sight of lookups: -EINVAL if another claim has
- * one of the keys, or -ENOMEM. After success, publish or remove @claim before
- * dropping the mutex.
+ * one of the keys, which @conflict then tells, or -ENOMEM. After success, publish
+ * or remove @claim before dropping the mutex.
  */
-int mad_dispatch_reserve(struct mad_dispatch *dispatch, struct mad_claim *claim)
+int mad_dispatch_reserve(struct mad_dispatch *dispatch, struct mad_claim *claim,
+			 struct mad_conflict *conflict)
 {
 	struct mad_service *service;
 	struct mad_class *class;
@@ -163,7 +170,7 @@ int mad_dispatch_reserve(struct mad_dispatch *dispatch, struct mad_claim *claim)
 
 	class = get_class(dispatch, class_index(claim->version, claim->class));
 	service = class ? get_service(class, claim->oui) : NULL;
-	ret = service ? reserve_keys(service, claim) : -ENOMEM;
+	ret = service ? reserve_keys(service, claim, conflict) : -ENOMEM;
 	if (ret) {
 		prune(dispatch, claim);
 		return ret;

@@ -32,8 +32,15 @@ struct mad_claim {
 	struct mad_service *service;	/* the table's, while the claim is in it */
 };
 
+struct mad_conflict {
+	struct mad_claim *owner;
+	u8 method;
+	u16 attribute;			/* if the claims are on attributes */
+};
+
 void mad_dispatch_init(struct mad_dispatch *dispatch);
-int mad_dispatch_reserve(struct mad_dispatch *dispatch, struct mad_claim *claim);
+int mad_dispatch_reserve(struct mad_dispatch *dispatch, struct mad_claim *claim,
+			 struct mad_conflict *conflict);
 void mad_dispatch_publish(struct mad_dispatch *dispatch, struct mad_claim *claim);
 void mad_dispatch_remove(struct mad_dispatch *dispatch, struct mad_claim *claim);
 struct mad_claim *mad_dispatch_find(struct mad_dispatch *dispatch, const struct ib_mad_hdr *hdr);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A waiting send is filed under TID, class and peer. That alone finds our RMPP
+ * A waiting send is filed under its TID and peer. That alone finds our RMPP
  * responses, whose TIDs many requesters may share. Any node may answer one of
  * our requests, so those are also filed without the peer; the first lookup is
  * what prefers the request that went to the responder.
@@ -95,12 +95,9 @@ struct mad_destination mad_destination_of(const struct mad_send *send)
 	return to;
 }
 
-static u32 tid_hash(const struct mad_qp *qp, const struct ib_mad_hdr *hdr)
+static u32 tid_hash(const struct mad_qp *qp, __be64 tid)
 {
-	u64 tid = be64_to_cpu(hdr->tid);
-
-	return hsiphash_3u32(lower_32_bits(tid), upper_32_bits(tid), hdr->mgmt_class,
-			     &qp->pending.key) & ~TID_SECOND_KEY;
+	return tid_table_hash(&qp->pending, &tid, sizeof(tid)) & ~TID_SECOND_KEY;
 }
 
 static u32 peer_hash(u32 hash, u64 peer)
@@ -114,21 +111,54 @@ static bool is_request(const struct ib_mad_hdr *hdr)
 	return mad_is_directed(hdr) || !mad_is_response(hdr);
 }
 
-/*
- * A response finds its agent by the number in the TID. The CM never matches its
- * messages, and their TIDs are often a peer's choice, so they stay out.
- */
+/* These are never matched, and their TIDs are often a peer's choice. */
+static bool is_cm_message(const struct ib_mad_hdr *hdr)
+{
+	return hdr->mgmt_class == IB_MGMT_CLASS_CM && hdr->method == IB_MGMT_METHOD_SEND;
+}
+
+static bool has_tid(const struct tid_entry *entry, const void *tid)
+{
+	const struct mad_send *send = container_of(entry, struct mad_send, by_tid);
+
+	return mad_send_wire_hdr(send)->tid == *(const __be64 *)tid;
+}
+
+/* Gives a request of an agent with full TIDs a wire TID that no waiting send has. */
+void mad_match_choose_tid(struct mad_send *send)
+{
+	struct mad_agent *agent = mad_send_agent(send);
+	const struct ib_mad_hdr *hdr = mad_send_hdr(send);
+	struct mad_qp *qp = agent->qp;
+	unsigned long flags;
+	__be64 tid;
+
+	send->own_tid = agent->full_tid && !mad_is_response(hdr) && !is_cm_message(hdr);
+	if (!send->own_tid)
+		return;
+
+	spin_lock_irqsave(&qp->lock, flags);
+	do {
+		tid = tid_counter_next(&agent->tids, send->buf.mad_agent->hi_tid);
+	} while (agent->tids.wrapped &&
+		 tid_table_find(&qp->pending, tid_hash(qp, tid), has_tid, &tid));
+	spin_unlock_irqrestore(&qp->lock, flags);
+
+	send->wire_hdr = *hdr;
+	send->wire_hdr.tid = tid;
+}
+
+/* A response belongs to the agent whose number is in its TID. */
 static bool can_be_answered(const struct mad_send *send)
 {
-	const struct ib_mad_hdr *hdr = mad_send_hdr(send);
+	const struct ib_mad_hdr *hdr = mad_send_wire_hdr(send);
 
-	return tid_number(hdr->tid) == send->buf.mad_agent->hi_tid &&
-	       !(hdr->mgmt_class == IB_MGMT_CLASS_CM && hdr->method == IB_MGMT_METHOD_SEND);
+	return tid_number(hdr->tid) == send->buf.mad_agent->hi_tid && !is_cm_message(hdr);
 }
 
 void mad_match_expect(struct mad_qp *qp, struct mad_send *send)
 {
-	const struct ib_mad_hdr *hdr = mad_send_hdr(send);
+	const struct ib_mad_hdr *hdr = mad_send_wire_hdr(send);
 	bool request = is_request(hdr);
 	u32 hash;
 
@@ -136,7 +166,7 @@ void mad_match_expect(struct mad_qp *qp, struct mad_send *send)
 		return;
 
 	send->to = mad_destination_of(send);
-	hash = tid_hash(qp, hdr);
+	hash = tid_hash(qp, hdr->tid);
 	tid_table_add(&qp->pending, &send->by_peer, peer_hash(hash, send->to.peer));
 	if (request)
 		tid_table_add(&qp->pending, &send->by_tid, hash);
@@ -161,7 +191,7 @@ static bool came_to_sender(const struct mad_send *send, const struct match_key *
 
 static bool matches(const struct mad_send *send, const struct match_key *key)
 {
-	const struct ib_mad_hdr *ours = mad_send_hdr(send), *theirs = &key->recv->hdr;
+	const struct ib_mad_hdr *ours = mad_send_wire_hdr(send), *theirs = &key->recv->hdr;
 
 	if (ours->tid != theirs->tid || ours->mgmt_class != theirs->mgmt_class ||
 	    is_request(ours) != mad_is_response(theirs))
@@ -191,7 +221,7 @@ static bool matches_by_tid(const struct tid_entry *entry, const void *key)
 struct mad_send *mad_match_find(struct mad_qp *qp, const struct mad_recv *recv)
 {
 	struct match_key key = { qp->port, recv, mad_source_peer(qp->port, recv) };
-	u32 hash = tid_hash(qp, &recv->hdr);
+	u32 hash = tid_hash(qp, recv->hdr.tid);
 	struct tid_entry *entry;
 
 	entry = tid_table_find(&qp->pending, peer_hash(hash, key.peer), matches_by_peer, &key);

@@ -8,6 +8,7 @@
 #include "mad/send_buf.h"
 
 void mad_match_init(void);
+void mad_match_choose_tid(struct mad_send *send);
 void mad_match_expect(struct mad_qp *qp, struct mad_send *send);
 struct mad_send *mad_match_find(struct mad_qp *qp, const struct mad_recv *recv);
 

@@ -45,6 +45,7 @@ struct mad_port *mad_port_create(struct ib_device *device, u32 num, mad_receive_
 	port->opa = rdma_cap_opa_mad(device, num);
 	port->mad_size = mad_port_mad_size(port, OPA_MGMT_BASE_VERSION);
 	INIT_LIST_HEAD(&port->link);
+	mutex_init(&port->issm_mutex);
 	kref_init(&port->kref);
 
 	port->pd = ib_alloc_pd(device, 0);
@@ -113,6 +114,10 @@ void mad_port_stop(struct mad_port *port)
 	mutex_lock(&mad_ports_mutex);
 	list_del_init(&port->link);
 	mutex_unlock(&mad_ports_mutex);
+
+	mutex_lock(&port->issm_mutex);
+	port->stopped = true;
+	mutex_unlock(&port->issm_mutex);
 
 	mad_for_each_qp(port, qp, qpn)
 		mad_qp_stop(qp);

@@ -12,16 +12,22 @@ struct mad_recv;
 typedef void (*mad_receive_fn)(struct mad_qp *qp, struct mad_recv *recv);
 
 /*
- * Fixed from mad_port_create() on. Each agent holds a reference, so one that is
- * still registered when its device goes finds a closed QP, not freed memory.
+ * Each agent holds a reference, so one that is still registered when its device
+ * goes finds a closed QP, not freed memory.
  */
 struct mad_port {
+	/* Fixed at creation. */
 	struct ib_device *device;
 	struct ib_pd *pd;		/* shared: mlx4 uses one AH on both QPs */
 	u32 num;			/* 0 on a switch */
 	unsigned int mad_size;		/* the largest */
 	bool opa;
 	struct mad_qp *qps[2];		/* by QP number; either may be NULL */
+
+	struct mutex issm_mutex;	/* guards the next two */
+	unsigned int issm_holders;
+	bool stopped;
+
 	atomic_t own_ahs;		/* AHs of @pd that sends still have to destroy */
 	struct list_head link;		/* in mad_ports */
 	struct kref kref;

@@ -46,7 +46,7 @@ static int create_hardware(struct mad_qp *qp)
 		.sq_sig_type = IB_SIGNAL_ALL_WR,
 		.cap.max_send_wr = mad_send_queue_size,
 		.cap.max_recv_wr = mad_recv_queue_size,
-		.cap.max_send_sge = 1,
+		.cap.max_send_sge = 2,
 		.cap.max_recv_sge = 1,
 	};
 

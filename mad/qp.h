@@ -54,6 +54,7 @@ struct mad_qp {
 	enum mad_qp_state state;
 	unsigned int faults;
 	struct list_head agents;
+	struct mad_agent *report_watcher;
 	struct mad_send_queue sq;
 	struct tid_table pending;		/* sends that a packet can match */
 	struct list_head garbage;		/* receive buffers for the poller to free */

@@ -29,6 +29,20 @@ struct mad_recv *mad_recv_alloc(const struct mad_port *port, gfp_t gfp)
 	return recv;
 }
 
+/* Copies the completion and the first @length bytes of the MAD. Never sleeps. */
+struct mad_recv *mad_recv_copy(const struct mad_port *port, const struct mad_recv *recv,
+			       unsigned int length)
+{
+	struct mad_recv *copy = mad_recv_alloc(port, GFP_ATOMIC | __GFP_NOWARN);
+
+	if (copy) {
+		copy->wc = recv->wc;
+		copy->grh = recv->grh;
+		memcpy_and_pad(mad_recv_mad(copy), port->mad_size, mad_recv_mad(recv), length, 0);
+	}
+	return copy;
+}
+
 /* Only OPA MADs vary in length. What they leave of the buffer reads as zeros. */
 void mad_recv_set_length(const struct mad_port *port, struct mad_recv *recv, unsigned int length)
 {

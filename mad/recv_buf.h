@@ -42,6 +42,8 @@ struct mad_recv {
 int mad_recv_caches_init(void);
 void mad_recv_caches_exit(void);
 struct mad_recv *mad_recv_alloc(const struct mad_port *port, gfp_t gfp);
+struct mad_recv *mad_recv_copy(const struct mad_port *port, const struct mad_recv *recv,
+			       unsigned int length);
 void mad_recv_set_length(const struct mad_port *port, struct mad_recv *recv, unsigned int length);
 void mad_recv_free(struct mad_recv *recv);
 void mad_recv_free_list(struct list_head *packets);
@@ -58,7 +60,7 @@ static inline struct mad_recv *mad_recv_of_packet(struct list_head *link)
 }
 
 /* The whole MAD, for copies that go past the header. */
-static inline void *mad_recv_mad(struct mad_recv *recv)
+static inline void *mad_recv_mad(const struct mad_recv *recv)
 {
 	return recv->client.recv_buf.mad;
 }

@@ -54,6 +54,7 @@ struct mad_send {
 
 	/* Fixed at post. */
 	u8 egress_port;
+	bool own_tid;			/* the wire has @wire_hdr's TID, not the client's */
 	struct ib_ah *own_ah;		/* a copy of buf.ah, if that will not last */
 	struct mad_destination to;
 	u32 max_retries;
@@ -72,6 +73,8 @@ struct mad_send {
 	struct tid_entry by_peer;	/* in qp->pending */
 	struct tid_entry by_tid;
 
+	/* Goes out in place of the client's header. One DMA mapping covers it and @mad. */
+	struct ib_mad_hdr wire_hdr;
 	/* The MAD, or with RMPP the headers that each segment repeats. */
 	u8 mad[] __aligned(8);
 };
@@ -93,6 +96,11 @@ static inline struct mad_send *mad_send_of(struct ib_mad_send_buf *buf)
 static inline struct ib_mad_hdr *mad_send_hdr(const struct mad_send *send)
 {
 	return send->buf.mad;
+}
+
+static inline const struct ib_mad_hdr *mad_send_wire_hdr(const struct mad_send *send)
+{
+	return send->own_tid ? &send->wire_hdr : send->buf.mad;
 }
 
 #endif

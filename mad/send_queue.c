@@ -12,7 +12,17 @@ struct mad_slot {
 	struct list_head link;
 	struct mad_send *send;
 	u64 dma;
+	unsigned int mapped;
 };
+
+static_assert(offsetof(struct mad_send, mad) ==
+	      offsetof(struct mad_send, wire_hdr) + IB_MGMT_MAD_HDR);
+
+/* RMPP segments have headers of their own anyway. */
+static bool has_separate_header(const struct mad_send *send)
+{
+	return send->own_tid && !send->segments;
+}
 
 static struct ib_ah *lasting_ah(const struct mad_send *send)
 {
@@ -23,14 +33,11 @@ static struct ib_ah *lasting_ah(const struct mad_send *send)
 static int post_slot(struct mad_qp *qp, struct mad_slot *slot, struct ib_ah *ah)
 {
 	const struct mad_send *send = slot->send;
-	struct ib_sge sge = {
-		.addr = slot->dma,
-		.length = send->length,
-		.lkey = qp->port->pd->local_dma_lkey,
-	};
+	u32 lkey = qp->port->pd->local_dma_lkey;
+	struct ib_sge sges[2] = { { slot->dma, send->length, lkey } };
 	struct ib_ud_wr wr = {
 		.wr.wr_cqe = &slot->cqe,
-		.wr.sg_list = &sge,
+		.wr.sg_list = sges,
 		.wr.num_sge = 1,
 		.wr.opcode = IB_WR_SEND,
 		.wr.send_flags = IB_SEND_SIGNALED,
@@ -42,6 +49,15 @@ static int post_slot(struct mad_qp *qp, struct mad_slot *slot, struct ib_ah *ah)
 	};
 	int ret;
 
+	if (has_separate_header(send)) {
+		sges[0].length = IB_MGMT_MAD_HDR;
+		sges[1] = (struct ib_sge){ slot->dma + 2 * IB_MGMT_MAD_HDR,
+					   send->length - IB_MGMT_MAD_HDR, lkey };
+		/* To some hardware, a length of 0 means 2 GiB. */
+		if (sges[1].length)
+			wr.wr.num_sge++;
+	}
+
 	ret = ib_post_send(qp->ibqp, &wr.wr, NULL);
 	if (!ret)
 		list_move_tail(&slot->link, &qp->sq.posted);
@@ -50,7 +66,7 @@ static int post_slot(struct mad_qp *qp, struct mad_slot *slot, struct ib_ah *ah)
 
 static void unmap_slot(struct mad_qp *qp, struct mad_slot *slot)
 {
-	ib_dma_unmap_single(qp->port->device, slot->dma, slot->send->length, DMA_TO_DEVICE);
+	ib_dma_unmap_single(qp->port->device, slot->dma, slot->mapped, DMA_TO_DEVICE);
 }
 
 static void finish_slot(struct mad_qp *qp, struct mad_slot *slot, enum ib_wc_status status,
@@ -89,7 +105,12 @@ int mad_send_queue_transmit(struct mad_qp *qp, struct mad_send *send, struct ib_
 
 	slot = list_first_entry(&qp->sq.free, struct mad_slot, link);
 	slot->send = send;
-	slot->dma = ib_dma_map_single(device, packet, send->length, DMA_TO_DEVICE);
+	slot->mapped = send->length;
+	if (has_separate_header(send)) {
+		packet -= IB_MGMT_MAD_HDR;
+		slot->mapped += IB_MGMT_MAD_HDR;
+	}
+	slot->dma = ib_dma_map_single(device, packet, slot->mapped, DMA_TO_DEVICE);
 	if (ib_dma_mapping_error(device, slot->dma))
 		return -ENOMEM;
 

@@ -45,7 +45,7 @@ void mad_txn_end(struct mad_send *send, enum ib_wc_status status, u32 vendor_err
 	send->vendor_err = vendor_err;
 	if (status == IB_WC_RESP_TIMEOUT_ERR)
 		mad_count(qp, MAD_EVENT_TIMED_OUT);
-	mad_trace(end, qp, mad_send_hdr(send), status);
+	mad_trace(end, qp, mad_send_wire_hdr(send), status);
 	complete_if_released(send);
 }
 
@@ -106,7 +106,7 @@ static void retry(struct mad_qp *qp, struct mad_send *send)
 	send->retries_left--;
 	send->buf.retries++;
 	mad_count(qp, MAD_EVENT_RETRIED);
-	mad_trace(retry, qp, mad_send_hdr(send), send->retries_left);
+	mad_trace(retry, qp, mad_send_wire_hdr(send), send->retries_left);
 
 	send->window.next = send->window.acked + 1;
 	mad_txn_advance(send);
@@ -180,6 +180,18 @@ void mad_txn_start_local(struct mad_send *send, struct mad_recv *result)
 	if (result)
 		hold_for(send, result);
 	mad_txn_end(send, IB_WC_SUCCESS, 0);
+}
+
+/* An SMP that went to an agent of this port waits for its response, once. */
+void mad_txn_await_local(struct mad_send *send)
+{
+	send->timeout_ms = send->buf.timeout_ms;
+	send->retries_left = 0;
+	send->buf.retries = 0;
+	send->window = (struct mad_window){ .count = 1, .end = 1, .next = 2 };
+	become_live(send);
+	mad_match_expect(qp_of(send), send);
+	mad_txn_advance(send);
 }
 
 /* The caller queues @response to the send's agent before it drops the lock. */

@@ -15,6 +15,7 @@
 
 int mad_txn_start(struct mad_send *send, u32 window);
 void mad_txn_start_local(struct mad_send *send, struct mad_recv *result);
+void mad_txn_await_local(struct mad_send *send);
 void mad_txn_advance(struct mad_send *send);
 void mad_txn_packet_done(struct mad_send *send, enum ib_wc_status status, u32 vendor_err);
 void mad_txn_refused(struct mad_send *send);

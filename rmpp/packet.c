@@ -40,16 +40,13 @@ u8 rmpp_fault(const struct ib_rmpp_hdr *rmpp)
 static void send_control(struct mad_qp *qp, const struct mad_recv *packet,
 			 struct ib_rmpp_hdr rmpp, enum mad_reply_kind kind)
 {
-	struct mad_recv *reply = mad_recv_alloc(qp->port, GFP_ATOMIC | __GFP_NOWARN);
+	struct mad_recv *reply;
 
+	reply = mad_recv_copy(qp->port, packet, mad_data_offset(packet->hdr.mgmt_class));
 	if (!reply) {
 		mad_count_drop(qp, &packet->hdr, MAD_DROP_NO_MEMORY);
 		return;
 	}
-	reply->wc = packet->wc;
-	reply->grh = packet->grh;
-	memcpy_and_pad(mad_recv_mad(reply), IB_MGMT_MAD_SIZE, packet->client.recv_buf.mad,
-		       mad_data_offset(packet->hdr.mgmt_class), 0);
 	reply->hdr.method ^= IB_MGMT_METHOD_RESP;
 
 	rmpp.rmpp_version = IB_MGMT_RMPP_VERSION;

@@ -14,6 +14,19 @@ struct tid_numbers {
 	u32 next;
 };
 
+/* The lower half, for an agent that leaves its TIDs to the layer. */
+struct tid_counter {
+	u32 last;
+	bool wrapped;	/* from here on, a value may still be in use */
+};
+
+static inline __be64 tid_counter_next(struct tid_counter *counter, u32 number)
+{
+	if (!++counter->last)
+		counter->wrapped = true;
+	return cpu_to_be64((u64)number << 32 | counter->last);
+}
+
 void tid_numbers_init(struct tid_numbers *numbers);
 int tid_number_reserve(struct tid_numbers *numbers, u32 *number);
 void tid_number_publish(struct tid_numbers *numbers, u32 number, void *owner);

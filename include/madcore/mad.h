@@ -9,6 +9,22 @@
 #define MADCORE_MAX_ATTRIBUTES	4096
 
 /**
+ * enum madcore_agent_option - what an agent can opt in to
+ * @MADCORE_AGENT_FULL_TID: All 64 bits of a request's TID are the client's, and
+ *	need not be unique. The wire carries the agent's number and a value that
+ *	is new for each request; the send buffer and the response show the
+ *	client's TID. Responses that the agent sends are left alone, and so are
+ *	CM messages, which echo a peer's TID. Not with IB_MAD_USER_RMPP.
+ * @MADCORE_AGENT_IS_SM: The port shows IsSM while the agent is registered. Only
+ *	for an agent that receives requests on QP0. A claim on the SMInfo
+ *	attribute implies it.
+ */
+enum madcore_agent_option {
+	MADCORE_AGENT_FULL_TID = 1 << 0,
+	MADCORE_AGENT_IS_SM = 1 << 1,
+};
+
+/**
  * struct madcore_agent_attr - what an agent is registered with
  * @qp_type: IB_QPT_SMI for QP0 or IB_QPT_GSI for QP1.
  * @req: The requests to receive, or NULL to receive only responses.
@@ -17,6 +33,7 @@
  * @num_attributes: The length of @attributes; 0 claims whole methods.
  * @rmpp_version: IB_MGMT_RMPP_VERSION to have the layer run RMPP, or 0.
  * @flags: IB_MAD_USER_RMPP, or 0.
+ * @options: A set of &enum madcore_agent_option.
  * @send_handler: Called once for each send that was posted.
  * @recv_handler: Called for each MAD received, which it then owns.
  * @context: Copied to the agent.
@@ -30,6 +47,7 @@ struct madcore_agent_attr {
 	unsigned int num_attributes;
 	u8 rmpp_version;
 	u32 flags;
+	u32 options;
 	ib_mad_send_handler send_handler;
 	ib_mad_recv_handler recv_handler;
 	void *context;
@@ -37,5 +55,8 @@ struct madcore_agent_attr {
 
 struct ib_mad_agent *madcore_register_agent(struct ib_device *device, u32 port_num,
 					    const struct madcore_agent_attr *attr);
+
+int madcore_hold_issm(struct ib_device *device, u32 port_num);
+void madcore_release_issm(struct ib_device *device, u32 port_num);
 
 #endif
