@@ -147,6 +147,8 @@ function check_dump(    i, port) {
 	rest = $0
 	sub(/^\357\273\277/, "", rest)
 	sub(/[ \t\r]+$/, "", rest)
+	if (rest ~ /\r/)
+		fail(NR, "a carriage return inside a line; lines must end in LF or CRLF")
 	sub(/^[ \t]+/, "", rest)
 
 	if (rest ~ /^(Switch|Ca|Rt)[ \t]+[0-9"]/)

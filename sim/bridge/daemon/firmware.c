@@ -154,7 +154,8 @@ static void take_link_down(struct hca *hca, int err)
 
 	if (port.state == PORT_STATE_DOWN)
 		return;
-	warnx("%s: link down, as ibsim does not answer: %s", hca->identity.name, strerror(-err));
+	fprintf(stderr, "%s: link down, as ibsim does not answer: %s\n", hca->identity.name,
+		strerror(-err));
 	port.state = PORT_STATE_DOWN;
 	port.phys_state = PHYS_STATE_POLLING;
 	publish_port(hca, &port);

@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Unmodified OpenSM, osmtest, diagnostics and IPoIB on a simulated fat tree.
+# HCA 0 has the first SM, HCA 1 the tools, and HCA 2 the standby SM.
+
+set -o pipefail
+# shellcheck source=tests/lib.sh
+. /madcore/tests/lib.sh
+# shellcheck source=sim/guest/fabric.sh
+. /madcore/sim/guest/fabric.sh
+# shellcheck source=tests/fabric/helpers.sh
+. /madcore/tests/fabric/helpers.sh
+
+NODES=${NODES:-40}
+
+require "the $STACK ib_core loads" load_core
+require "a fat tree of $NODES nodes is made" fabric_use_fat_tree "$NODES"
+require "three software HCAs are cabled to ibsim" timed "start-up" fabric_start 3
+
+for part in sweep diagnostics osmtest loss trap ipoib failover bridge unplug; do
+	# shellcheck source=/dev/null
+	. "/madcore/tests/fabric/$part.sh"
+done
+
+note <$TIMES
+finish

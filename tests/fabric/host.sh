@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# The demo, as a user runs it on a dump that has been through Windows.
+
+# shellcheck source=scripts/common.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
+# shellcheck source=tests/tap.sh
+. "$TOP/tests/tap.sh"
+# shellcheck source=tests/fabric/expect.sh
+. "$TOP/tests/fabric/expect.sh"
+
+unset NODES TOPOLOGY KERNEL STACK
+export DEMO_OUT=$OUT/demo
+dump="$OUT/my \"site's\" dump.txt"
+
+demo() {
+	env "$@" "$TOP/scripts/demo" 2>&1 | tee "$OUT/demo.txt"
+	return "${PIPESTATUS[0]}"
+}
+
+stops_before_booting() {
+	complains "$1" demo "${@:2}" && [ ! -e "$DEMO_OUT/console.log" ]
+}
+
+head -n 30 "$TOP/sim/topologies/example.topo" >"$dump"
+check "a dump that is cut short stops the demo at once" stops_before_booting 'dump.txt:[0-9]+: ' "TOPOLOGY=$dump"
+check "so does a bad NODES" stops_before_booting 'NODES must be' NODES=forty
+check "so do TOPOLOGY and NODES together" stops_before_booting 'not both' "TOPOLOGY=$dump" NODES=40
+check "so does an unknown KERNEL" stops_before_booting 'KERNEL must be' KERNEL=2.6
+
+sed '1s/^/\xef\xbb\xbf/; s/$/\r/' "$TOP/sim/topologies/example.topo" >"$dump"
+check "the demo passes on a user's dump" demo "TOPOLOGY=$dump"
+check "it shows our ib_core" prints '^madcore' cat "$OUT/demo.txt"
+check "it shows SUBNET UP" prints 'SUBNET UP' cat "$OUT/demo.txt"
+check "ibnetdiscover and saquery find the dump's nodes" prints_times 2 'all 9 nodes' cat "$OUT/demo.txt"
+done_testing
