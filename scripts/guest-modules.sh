@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# Loading modules in the guest. STACK is madcore (the default) or stock.
+# Loading modules in the guest. STACK is madcore (the default) or stock, and so is
+# UMAD, which chooses ib_umad apart from ib_core and defaults to the same.
 
 STACK=${STACK:-madcore}
 
@@ -9,15 +10,20 @@ if [ ! -f /out/command ] || [ ! -d /madcore ]; then
 	exit 1
 fi
 
-# Which ib_core is loaded: madcore, stock or none. Ours alone has a version.
-core_in_use() {
-	if [ ! -d /sys/module/ib_core ]; then
+# origin_of MODULE: madcore, stock, or none if it is not loaded. Ours alone have a version.
+origin_of() {
+	if [ ! -d "/sys/module/$1" ]; then
 		echo none
-	elif grep -qs '^madcore' /sys/module/ib_core/version; then
+	elif grep -qs '^madcore' "/sys/module/$1/version"; then
 		echo madcore
 	else
 		echo stock
 	fi
+}
+
+# Which ib_core is loaded.
+core_in_use() {
+	origin_of ib_core
 }
 
 # load_ours NAME [PARAMETER=value...]
@@ -37,6 +43,23 @@ load_core() {
 	*)		echo "STACK must be madcore or stock, not '$STACK'" >&2 ;;
 	esac
 	[ "$(core_in_use)" = "$STACK" ]
+}
+
+# Which ib_umad is loaded: madcore, stock or none.
+umad_in_use() {
+	origin_of ib_umad
+}
+
+# load_umad [PARAMETER=value...]: the ib_umad that UMAD names, after load_core.
+load_umad() {
+	local wanted=${UMAD:-$STACK}
+
+	case $wanted in
+	madcore)	load_ours ib_umad "$@" ;;
+	stock)		modprobe ib_umad "$@" ;;
+	*)		echo "UMAD must be madcore or stock, not '$wanted'" >&2 ;;
+	esac
+	[ "$(umad_in_use)" = "$wanted" ]
 }
 
 # unload_module NAME: after everything that uses it.

@@ -28,4 +28,11 @@
 /* Whether the stock layer, which the tests also run on, can do without QP1. */
 #define COMPAT_STOCK_QP1_IS_OPTIONAL (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 11, 0))
 
+/* The qualifier of the device that a class's devnode callback is given. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#define compat_devnode_const
+#else
+#define compat_devnode_const const
+#endif
+
 #endif

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The loaded ib_core, which is either madcore's or the distribution's. */
+#ifndef UMAD_CORE_H
+#define UMAD_CORE_H
+
+#include <madcore/mad.h>
+
+void umad_core_attach(void);
+void umad_core_detach(void);
+bool umad_core_is_madcore(void);
+
+struct ib_mad_agent *umad_core_register(struct ib_device *device, u32 port_num,
+					const struct madcore_agent_attr *attr);
+int umad_core_hold_issm(struct ib_device *device, u32 port_num);
+void umad_core_release_issm(struct ib_device *device, u32 port_num);
+
+#endif
