@@ -28,9 +28,13 @@ core_in_use() {
 
 # load_ours NAME [PARAMETER=value...]
 load_ours() {
-	local file=/modules/$1.ko
+	local file=/modules/$1.ko needed
 
 	[ -f "$file" ] || file=/modules/tests/$1.ko
+	# Ours and ib_core are for the caller to choose; the rest is the distribution's.
+	for needed in $(modinfo -F depends "$file" | tr , ' '); do
+		[[ $needed == ib_* || -d /sys/module/$needed ]] || modprobe "$needed" || return
+	done
 	insmod "$file" "${@:2}"
 }
 
