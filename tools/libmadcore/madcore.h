@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * madcore's extensions, on a descriptor from umad_open_port(). See libmadcore(7).
+ *
+ * A function that fails returns a negative errno value and also sets errno. It
+ * is EOPNOTSUPP if the running kernel lacks the extensions. The library keeps no
+ * state, so any thread may call any function.
+ */
+#ifndef LIBMADCORE_H
+#define LIBMADCORE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <madcore/umad.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/**
+ * struct madcore_registration - an agent to register; zero what you do not set
+ * @mgmt_class: The class, which also chooses between QP0 and QP1.
+ * @class_version: Its version.
+ * @rmpp_version: 1 to have the kernel run RMPP, or 0.
+ * @oui: The vendor, for classes 0x30 to 0x4f.
+ * @flags: A set of &enum madcore_umad_agent_flag.
+ * @methods: The request methods to receive.
+ * @num_methods: 0 to receive only responses.
+ * @attributes: The attribute IDs, in host order, to which @methods are narrowed.
+ * @num_attributes: 0 to claim whole methods.
+ */
+struct madcore_registration {
+	uint8_t mgmt_class;
+	uint8_t class_version;
+	uint8_t rmpp_version;
+	uint32_t oui;
+	uint32_t flags;
+	const uint8_t *methods;
+	size_t num_methods;
+	const uint16_t *attributes;
+	size_t num_attributes;
+};
+
+/* Returns the agent's ID, which libibumad's functions accept. */
+int madcore_register(int fd, const struct madcore_registration *registration);
+int madcore_unregister(int fd, int agent_id);
+
+/* @size is sizeof(*status). */
+int madcore_query(int fd, struct madcore_umad_status *status, size_t size);
+
+/* Both return the number of messages moved. A negative timeout waits for ever. */
+int madcore_send_batch(int fd, struct madcore_umad_buffer *buffers, size_t count);
+int madcore_recv_batch(int fd, struct madcore_umad_buffer *buffers, size_t count, int timeout_ms);
+
+/* @size includes libibumad's header, which starts at @umad. */
+static inline struct madcore_umad_buffer madcore_buffer(void *umad, uint32_t size)
+{
+	struct madcore_umad_buffer buffer = { (uintptr_t)umad, size, 0 };
+
+	return buffer;
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
