@@ -161,6 +161,8 @@ static bool config_is_valid(const struct madsim_config *config)
 	for (port = 0; port < ARRAY_SIZE(config->kind); port++)
 		if (config->kind[port] > MADSIM_PORT_NO_MAD)
 			return false;
+	if (config->is_switch && config->kind[0] == MADSIM_PORT_ROCE)
+		return false;
 	return config->nr_ports <= MADSIM_MAX_PORTS && config->nr_pkeys <= MADSIM_MAX_PKEYS &&
 	       config->nr_gids <= MADSIM_MAX_GIDS && config->max_qp_wr <= MADSIM_MAX_CQE;
 }
@@ -269,6 +271,30 @@ static int bind_roce_ports(struct madsim_dev *dev)
 	return 0;
 }
 
+/*
+ * On a switch the core keeps data for port 0 alone, but its SA client reads
+ * that of port 1. Have the core allocate as for an adapter, which a change of
+ * netdev makes it do, and then set up the entry that it has left out.
+ */
+static int pad_switch_port_data(struct ib_device *ibdev)
+{
+	struct ib_port_data *data;
+	int ret;
+
+	ibdev->is_switch = false;
+	ret = ib_device_set_netdev(ibdev, NULL, 1);
+	ibdev->is_switch = true;
+	if (ret)
+		return ret;
+
+	data = &ibdev->port_data[0];
+	data->ib_dev = ibdev;
+	spin_lock_init(&data->pkey_list_lock);
+	spin_lock_init(&data->netdev_lock);
+	INIT_LIST_HEAD(&data->pkey_list);
+	return 0;
+}
+
 static bool change_state(struct madsim_dev *dev, enum madsim_dev_state from,
 			 enum madsim_dev_state to)
 {
@@ -292,7 +318,7 @@ int madsim_plug(struct madsim_dev *dev)
 	if (!change_state(dev, MADSIM_CREATED, MADSIM_PLUGGING))
 		return -EBUSY;
 
-	ret = bind_roce_ports(dev);
+	ret = dev->config.is_switch ? pad_switch_port_data(&dev->ibdev) : bind_roce_ports(dev);
 	if (!ret)
 		ret = ib_register_device(&dev->ibdev, dev->name, dma_device);
 	change_state(dev, MADSIM_PLUGGING, ret ? MADSIM_UNPLUGGED : MADSIM_PLUGGED);

@@ -295,7 +295,8 @@ static void stop_listening(void *handler)
 
 static void identity_and_events(void)
 {
-	struct hca *hca = HCA(.vendor_id = MADSIM_VENDOR_MELLANOX, .device_id = MADSIM_DEVICE_TAVOR);
+	struct hca *hca = HCA(.vendor_id = MADSIM_VENDOR_MELLANOX,
+			      .device_id = MADSIM_DEVICE_TAVOR);
 	struct listener *listener = test_alloc(sizeof(*listener));
 	struct ib_port_modify is_sm = { .set_port_cap_mask = IB_PORT_SM };
 	const union ib_gid gid = make_gid(5);

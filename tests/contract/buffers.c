@@ -30,7 +30,8 @@ static void soil_memory(struct client *client, int rmpp, int data_len)
 	struct ib_mad_send_buf *buf;
 	int n;
 
-	buf = ib_create_send_mad(client->agent, 1, 0, rmpp, IB_MGMT_SA_HDR, data_len, GFP_KERNEL, 1);
+	buf = ib_create_send_mad(client->agent, 1, 0, rmpp, IB_MGMT_SA_HDR, data_len,
+				 GFP_KERNEL, 1);
 	REQUIRE(!IS_ERR(buf));
 	memset(buf->mad, 0xee, rmpp ? IB_MGMT_SA_HDR : MAD_SIZE);
 	for (n = 1; n <= buf->seg_count; n++)
@@ -339,10 +340,12 @@ const struct test buffer_tests[] = {
 	TEST(fresh_rmpp_header, "C29", "a new RMPP buffer's header says only active DATA"),
 	TEST(segment_geometry, "C30 C31", "segments are counted, sized, padded and separate"),
 	MADCORE_TEST(absurd_lengths, "C32", "negative and enormous lengths are refused"),
-	TEST(read_at_post, "C33 C157", "a post takes the latest fields and creation's QP and P_Key"),
+	TEST(read_at_post, "C33 C157",
+	     "a post takes the latest fields and creation's QP and P_Key"),
 	TEST(client_fields_untouched, "C34", "the handler finds the AH and contexts as last set"),
 	TEST(free_leaves_ah, "C35", "unposted and refused buffers can be freed, sparing the AH"),
-	TEST(received_fields, "C62 C65 C66", "completion, GRH and MAD stay valid after the handler"),
+	TEST(received_fields, "C62 C65 C66",
+	     "completion, GRH and MAD stay valid after the handler"),
 	TEST(outlives_device, "C62 C63", "a received MAD can be read and freed after its device"),
 	TEST(hoarded_buffers, "C59 C64", "a client that frees nothing still gets all, in order"),
 	MADCORE_TEST(short_packets, "C67", "a packet of under 256 bytes is dropped"),

@@ -200,6 +200,70 @@ static void slow_agent(void)
 	EXPECT_EQ(atomic_read(&slow->nr_received) + atomic_read(&slow->nr_done), 0);
 }
 
+struct reclaimer {
+	struct work_struct work;
+	struct work_struct *handler_work;
+	bool handler_entered;
+	bool flushing;
+};
+
+static void flush_handler(struct work_struct *work)
+{
+	struct reclaimer *reclaimer = container_of(work, struct reclaimer, work);
+
+	if (!EXPECT(EVENTUALLY(READ_ONCE(reclaimer->handler_entered))))
+		return;
+	WRITE_ONCE(reclaimer->flushing, true);
+	if (reclaimer->handler_work)
+		flush_work(reclaimer->handler_work);
+}
+
+static void await_flush(struct client *client, struct send *send)
+{
+	struct reclaimer *reclaimer = client->context;
+
+	xchg(&reclaimer->handler_work, current_work());
+	WRITE_ONCE(reclaimer->handler_entered, true);
+	EXPECT(EVENTUALLY(READ_ONCE(reclaimer->flushing)));
+	test_settle();
+}
+
+static void destroy_queue(void *wq)
+{
+	destroy_workqueue(wq);
+}
+
+/*
+ * The kernel warns when a workqueue with a rescuer waits for work on one
+ * without, so this waits for the work item that a handler is running in.
+ */
+static void rescuer_behind_handlers(void)
+{
+	static const int timeouts[] = { 0, 1, NEVER_MS };
+	struct client *client = CLIENT(HCA());
+	struct workqueue_struct *wq = alloc_ordered_workqueue(KBUILD_MODNAME, WQ_MEM_RECLAIM);
+	const int *timeout_ms;
+
+	REQUIRE(wq);
+	test_defer(destroy_queue, wq);
+	client->on_done = await_flush;
+	for_each_row(timeout_ms, timeouts) {
+		struct reclaimer *reclaimer = test_alloc(sizeof(*reclaimer));
+		struct send *send;
+
+		client->context = reclaimer;
+		INIT_WORK(&reclaimer->work, flush_handler);
+		queue_work(wq, &reclaimer->work);
+		send = POST(client, .timeout_ms = *timeout_ms, .keep = true);
+		if (*timeout_ms == NEVER_MS) {
+			EXPECT(send_stays_pending(send));
+			ib_cancel_mad(send->buf);
+		}
+		send_status(send);
+		flush_work(&reclaimer->work);
+	}
+}
+
 struct busy_firmware {
 	struct client *trap_agent;
 	atomic_t inside;
@@ -250,6 +314,8 @@ const struct test callback_tests[] = {
 	MADCORE_TEST(blocked_on_cancel, "C60",
 		     "the handler of a timeout may cancel another send and wait for it"),
 	MADCORE_TEST(slow_agent, "C57", "handlers that sleep delay only their own agent"),
+	TEST(rescuer_behind_handlers, "C151",
+	     "completions, timeouts and cancels run on workqueues that are safe in reclaim"),
 	TEST(firmware_sleeps_and_posts, "C61",
 	     "process_mad may sleep and post, and gets SMPs singly and in order"),
 	{}

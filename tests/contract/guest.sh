@@ -55,9 +55,9 @@ load_tests() {
 
 	[ "$STACK" != madcore ] || is_madcore=1
 	load_ours ib_madsim &&
-		load_ours madcore_contract madcore=$is_madcore real_dma="${REAL_DMA:-0}" \
-			send_queue_size="$(<$PARAMETERS/send_queue_size)" \
-			recv_queue_size="$(<$PARAMETERS/recv_queue_size)"
+		load_ours madcore_contract madcore="$is_madcore" real_dma="${REAL_DMA:-0}" \
+			send_queue_size="$(<"$PARAMETERS/send_queue_size")" \
+			recv_queue_size="$(<"$PARAMETERS/recv_queue_size")"
 }
 
 reload_core() {
@@ -94,7 +94,7 @@ default_queue_sizes() {
 clamped_queue_sizes() {
 	reload_core send_queue_size=1 recv_queue_size=100000 && queue_sizes_are 64 8192 &&
 		reload_core send_queue_size=100000 recv_queue_size=1 && queue_sizes_are 8192 64 &&
-		load_tests && tee /dev/stderr <$TESTS/queue_sizes | grep -qx ok
+		load_tests && tee /dev/stderr <"$TESTS/queue_sizes" | grep -qx ok
 }
 
 no_dma_mapping_left() {
@@ -116,8 +116,8 @@ find_gaps() {
 			esac
 		fi
 		unset "tested[$rule]"
-	done <$RULES
-	[ $number -eq $LAST_RULE ] || echo "the table ends at C$number"
+	done <"$RULES"
+	[ "$number" -eq "$LAST_RULE" ] || echo "the table ends at C$number"
 	[ ${#tested[@]} -eq 0 ] || echo "tests name unknown rules: ${!tested[*]}"
 }
 

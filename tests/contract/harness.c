@@ -57,7 +57,6 @@ static struct {
 	/* Under state_lock. */
 	struct list_head deferred;
 	struct list_head allocations;
-	unsigned int checks;
 	unsigned int failures;
 	char row[64];
 	const char *file;
@@ -79,10 +78,9 @@ static __printf(4, 5) bool record(bool holds, const char *file, int line, const 
 	char *end;
 
 	guard(spinlock_irqsave)(&state_lock);
-	now.checks++;
 	if (holds) {
 		/* A helper's failure means little without the test's last step. */
-		if (!strstr(file, "/rig")) {
+		if (!strstr(kbasename(file), "rig_") && !strstr(kbasename(file), "harness")) {
 			now.file = file;
 			now.line = line;
 		}
@@ -134,6 +132,18 @@ void test_row(const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(now.row, sizeof(now.row), format, arguments);
 	va_end(arguments);
+}
+
+const void *test_next_row(struct test_table *table)
+{
+	size_t offset = table->next * table->row_size;
+
+	if (offset == table->size) {
+		test_row("after %s", table->name);
+		return NULL;
+	}
+	test_row("%s[%zu]", table->name, table->next++);
+	return table->rows + offset;
 }
 
 void test_settle(void)
@@ -242,6 +252,8 @@ static bool applies(const struct test *test)
 
 	if (IS_ENABLED(CONFIG_SECURITY_INFINIBAND))
 		have |= NEEDS_SECURITY_HOOKS;
+	if (IS_ENABLED(CONFIG_DEBUG_KMEMLEAK))
+		have |= NEEDS_KMEMLEAK;
 	if (madcore || COMPAT_STOCK_QP1_IS_OPTIONAL)
 		have |= NEEDS_OPTIONAL_QP1;
 	return !(test->needs & ~have);
@@ -255,7 +267,8 @@ static int plan_show(struct seq_file *out, void *unused)
 	for (n = 0; n < ARRAY_SIZE(topics); n++)
 		for (test = topics[n]; test->name; test++)
 			if (applies(test))
-				seq_printf(out, "%s %s: %s\n", test->name, test->rules, test->claim);
+				seq_printf(out, "%s %s: %s\n", test->name, test->rules,
+					   test->claim);
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(plan);

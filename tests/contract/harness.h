@@ -20,6 +20,7 @@ enum test_needs {
 	NEEDS_MADCORE		= BIT(0),
 	NEEDS_SECURITY_HOOKS	= BIT(1),
 	NEEDS_OPTIONAL_QP1	= BIT(2),
+	NEEDS_KMEMLEAK		= BIT(3),
 };
 
 struct test {
@@ -68,9 +69,19 @@ bool test_nap_before(unsigned long deadline);
 /* Name the table row that failures belong to from now on. */
 __printf(1, 2) void test_row(const char *format, ...);
 
-#define for_each_row(row, table) \
-	for (row = table; row < table + ARRAY_SIZE(table) && \
-	     (test_row("%s[%td]", #table, row - table), true); row++)
+struct test_table {
+	const char *name;
+	const void *rows;
+	size_t size;
+	size_t row_size;
+	size_t next;
+};
+
+const void *test_next_row(struct test_table *table);
+
+#define for_each_row(row, array)							\
+	for (struct test_table table_ = { #array, (array), sizeof(array), sizeof((array)[0]) };	\
+	     ((row) = test_next_row(&table_));)
 
 /* Give what must not happen a chance to. */
 void test_settle(void);

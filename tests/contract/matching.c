@@ -280,7 +280,8 @@ const struct test matching_tests[] = {
 	TEST(tid_round_trip, "C91 C95", "a client's TID comes back whole, its top byte 0"),
 	TEST(sa_query, "C90 C95", "the SA client gets each answer for the right query"),
 	TEST(duplicate_tids, "C92", "two requests may share a TID, and take a response each"),
-	MADCORE_TEST(responder_preferred, "C92", "of requests with one TID, the responder's matches"),
+	MADCORE_TEST(responder_preferred, "C92",
+		     "of requests with one TID, the responder's matches"),
 	TEST(cm_exchange, "C93 C94", "CM messages keep any TID, and never match each other"),
 	TEST(driver_traps, "C96", "a trap keeps the driver's TID, and its repress gets back there"),
 	{}

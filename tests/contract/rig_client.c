@@ -10,7 +10,7 @@ static void enter_handler(struct client *client, const bool *hold)
 {
 	/* C53, C144 */
 	might_sleep();
-	EXPECT(in_task() && !irqs_disabled() && !in_atomic());
+	EXPECT(in_task() && !irqs_disabled() && !preempt_count());
 	EXPECT(!READ_ONCE(client->unregistered));
 
 	if (!READ_ONCE(*hold))
@@ -165,7 +165,8 @@ struct client *client_try_new(struct hca *hca, const struct client_spec *given)
 					      spec->qp0 ? IB_QPT_SMI : IB_QPT_GSI,
 					      spec->class ? &request : NULL, spec->rmpp,
 					      spec->mute ? NULL : send_handler,
-					      spec->deaf ? NULL : recv_handler, client, spec->flags);
+					      spec->deaf ? NULL : recv_handler, client,
+					      spec->flags);
 	/* C21: a layer that kept the pointer would now route nothing. */
 	memzero_explicit(&request, sizeof(request));
 	if (IS_ERR(client->agent))

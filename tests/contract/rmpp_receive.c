@@ -304,10 +304,27 @@ static void raw_segments(void)
 	}
 }
 
+/* The SA client would lose these buffers, which the run's leak scan would find. */
+static void strays_for_sa(void)
+{
+	struct hca *hca = HCA();
+	struct path_query *path = path_query_start(hca, NEVER_MS);
+	const struct madsim_packet *query = next_packet(hca);
+	struct message *stray = message_new(hca, SA_CLASS, GET_RESP, tid_of(mad_of(query)) + 1,
+					    999);
+	u32 number;
+
+	for (number = 1; number <= stray->segments; number++)
+		message_send_segment(stray, number);
+	answer(hca, query);
+	EXPECT_EQ(path_query_status(path), 0);
+}
+
 static void raw_sends(void)
 {
 	struct hca *hca = HCA();
-	struct client *client = CLIENT(hca, .class = SA_CLASS, .rmpp = 1, .flags = IB_MAD_USER_RMPP);
+	struct client *client = CLIENT(hca, .class = SA_CLASS, .rmpp = 1,
+				       .flags = IB_MAD_USER_RMPP);
 	struct message *model = sa_request(hca, client_tid(client, 1), 3);
 	u32 number;
 
@@ -339,7 +356,8 @@ static void both_ends_under_faults(void)
 
 const struct test rmpp_receive_tests[] = {
 	TEST(reassembly, "C62 C118 C120 C121", "messages of many sizes arrive whole and trimmed"),
-	TEST(first_completion, "C118 C120", "delivery is once, with the first segment's completion"),
+	TEST(first_completion, "C118 C120",
+	     "delivery is once, with the first segment's completion"),
 	TEST(impossible_lengths, "C121", "a last PayloadLength out of range means no padding"),
 	TEST(replies_echo_header, "C116", "ACK and ABORT mirror the header, unseen by the client"),
 	TEST(transfers_kept_apart, "C117", "TID, method, QP and LID each tell transfers apart"),
@@ -349,6 +367,8 @@ const struct test rmpp_receive_tests[] = {
 	TEST(unsolicited_response, "C123", "DATA for no request gets no ACK and leaves no state"),
 	TEST(bad_data, "C126", "each kind of bad DATA draws its ABORT code"),
 	TEST(raw_segments, "C129", "other agents get each segment raw, matched or not, unanswered"),
+	TEST_IF(NEEDS_MADCORE | NEEDS_KMEMLEAK, strays_for_sa, "C130",
+		"unmatched segments for the SA client are not leaked"),
 	TEST(raw_sends, "C97 C129", "a user-RMPP agent's segments leave as it wrote them"),
 	TEST(both_ends_under_faults, "C114 C118",
 	     "a message crosses a cable that reorders, repeats and loses"),

@@ -162,7 +162,8 @@ static void loss_after_new_window(void)
 	const struct madsim_packet *packet;
 	unsigned int seen = 0;
 
-	POST(sa_agent(hca), .rmpp = true, .data_len = SEGMENTS(2), .timeout_ms = 200, .retries = 100);
+	POST(sa_agent(hca), .rmpp = true, .data_len = SEGMENTS(2), .timeout_ms = 200,
+	     .retries = 100);
 	packet = next_segment(hca, 1);
 	test_settle();
 	acknowledge(hca, packet, 1, 2);
@@ -386,8 +387,10 @@ static void faults_that_spare_send(void)
 
 const struct test rmpp_send_tests[] = {
 	TEST(segments_on_wire, "C97 C111", "each segment has the header, flags, length and data"),
-	MADCORE_TEST(header_disagrees, "C111", "a plain buffer is sent as it is, whatever its flags"),
-	TEST(windows, "C112 C113 C116", "only a current ACK opens the window, and the last ends it"),
+	MADCORE_TEST(header_disagrees, "C111",
+		     "a plain buffer is sent as it is, whatever its flags"),
+	TEST(windows, "C112 C113 C116",
+	     "only a current ACK opens the window, and the last ends it"),
 	TEST(resumes_after_last_ack, "C112 C114",
 	     "after two seconds it resumes past the last good ACK, with its retries refilled"),
 	TEST(gives_up, "C97 C114", "a short timeout is the ACK wait, and the retries run out"),
@@ -395,9 +398,13 @@ const struct test rmpp_send_tests[] = {
 	TEST(double_sided_request, "C97 C113 C125", "each final ACK turns the transfer round"),
 	TEST(double_sided_response, "C125", "a response starts with the window its requester gave"),
 	TEST(late_response, "C113 C114", "an acknowledged request times out without a resend"),
-	TEST(response_without_acks, "C113", "a response ends a request that was never acknowledged"),
-	TEST(acks_by_address, "C86 C116", "ACKs of responses with one TID are told apart by source"),
-	TEST(faults_end_send, "C126 C127", "STOP, ABORT and bad ACKs end a send, with the right code"),
-	TEST(faults_that_spare_send, "C126 C127", "bad DATA, and a STOP too late, leave the send be"),
+	TEST(response_without_acks, "C113",
+	     "a response ends a request that was never acknowledged"),
+	TEST(acks_by_address, "C86 C116",
+	     "ACKs of responses with one TID are told apart by source"),
+	TEST(faults_end_send, "C126 C127",
+	     "STOP, ABORT and bad ACKs end a send, with the right code"),
+	TEST(faults_that_spare_send, "C126 C127",
+	     "bad DATA, and a STOP too late, leave the send be"),
 	{}
 };

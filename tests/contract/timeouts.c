@@ -171,7 +171,8 @@ static void statuses_through_sa(void)
 static void modify_shortens(void)
 {
 	struct hca *hca = HCA();
-	struct send *request = POST(CLIENT(hca), .timeout_ms = NEVER_MS, .retries = 1, .keep = true);
+	struct send *request = POST(CLIENT(hca), .timeout_ms = NEVER_MS, .retries = 1,
+				    .keep = true);
 	unsigned long modified;
 
 	next_packet(hca);
