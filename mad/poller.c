@@ -84,6 +84,9 @@ static void poller(struct work_struct *work)
 	if (READ_ONCE(qp->state) == MAD_QP_CLOSED)
 		return;
 
+	if (unlikely(READ_ONCE(qp->fatal_event)))
+		mad_qp_fatal(qp);
+
 	/* Writeback over RDMA may be waiting for a completion of this CQ. */
 	noio = memalloc_noio_save();
 	empty = poll_within_budget(qp);

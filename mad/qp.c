@@ -17,18 +17,16 @@ static void completion_event(struct ib_cq *cq, void *qp)
 	mad_poller_kick(qp);
 }
 
+/* The driver may hold a lock that its post verb takes under ours, so this takes none. */
 static void qp_event(struct ib_event *event, void *context)
 {
 	struct mad_qp *qp = context;
-	unsigned long flags;
 
 	mad_qp_warn(qp, "%s\n", ib_event_msg(event->event));
-	if (event->event != IB_EVENT_QP_FATAL)
-		return;
-	spin_lock_irqsave(&qp->lock, flags);
-	mad_qp_fault(qp, MAD_FAULT_FATAL);
-	spin_unlock_irqrestore(&qp->lock, flags);
-	mad_poller_kick(qp);
+	if (event->event == IB_EVENT_QP_FATAL) {
+		WRITE_ONCE(qp->fatal_event, true);
+		mad_poller_kick(qp);
+	}
 }
 
 /*

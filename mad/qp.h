@@ -68,6 +68,7 @@ struct mad_qp {
 	void *driver_output;			/* where process_mad writes */
 	struct ib_wc wcs[MAD_POLL_BATCH];
 
+	bool fatal_event;			/* from the driver to the poller */
 	struct mad_dispatch dispatch;
 	atomic_long_t events[MAD_EVENT_COUNT];
 	atomic_long_t drops[MAD_DROP_COUNT];
@@ -87,6 +88,7 @@ unsigned int mad_poller_poll(struct mad_qp *qp);
 /* recovery.c */
 int mad_qp_bring_up(struct mad_qp *qp);
 void mad_qp_fault(struct mad_qp *qp, unsigned int faults);
+void mad_qp_fatal(struct mad_qp *qp);
 void mad_qp_recover(struct mad_qp *qp, bool cq_empty);
 
 #define mad_qp_warn(qp, format, ...)						\

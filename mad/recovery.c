@@ -40,6 +40,13 @@ void mad_qp_fault(struct mad_qp *qp, unsigned int faults)
 		WRITE_ONCE(qp->state, MAD_QP_DRAINING);
 }
 
+void mad_qp_fatal(struct mad_qp *qp)
+{
+	spin_lock_irq(&qp->lock);
+	mad_qp_fault(qp, MAD_FAULT_FATAL);
+	spin_unlock_irq(&qp->lock);
+}
+
 static void clear_faults(struct mad_qp *qp, unsigned int faults)
 {
 	spin_lock_irq(&qp->lock);
@@ -71,6 +78,7 @@ static int rebuild(struct mad_qp *qp)
 	while (mad_poller_poll(qp))
 		;
 	mad_recv_queue_release(qp);
+	WRITE_ONCE(qp->fatal_event, false);
 
 	ret = mad_qp_bring_up(qp);
 	if (ret)

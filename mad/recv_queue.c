@@ -43,9 +43,7 @@ static void recv_done(struct ib_cq *cq, struct ib_wc *wc)
 	take_back(qp, recv);
 
 	if (unlikely(wc->status == IB_WC_WR_FLUSH_ERR)) {
-		spin_lock_irq(&qp->lock);
-		mad_qp_fault(qp, MAD_FAULT_FATAL);
-		spin_unlock_irq(&qp->lock);
+		mad_qp_fatal(qp);
 		mad_recv_free(recv);
 		return;
 	}
