@@ -1,0 +1,399 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/module.h>
+#include <rdma/ib_smi.h>
+
+#include "fixture.h"
+
+/* Real time never catches up with a clock this far ahead. */
+#define HEAD_START	(24ULL * 60 * 60 * HZ)
+
+static bool any_gate_shut(struct fixture *f)
+{
+	struct client *client;
+
+	list_for_each_entry(client, &f->clients, link)
+		if (!completion_done(&client->gate))
+			return true;
+	return false;
+}
+
+static bool lanes_are_busy(struct mad_qp *qp, bool with_receives)
+{
+	struct mad_agent *agent;
+	enum mad_work kind;
+	bool busy = false;
+
+	spin_lock_irq(&qp->lock);
+	list_for_each_entry(agent, &qp->agents, link)
+		for (kind = 0; kind < MAD_LANES; kind++)
+			if (kind != MAD_WORK_RECEIVE || with_receives || agent == qp->replier)
+				busy |= agent->lanes[kind].length || !(agent->lanes[kind].idle & 1);
+	spin_unlock_irq(&qp->lock);
+	return busy;
+}
+
+/* Returns true if anything is still going on. */
+static bool run_one_round(struct fixture *f)
+{
+	bool gates_open = !any_gate_shut(f), busy = false;
+	enum mad_work kind;
+	struct mad_qp *qp;
+	unsigned int qpn;
+
+	mad_for_each_qp(f->port, qp, qpn) {
+		mad_poller_kick(qp);
+		while (flush_work(&qp->poller))
+			;
+	}
+	for (kind = 0; kind < MAD_LANES; kind++)
+		if (kind != MAD_WORK_RECEIVE || gates_open)
+			flush_workqueue(mad_workqueues[kind]);
+	mad_for_each_qp(f->port, qp, qpn)
+		busy |= lanes_are_busy(qp, gates_open) ||
+			(!f->stalled && !list_empty(&qp->sq.posted));
+	return busy;
+}
+
+void fixture_settle(struct fixture *f)
+{
+	struct madsim_counts before, after = madsim_get_counts(f->dev);
+	bool busy;
+
+	do {
+		before = after;
+		busy = run_one_round(f);
+		cond_resched();
+		after = madsim_get_counts(f->dev);
+	} while (busy || after.transmitted != before.transmitted ||
+		 after.received != before.received);
+}
+
+static void set_clock(struct fixture *f, u64 time)
+{
+	struct mad_qp *qp;
+	unsigned int qpn;
+
+	f->clock = time;
+	mad_for_each_qp(f->port, qp, qpn)
+		mad_timers_run(&qp->timers, time);
+	fixture_settle(f);
+}
+
+/* A wait of N ms is over after advancing by N ms and a jiffy, and not before. */
+void fixture_advance(struct fixture *f, u32 ms)
+{
+	set_clock(f, f->clock + msecs_to_jiffies(ms));
+}
+
+void fixture_stall(struct fixture *f, bool stalled)
+{
+	madsim_set_send_mode(f->dev, 1, 1, stalled ? MADSIM_SEND_STALL : MADSIM_SEND_RUN);
+	f->stalled = stalled;
+	fixture_settle(f);
+}
+
+void fixture_inject(struct fixture *f, u32 slid, const void *mad)
+{
+	struct madsim_packet packet = madsim_mad_packet(1, slid, mad, IB_MGMT_MAD_SIZE);
+
+	KUNIT_ASSERT_EQ(f->test, madsim_receive(f->dev, &packet), 0);
+	fixture_settle(f);
+}
+
+KUNIT_DEFINE_ACTION_WRAPPER(free_capture, kfree, const void *);
+
+/* The oldest packet that was sent, or NULL. It lasts until the test ends. */
+struct madsim_capture *fixture_take(struct fixture *f)
+{
+	struct madsim_capture *capture = madsim_peer_take(f->peer, 0);
+
+	if (capture)
+		KUNIT_ASSERT_EQ(f->test, kunit_add_action_or_reset(f->test, free_capture, capture), 0);
+	return capture;
+}
+
+struct ib_rmpp_mad *fixture_expect_sent(struct fixture *f)
+{
+	struct madsim_capture *capture = fixture_take(f);
+
+	KUNIT_ASSERT_NOT_NULL_MSG(f->test, capture, "nothing was sent");
+	return (struct ib_rmpp_mad *)capture->data;
+}
+
+unsigned int fixture_discard_sent(struct fixture *f)
+{
+	struct madsim_capture *capture;
+	unsigned int count = 0;
+
+	for (; (capture = madsim_peer_take(f->peer, 0)); count++)
+		kfree(capture);
+	return count;
+}
+
+void fixture_answer(struct fixture *f, u32 slid, const struct ib_rmpp_mad *request)
+{
+	struct ib_rmpp_mad response = *request;
+
+	response.mad_hdr.method |= IB_MGMT_METHOD_RESP;
+	fixture_inject(f, slid, &response);
+}
+
+int fixture_init(struct kunit *test)
+{
+	struct madsim_config config = { .full_query_ah = true };
+	struct fixture *f = kunit_kzalloc(test, sizeof(*f), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, f);
+	f->test = test;
+	f->saved_limits = mad_limits;
+	INIT_LIST_HEAD(&f->clients);
+	f->peer = madsim_peer_create(&config, NULL);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, f->peer);
+	test->priv = f;
+
+	f->dev = madsim_peer_dev(f->peer);
+	f->device = madsim_ib_device(f->dev);
+	KUNIT_ASSERT_EQ(test, madsim_plug(f->dev), 0);
+	f->port = mad_port_get(f->device, 1);
+	KUNIT_ASSERT_NOT_NULL(test, f->port);
+	f->gsi = f->port->qps[1];
+	set_clock(f, get_jiffies_64() + HEAD_START);
+	return 0;
+}
+
+static void client_free(struct client *client)
+{
+	int i;
+
+	client_close(client);
+	for (i = 0; i < min(client_count(client), CLIENT_EVENTS); i++)
+		if (client->events[i].received)
+			ib_free_recv_mad(client->events[i].received);
+	list_del(&client->link);
+	kvfree(client);
+}
+
+void fixture_exit(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct client *client, *next;
+	struct madsim_counts left;
+
+	if (!f)
+		return;
+	mad_limits = f->saved_limits;
+	madsim_set_send_mode(f->dev, 1, 1, MADSIM_SEND_RUN);
+	list_for_each_entry_safe(client, next, &f->clients, link)
+		client_free(client);
+	madsim_unplug(f->dev);
+	if (f->port)
+		mad_port_put(f->port);
+
+	left = madsim_get_counts(f->dev);
+	KUNIT_EXPECT_EQ(test, left.pds + left.cqs + left.qps + left.ahs, 0);
+	KUNIT_EXPECT_EQ(test, left.violations, 0);
+	madsim_peer_destroy(f->peer);
+}
+
+static bool record(struct client *client, struct event event, struct ib_mad_send_buf *buf)
+{
+	int i = atomic_fetch_inc(&client->count);
+
+	if (buf) {
+		event.request_tid = ((struct ib_mad_hdr *)buf->mad)->tid;
+		event.tag = (unsigned long)buf->context[0];
+		event.retries = buf->retries;
+	}
+	if (i < CLIENT_EVENTS)
+		client->events[i] = event;
+	return i < CLIENT_EVENTS;
+}
+
+static void free_send(struct ib_mad_send_buf *buf)
+{
+	if (!IS_ERR(buf->ah))
+		rdma_destroy_ah(buf->ah, RDMA_DESTROY_AH_SLEEPABLE);
+	ib_free_send_mad(buf);
+}
+
+static void client_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
+{
+	struct event event = { .status = wc->status, .vendor_err = wc->vendor_err };
+
+	record(agent->context, event, wc->send_buf);
+	free_send(wc->send_buf);
+}
+
+static void client_received(struct ib_mad_agent *agent, struct ib_mad_send_buf *request,
+			    struct ib_mad_recv_wc *wc)
+{
+	struct event event = { .received = wc, .answer = request };
+	struct client *client = agent->context;
+
+	wait_for_completion(&client->gate);
+	if (!record(client, event, request))
+		ib_free_recv_mad(wc);
+}
+
+/* A zero qp_type would be QP0, so it is taken from the class instead. */
+struct client *client_try_open(struct fixture *f, struct madcore_agent_attr attr)
+{
+	struct client *client = kvzalloc(sizeof(*client), GFP_KERNEL);
+	struct ib_mad_agent *agent;
+
+	KUNIT_ASSERT_NOT_NULL(f->test, client);
+	client->fixture = f;
+	init_completion(&client->gate);
+	complete_all(&client->gate);
+
+	attr.qp_type = attr.req && mad_class_is_smp(attr.req->mgmt_class) ? IB_QPT_SMI : IB_QPT_GSI;
+	attr.send_handler = client_sent;
+	attr.recv_handler = client_received;
+	attr.context = client;
+	agent = madcore_register_agent(f->device, 1, &attr);
+	if (IS_ERR(agent)) {
+		kvfree(client);
+		return ERR_CAST(agent);
+	}
+	client->agent = agent;
+	list_add(&client->link, &f->clients);
+	return client;
+}
+
+struct client *client_open(struct fixture *f, struct madcore_agent_attr attr)
+{
+	struct client *client = client_try_open(f, attr);
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(f->test, client);
+	return client;
+}
+
+/* Serves Get and GetTable, with RMPP. */
+struct client *client_open_sa_server(struct fixture *f, const u16 *attributes, unsigned int count)
+{
+	struct ib_mad_reg_req req = {
+		.mgmt_class = IB_MGMT_CLASS_SUBN_ADM,
+		.mgmt_class_version = SA_VERSION,
+		.method_mask = { BIT(IB_MGMT_METHOD_GET) | BIT(SA_GET_TABLE) },
+	};
+
+	return client_open(f, (struct madcore_agent_attr){
+		.req = &req, .attributes = attributes, .num_attributes = count, .rmpp_version = 1 });
+}
+
+/* Its events stay. */
+void client_close(struct client *client)
+{
+	complete_all(&client->gate);
+	if (client->agent)
+		ib_unregister_mad_agent(client->agent);
+	client->agent = NULL;
+}
+
+static void fill_send(struct ib_mad_send_buf *buf, const struct outgoing *out)
+{
+	struct ib_mad_hdr *hdr = buf->mad;
+	struct ib_smp *smp = buf->mad;
+	int i;
+
+	*hdr = sa_mad(out->method ?: IB_MGMT_METHOD_GET, out->attribute, out->tid).mad_hdr;
+	if (!upper_32_bits(out->tid) && !mad_agent_of(buf->mad_agent)->full_tid)
+		hdr->tid |= cpu_to_be64((u64)buf->mad_agent->hi_tid << 32);
+	if (out->class) {
+		hdr->mgmt_class = out->class;
+		hdr->class_version = 1;
+	}
+	/* A route of no hops. */
+	if (mad_is_directed(hdr)) {
+		smp->dr_slid = IB_LID_PERMISSIVE;
+		smp->dr_dlid = IB_LID_PERMISSIVE;
+		if (mad_is_response(hdr))
+			smp->status = IB_SMP_DIRECTION;
+	}
+	for (i = 0; i < out->data_len; i++)
+		((u8 *)ib_get_rmpp_segment(buf, i / buf->seg_size + 1))[i % buf->seg_size] =
+			message_byte(i);
+	buf->timeout_ms = out->timeout_ms;
+	buf->retries = out->retries;
+	buf->context[0] = (void *)out->tag;
+}
+
+/* Does not wait for the layer. */
+struct ib_mad_send_buf *client_try_post(struct client *client, struct outgoing out)
+{
+	struct rdma_ah_attr to = { .type = RDMA_AH_ATTR_TYPE_IB, .port_num = 1 };
+	struct ib_mad_agent *agent = client->agent;
+	struct ib_mad_send_buf *buf;
+	int ret;
+
+	buf = ib_create_send_mad(agent, agent->qp->qp_num, 0, out.rmpp, IB_MGMT_SA_HDR,
+				 out.data_len, GFP_KERNEL, IB_MGMT_BASE_VERSION);
+	if (IS_ERR(buf))
+		return buf;
+	fill_send(buf, &out);
+	rdma_ah_set_dlid(&to, out.dlid ?: PEER_LID);
+	buf->ah = rdma_create_ah(mad_agent_of(agent)->qp->port->pd, &to, RDMA_CREATE_AH_SLEEPABLE);
+
+	ret = PTR_ERR_OR_ZERO(buf->ah) ?: ib_post_send_mad(buf, NULL);
+	if (!ret)
+		return buf;
+	free_send(buf);
+	return ERR_PTR(ret);
+}
+
+struct ib_mad_send_buf *client_post(struct client *client, struct outgoing out)
+{
+	struct ib_mad_send_buf *buf = client_try_post(client, out);
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(client->fixture->test, buf);
+	fixture_settle(client->fixture);
+	return buf;
+}
+
+struct ib_rmpp_mad sa_mad(u8 method, u16 attribute, u64 tid)
+{
+	return (struct ib_rmpp_mad){ .mad_hdr = {
+		.base_version = IB_MGMT_BASE_VERSION,
+		.mgmt_class = IB_MGMT_CLASS_SUBN_ADM,
+		.class_version = SA_VERSION,
+		.method = method,
+		.tid = cpu_to_be64(tid),
+		.attr_id = cpu_to_be16(attribute),
+	} };
+}
+
+/* A full DATA segment of a message of message_byte(). */
+struct ib_rmpp_mad sa_segment(u8 method, u64 tid, u32 number, bool last)
+{
+	struct ib_rmpp_mad mad = sa_mad(method, 0, tid);
+	struct ib_sa_mad *sa = (struct ib_sa_mad *)&mad;
+	unsigned int i;
+
+	mad.rmpp_hdr = (struct ib_rmpp_hdr){
+		.rmpp_version = IB_MGMT_RMPP_VERSION,
+		.rmpp_type = IB_MGMT_RMPP_TYPE_DATA,
+		.rmpp_rtime_flags = IB_MGMT_RMPP_FLAG_ACTIVE |
+				    (number == 1 ? IB_MGMT_RMPP_FLAG_FIRST : 0) |
+				    (last ? IB_MGMT_RMPP_FLAG_LAST : 0),
+		.seg_num = cpu_to_be32(number),
+		.paylen_newwin = cpu_to_be32(last ? IB_MGMT_RMPP_DATA : 0),
+	};
+	for (i = 0; i < IB_MGMT_SA_DATA; i++)
+		sa->data[i] = message_byte((number - 1) * IB_MGMT_SA_DATA + i);
+	return mad;
+}
+
+bool message_is_intact(struct ib_mad_recv_wc *message, int data_len)
+{
+	struct ib_mad_recv_buf *segment;
+	int offset = 0, i;
+
+	list_for_each_entry(segment, &message->rmpp_list, list)
+		for (i = 0; i < IB_MGMT_SA_DATA && offset < data_len; i++)
+			if (((struct ib_sa_mad *)segment->mad)->data[i] != message_byte(offset++))
+				return false;
+	return offset == data_len && message->mad_len == IB_MGMT_SA_HDR + data_len;
+}
+
+MODULE_DESCRIPTION("KUnit tests of madcore");
+MODULE_LICENSE("GPL");

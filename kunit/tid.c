@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "fixture.h"
+
+static const struct number_case {
+	const char *name;
+	u32 next;
+	u32 expected[3];
+} numbers[] = {
+	{ "start at 1", 1, { 1, 2, 3 } },
+	{ "leave the top byte free and never give 0", TID_NUMBER_MAX, { TID_NUMBER_MAX, 1, 2 } },
+};
+TABLE_OF_CASES(numbers);
+
+static void agent_numbers_go_round(struct kunit *test)
+{
+	const struct number_case *c = test->param_value;
+	struct tid_numbers pool;
+	unsigned int i;
+	u32 number;
+
+	tid_numbers_init(&pool);
+	pool.next = c->next;
+	for (i = 0; i < ARRAY_SIZE(c->expected); i++) {
+		KUNIT_ASSERT_EQ(test, tid_number_reserve(&pool, &number), 0);
+		KUNIT_EXPECT_EQ(test, number, c->expected[i]);
+		tid_number_release(&pool, number);
+	}
+}
+
+static void a_number_in_use_is_skipped_and_finds_its_owner(struct kunit *test)
+{
+	__be64 tid = cpu_to_be64(1ULL << 32 | 99);
+	struct tid_numbers pool;
+	u32 first, second;
+
+	tid_numbers_init(&pool);
+	KUNIT_ASSERT_EQ(test, tid_number_reserve(&pool, &first), 0);
+	KUNIT_EXPECT_NULL(test, tid_number_owner(&pool, tid));
+	tid_number_publish(&pool, first, test);
+	KUNIT_EXPECT_PTR_EQ(test, tid_number_owner(&pool, tid), test);
+
+	pool.next = first;
+	KUNIT_EXPECT_EQ(test, tid_number_reserve(&pool, &second), 0);
+	KUNIT_EXPECT_NE(test, second, first);
+	tid_number_release(&pool, second);
+	tid_number_release(&pool, first);
+	KUNIT_EXPECT_NULL(test, tid_number_owner(&pool, tid));
+}
+
+struct item {
+	struct tid_entry entry;
+	u64 key;
+};
+
+static bool has_key(const struct tid_entry *entry, const void *key)
+{
+	return container_of(entry, struct item, entry)->key == *(const u64 *)key;
+}
+
+static size_t longest_chain(const struct tid_table *table)
+{
+	size_t longest = 0, i;
+
+	for (i = 0; i < BIT(table->buckets->bits); i++)
+		longest = max(longest, list_count_nodes(&table->buckets->heads[i]));
+	return longest;
+}
+
+static const struct table_case {
+	const char *name;
+	unsigned int count, copies;
+	u64 stride;
+} tables[] = {
+	{ "a few keys", 10, 1, 1 },
+	{ "consecutive keys", 5000, 1, 1 },
+	{ "keys that differ only at the top", 5000, 1, 1ULL << 44 },
+	{ "each key four times", 5000, 4, 1 },
+};
+TABLE_OF_CASES(tables);
+
+/* The second half goes in while the table is growing for the first. */
+static void table_keeps_chains_short_and_equal_keys_in_order(struct kunit *test)
+{
+	const struct table_case *c = test->param_value;
+	struct item *items = kvcalloc(c->count, sizeof(*items), GFP_KERNEL), *item;
+	unsigned int distinct = c->count / c->copies, wrong = 0;
+	static DEFINE_SPINLOCK(lock);
+	static struct tid_table table;
+	u32 hash;
+
+	KUNIT_ASSERT_NOT_NULL(test, items);
+	KUNIT_ASSERT_EQ(test, tid_table_init(&table, &lock), 0);
+	for (item = items; item < items + c->count; item++) {
+		item->key = (item - items) % distinct * c->stride;
+		spin_lock_irq(&lock);
+		tid_table_add(&table, &item->entry, tid_table_hash(&table, &item->key, sizeof(u64)));
+		spin_unlock_irq(&lock);
+	}
+	flush_delayed_work(&table.resize);
+	flush_delayed_work(&table.resize);
+	KUNIT_EXPECT_LE(test, longest_chain(&table), 16 * c->copies);
+
+	for (item = items; item < items + c->count; item++) {
+		hash = tid_table_hash(&table, &item->key, sizeof(u64));
+		spin_lock_irq(&lock);
+		wrong += tid_table_find(&table, hash, has_key, &item->key) != &item->entry;
+		tid_table_del(&table, &item->entry);
+		spin_unlock_irq(&lock);
+	}
+	KUNIT_EXPECT_EQ(test, wrong, 0);
+
+	flush_delayed_work(&table.resize);
+	KUNIT_EXPECT_EQ_MSG(test, table.buckets->bits, 8, "an empty table shrinks again");
+	tid_table_destroy(&table);
+	kvfree(items);
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE_PARAM(agent_numbers_go_round, numbers_gen_params),
+	KUNIT_CASE(a_number_in_use_is_skipped_and_finds_its_owner),
+	KUNIT_CASE_PARAM(table_keeps_chains_short_and_equal_keys_in_order, tables_gen_params),
+	{}
+};
+
+static struct kunit_suite suite = { .name = "tid", .test_cases = cases };
+kunit_test_suite(suite);
