@@ -12,14 +12,16 @@ set -o pipefail
 . /madcore/tests/fabric/helpers.sh
 
 NODES=${NODES:-40}
+# Each is a file here. All need sweep, and failover and bridge need ipoib.
+STEPS=${STEPS:-sweep,diagnostics,osmtest,loss,trap,ipoib,failover,bridge,unplug}
 
 require "the $STACK ib_core loads" load_core
 require "a fat tree of $NODES nodes is made" fabric_use_fat_tree "$NODES"
 require "three software HCAs are cabled to ibsim" timed "start-up" fabric_start 3
 
-for part in sweep diagnostics osmtest loss trap ipoib failover bridge unplug; do
+for step in ${STEPS//,/ }; do
 	# shellcheck source=/dev/null
-	. "/madcore/tests/fabric/$part.sh"
+	. "/madcore/tests/fabric/$step.sh"
 done
 
 note <$TIMES

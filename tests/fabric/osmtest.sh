@@ -11,7 +11,7 @@ run_osmtest() {
 		--inventory /tmp/inventory -t 1500 -w 1 -l "$FABRIC_LOGS/osmtest-$1.log"
 }
 
-if [ "${OSMTEST-}" = brief ] || ((NODES > MAX_INVENTORY_NODES)); then
+if ((NODES > MAX_INVENTORY_NODES)); then
 	check "osmtest passes its event flow" run_osmtest e "Event Forwarding"
 else
 	check "osmtest takes an inventory" run_osmtest c "Create Inventory"

@@ -21,7 +21,7 @@ plug_again() {
 }
 
 lose_ibsim() {
-	fabric_end sm2 && fabric_end ibsim && eventually fabric_port_is 0 DOWN
+	fabric_end sm0 && fabric_end sm2 && fabric_end ibsim && eventually fabric_port_is 0 DOWN
 }
 
 kill_bridge() {

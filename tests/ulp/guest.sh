@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
+# shellcheck disable=SC2317 # the functions are run by "check"
 # The distribution's own drivers and upper-layer protocols, on the chosen ib_core.
 
 # shellcheck source=tests/lib.sh
@@ -20,7 +21,7 @@ loads_on_core() {
 # Both ends use one address, so the CM's MADs loop back through QP1.
 add_rxe() {
 	modprobe -a dummy rdma_rxe rdma_ucm && ip link set lo up && ip link add wire type dummy &&
-		ip address add $ADDRESS/24 dev wire && ip link set wire up &&
+		ip address add "$ADDRESS/24" dev wire && ip link set wire up &&
 		rdma link add rxe0 type rxe netdev wire && eventually prints 'state ACTIVE' rdma link show rxe0/1
 }
 
@@ -40,14 +41,14 @@ cm_count() {
 }
 
 run_rping() {
-	serve rping rping -s -a $ADDRESS -C 5 -v &&
-		prints_times 5 '^ping data: rdma-ping-' timeout "$FABRIC_PATIENCE" rping -c -a $ADDRESS -C 5 -v -V &&
+	serve rping rping -s -a "$ADDRESS" -C 5 -v &&
+		prints_times 5 '^ping data: rdma-ping-' timeout "$FABRIC_PATIENCE" rping -c -a "$ADDRESS" -C 5 -v -V &&
 		served rping 'rdma-ping-4'
 }
 
 run_ucmatose() {
-	serve ucmatose ucmatose -b $ADDRESS -c $CONNECTIONS &&
-		prints 'return status 0' timeout "$FABRIC_PATIENCE" ucmatose -s $ADDRESS -c $CONNECTIONS &&
+	serve ucmatose ucmatose -b "$ADDRESS" -c "$CONNECTIONS" &&
+		prints 'return status 0' timeout "$FABRIC_PATIENCE" ucmatose -s "$ADDRESS" -c "$CONNECTIONS" &&
 		served ucmatose 'return status 0'
 }
 
@@ -56,8 +57,8 @@ cm_saw_connections() {
 	local message
 
 	for message in req rep dreq; do
-		echo "$message: $(cm_count cm_rx_msgs $message)"
-		(($(cm_count cm_rx_msgs $message) > CONNECTIONS)) || return
+		echo "$message: $(cm_count cm_rx_msgs "$message")"
+		(($(cm_count cm_rx_msgs "$message") > CONNECTIONS)) || return
 	done
 }
 
@@ -70,7 +71,7 @@ check "rping connects and moves data" run_rping
 check "ucmatose makes $CONNECTIONS connections" run_ucmatose
 check "each connection was made and ended by MADs" cm_saw_connections
 check "a connection to a closed port is rejected" \
-	complains 'REJECTED, error 8' timeout "$FABRIC_PATIENCE" rping -c -a $ADDRESS -p 1 -C 1
+	complains 'REJECTED, error 8' timeout "$FABRIC_PATIENCE" rping -c -a "$ADDRESS" -p 1 -C 1
 check "the core in use is still the $STACK one" prints "^$STACK$" core_in_use
 check "the RoCE port is removed" rdma link delete rxe0
 finish
