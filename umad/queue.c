@@ -212,12 +212,12 @@ static struct umad_message *take_first(struct umad_queue *queue)
 struct umad_message *umad_queue_take(struct umad_queue *queue, bool wait)
 {
 	struct umad_message *message;
+	int ret;
 
 	if (!wait)
 		return take_first(queue) ?: ERR_PTR(-EAGAIN);
-	if (wait_event_interruptible(queue->readable, (message = take_first(queue))))
-		return ERR_PTR(-ERESTARTSYS);
-	return message;
+	ret = wait_event_interruptible(queue->readable, (message = take_first(queue)));
+	return ret ? ERR_PTR(ret) : message;
 }
 
 void umad_queue_put_back(struct umad_queue *queue, struct umad_message *message)

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# "make O=DIR" writes DIR/share-test, its 32-bit twin, and the stand-in for libibverbs.
+
+CFLAGS ?= -Og -g
+include ../../../tools/libmadcore/program.mk
+
+SOURCES := $(filter-out verbs.c,$(wildcard *.c *.h)) $(MADCORE_HEADERS) Makefile
+
+all: $(O)/share-test $(O)/share-test32 $(O)/share-verbs.so
+
+$(O)/share-test: $(SOURCES) | libmadcore
+	$(BUILD_PROGRAM) -pthread $(MADCORE_LIBS)
+
+# The guest has no 32-bit libraries.
+$(O)/share-test32: $(SOURCES) $(wildcard $(LIBMADCORE)/*.c) | libmadcore
+	$(BUILD_PROGRAM) -pthread -m32 -static
+
+$(O)/share-verbs.so: verbs.c Makefile | libmadcore
+	$(BUILD_PROGRAM) -Wno-unused-parameter -fPIC -shared -libumad
