@@ -17,6 +17,8 @@ ccflags-y := -I$(src)
 
 ib_core-y := $(addprefix stock/,$(stock-objects))
 ib_core-y += init.o
+ib_core-y += $(addprefix inform/,exports.o filter.o history.o index.o keeper.o limits.o \
+	plan.o port.o queue.o report.o request.o)
 ib_core-y += $(addprefix agent/,device.o exports.o extensions.o loopback.o options.o \
 	receive.o register.o replier.o reports.o send.o transfer.o)
 ib_core-y += $(addprefix smi/,local.o route.o)
@@ -25,6 +27,7 @@ ib_core-y += $(addprefix mad/,counters.o delivery.o dispatch.o driver.o issm.o \
 	limits.o match.o poller.o port.o qp.o recovery.o recv_buf.o recv_queue.o reply.o \
 	send_buf.o send_queue.o timers.o transaction.o wheel.o workqueues.o)
 ib_core-y += $(addprefix tid/,number.o table.o)
+ib_core-y += $(if $(filter kunit,$(MADCORE_PARTS)),kunit/exports.o)
 endif
 
 obj-m += $(addsuffix /,$(filter-out core,$(MADCORE_PARTS)))

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "agent/agent.h"
+#include "inform/service.h"
 #include "mad/counters.h"
 #include "mad/match.h"
 #include "stock/core_priv.h"
@@ -30,9 +31,14 @@ int ib_mad_init(void)
 	ret = ib_register_client(&mad_client);
 	if (ret)
 		goto err_workqueues;
+	ret = inform_init();
+	if (ret)
+		goto err_client;
 	mad_counters_init();
 	return 0;
 
+err_client:
+	ib_unregister_client(&mad_client);
 err_workqueues:
 	mad_workqueues_exit();
 err_recv_caches:
@@ -45,6 +51,7 @@ err_send_caches:
 void ib_mad_cleanup(void)
 {
 	mad_counters_exit();
+	inform_exit();
 	ib_unregister_client(&mad_client);
 	mad_workqueues_exit();
 	mad_recv_caches_exit();

@@ -26,7 +26,12 @@
 	X(RMPP_TOO_LONG,	rmpp_too_long)		\
 	X(RMPP_EVICTED,		rmpp_evicted)		\
 	X(RMPP_EXPIRED,		rmpp_expired)		\
-	X(RMPP_ABORTED,		rmpp_aborted)
+	X(RMPP_ABORTED,		rmpp_aborted)		\
+	X(REPORT_MALFORMED,	report_malformed)	\
+	X(REPORT_NOT_FROM_SM,	report_not_from_sm)	\
+	X(REPORT_REPEATED,	report_repeated)	\
+	X(REPORT_UNWANTED,	report_unwanted)	\
+	X(SUBSCRIBER_FULL,	subscriber_full)
 
 #define MAD_EVENTS(X)					\
 	X(SENT,			sent)			\
@@ -36,7 +41,11 @@
 	X(SEND_ERROR,		send_error)		\
 	X(SEND_STALLED,		send_stalled)		\
 	X(SEND_OVER_LIMIT,	send_over_limit)	\
-	X(QP_REBUILT,		qp_rebuilt)
+	X(QP_REBUILT,		qp_rebuilt)		\
+	X(FILTER_TESTED,	filter_tested)		\
+	X(NOTICE_QUEUED,	notice_queued)		\
+	X(RESUBSCRIBED,		resubscribed)		\
+	X(SUBSCRIBE_OVER_LIMIT,	subscribe_over_limit)
 
 #define MAD_DROP_ENUM(name, label)	MAD_DROP_##name,
 #define MAD_EVENT_ENUM(name, label)	MAD_EVENT_##name,

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The path of a Report, from the agent's handler to the subscribers' queues. */
+#include <linux/siphash.h>
+#include <rdma/ib_sa.h>
+
+#include "inform/filter.h"
+#include "inform/history.h"
+#include "inform/port.h"
+#include "mad/counters.h"
+#include "mad/reply.h"
+#include "mad/wire.h"
+
+/* What is still needed once the buffer has left as the acknowledgment. */
+struct report {
+	struct madcore_notice notice __aligned(SIPHASH_ALIGNMENT);
+	struct ib_mad_hdr hdr;
+	u32 slid;
+};
+
+/* The layer has dropped what is too short to hold a Notice. */
+static bool is_well_formed(const struct ib_mad_hdr *hdr)
+{
+	return hdr->class_version == IB_SA_CLASS_VERSION && !hdr->status &&
+	       hdr->attr_id == cpu_to_be16(IB_SA_ATTR_NOTICE) && !mad_rmpp_active(hdr);
+}
+
+static enum mad_drop screen(const struct inform_port *port, const struct mad_recv *recv)
+{
+	u32 sm_lid = READ_ONCE(port->sm_lid);
+
+	if (!is_well_formed(&recv->hdr))
+		return MAD_DROP_REPORT_MALFORMED;
+	if (!sm_lid || recv->wc.slid != sm_lid)
+		return MAD_DROP_REPORT_NOT_FROM_SM;
+	return MAD_NOT_DROPPED;
+}
+
+static void acknowledge(struct mad_qp *qp, struct mad_recv *recv)
+{
+	recv->hdr.method = IB_MGMT_METHOD_REPORT_RESP;
+	spin_lock_irq(&qp->lock);
+	mad_reply(qp, recv, IB_MGMT_MAD_SIZE, MAD_REPLY_NEEDED);
+	spin_unlock_irq(&qp->lock);
+}
+
+/* Returns how many of the topic's subscribers wanted the Report. */
+static unsigned int offer(struct mad_qp *qp, struct inform_topic *topic,
+			  const struct report *report)
+{
+	struct madcore_subscription *subscription;
+	unsigned int matches = 0;
+	int ret;
+
+	list_for_each_entry(subscription, &topic->subscribers, link) {
+		mad_count(qp, MAD_EVENT_FILTER_TESTED);
+		if (!inform_filter_matches(&subscription->filter, &report->notice))
+			continue;
+		matches++;
+		ret = inform_queue_notice(&subscription->queue, &report->notice);
+		if (ret)
+			mad_count_drop(qp, &report->hdr, ret == -ENOSPC ? MAD_DROP_SUBSCRIBER_FULL :
+									  MAD_DROP_NO_MEMORY);
+		else
+			mad_count(qp, MAD_EVENT_NOTICE_QUEUED);
+	}
+	return matches;
+}
+
+static enum mad_drop fan_out(struct inform_port *port, struct mad_qp *qp,
+			     const struct report *report)
+{
+	bool generic = inform_notice_is_generic(&report->notice);
+	struct inform_topic *topic;
+	unsigned int matches;
+
+	lockdep_assert_held(&port->mutex);
+
+	if (!inform_history_add(port->history, report->slid, report->hdr.tid, &report->notice))
+		return MAD_DROP_REPORT_REPEATED;
+
+	matches = offer(qp, port->index.kinds[generic].any, report);
+	topic = inform_topic_find(&port->index, generic, be16_to_cpu(report->notice.number));
+	if (topic && !inform_topic_is_any(topic))
+		matches += offer(qp, topic, report);
+	return matches ? MAD_NOT_DROPPED : MAD_DROP_REPORT_UNWANTED;
+}
+
+/* Takes over @recv, which is the service's own copy. */
+void inform_report_receive(struct inform_port *port, struct mad_qp *qp, struct mad_recv *recv)
+{
+	struct report report = { .hdr = recv->hdr, .slid = recv->wc.slid };
+	enum mad_drop drop = screen(port, recv);
+
+	if (drop) {
+		mad_drop(qp, recv, drop);
+		return;
+	}
+	memcpy(&report.notice, mad_recv_mad(recv) + IB_MGMT_SA_HDR, sizeof(report.notice));
+	acknowledge(qp, recv);
+
+	mutex_lock(&port->mutex);
+	drop = fan_out(port, qp, &report);
+	mutex_unlock(&port->mutex);
+	if (drop)
+		mad_count_drop(qp, &report.hdr, drop);
+}
