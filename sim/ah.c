@@ -74,7 +74,7 @@ static int madsim_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
 	const struct madsim_ah *ah = to_madsim_ah(ibah);
 
 	if (!READ_ONCE(ah->alive)) {
-		guard(spinlock_irqsave)(&dev->lock);
+		guard(irq_lock)(&dev->lock);
 		return madsim_violation(dev, -EINVAL, "query of a destroyed AH (C50)");
 	}
 

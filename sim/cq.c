@@ -52,7 +52,7 @@ static int madsim_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
 	struct madsim_cq *cq = to_madsim_cq(ibcq);
 	int polled;
 
-	guard(spinlock_irqsave)(&to_madsim_dev(ibcq->device)->lock);
+	guard(irq_lock)(&to_madsim_dev(ibcq->device)->lock);
 	for (polled = 0; polled < budget && cq->count; polled++) {
 		const struct madsim_cqe *entry = nth_entry(cq, 0);
 
@@ -69,7 +69,7 @@ static int madsim_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flag
 {
 	struct madsim_cq *cq = to_madsim_cq(ibcq);
 
-	guard(spinlock_irqsave)(&to_madsim_dev(ibcq->device)->lock);
+	guard(irq_lock)(&to_madsim_dev(ibcq->device)->lock);
 	cq->armed = true;
 	return (flags & IB_CQ_REPORT_MISSED_EVENTS) && cq->count;
 }

@@ -29,13 +29,13 @@ int madsim_violation(struct madsim_dev *dev, int error, const char *what)
 
 void madsim_count(struct madsim_dev *dev, u32 *counter, int change)
 {
-	guard(spinlock_irqsave)(&dev->lock);
+	guard(irq_lock)(&dev->lock);
 	*counter += change;
 }
 
 struct madsim_counts madsim_get_counts(struct madsim_dev *dev)
 {
-	guard(spinlock_irqsave)(&dev->lock);
+	guard(irq_lock)(&dev->lock);
 	return dev->counts;
 }
 EXPORT_SYMBOL_GPL(madsim_get_counts);
@@ -298,7 +298,7 @@ static int pad_switch_port_data(struct ib_device *ibdev)
 static bool change_state(struct madsim_dev *dev, enum madsim_dev_state from,
 			 enum madsim_dev_state to)
 {
-	guard(spinlock_irqsave)(&dev->lock);
+	guard(irq_lock)(&dev->lock);
 	if (dev->state != from)
 		return false;
 
@@ -330,7 +330,7 @@ static void check_all_released(struct madsim_dev *dev)
 {
 	const struct madsim_counts *counts = &dev->counts;
 
-	guard(spinlock_irqsave)(&dev->lock);
+	guard(irq_lock)(&dev->lock);
 	if (counts->qps || counts->cqs || counts->ahs || counts->pds)
 		madsim_violation(dev, 0, "a QP, CQ, AH or PD outlived the device");
 }

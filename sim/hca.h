@@ -15,6 +15,7 @@
 #include <linux/workqueue.h>
 #include <madcore/compat.h>
 
+#include "guard.h"
 #include "madsim.h"
 
 #define MADSIM_MAX_SGE		4

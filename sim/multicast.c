@@ -71,7 +71,7 @@ void madsim_detach_all(struct madsim_qp *qp)
 
 static int add_attachment(struct madsim_dev *dev, struct madsim_attachment *attachment)
 {
-	guard(spinlock_irqsave)(&dev->lock);
+	guard(irq_lock)(&dev->lock);
 	if (find_attachment(attachment->qp, &attachment->mgid))
 		return -EEXIST;
 	if (dev->nr_attachments == MADSIM_MAX_ATTACHMENTS)
@@ -114,7 +114,7 @@ static int madsim_detach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 mlid)
 	struct madsim_dev *dev = to_madsim_dev(ibqp->device);
 	struct madsim_attachment *attachment;
 
-	scoped_guard(spinlock_irqsave, &dev->lock) {
+	scoped_guard(irq_lock, &dev->lock) {
 		attachment = find_attachment(to_madsim_qp(ibqp), mgid);
 		if (!attachment)
 			return -EINVAL;

@@ -93,7 +93,7 @@ int madsim_port_event(struct madsim_dev *dev, u32 port, enum ib_event_type event
 	if (!madsim_port(dev, port))
 		return -EINVAL;
 
-	guard(spinlock_irqsave)(&dev->lock);
+	guard(irq_lock)(&dev->lock);
 	raise_event(dev, port, event);
 	return 0;
 }
@@ -104,7 +104,7 @@ int madsim_get_port(struct madsim_dev *dev, u32 port, struct ib_port_attr *attr)
 	if (!madsim_port(dev, port))
 		return -EINVAL;
 
-	guard(spinlock_irqsave)(&dev->lock);
+	guard(irq_lock)(&dev->lock);
 	*attr = dev->ports[port].attr;
 	return 0;
 }
@@ -136,7 +136,7 @@ int madsim_set_port(struct madsim_dev *dev, u32 port, const struct ib_port_attr 
 	if (!madsim_port(dev, port) || attr->lmc > MAX_LMC)
 		return -EINVAL;
 
-	guard(spinlock_irqsave)(&dev->lock);
+	guard(irq_lock)(&dev->lock);
 	update_port(dev, port, attr);
 	return 0;
 }
@@ -145,7 +145,7 @@ EXPORT_SYMBOL_GPL(madsim_set_port);
 static void update_table(struct madsim_dev *dev, u32 port, void *entries, const void *values,
 			 size_t size, enum ib_event_type event)
 {
-	guard(spinlock_irqsave)(&dev->lock);
+	guard(irq_lock)(&dev->lock);
 	if (!memcmp(entries, values, size))
 		return;
 
@@ -187,7 +187,7 @@ static int madsim_query_gid(struct ib_device *ibdev, u32 port, int index, union 
 	if (!madsim_port(dev, port) || index < 0 || index >= dev->config.nr_gids)
 		return -EINVAL;
 
-	guard(spinlock_irqsave)(&dev->lock);
+	guard(irq_lock)(&dev->lock);
 	*gid = dev->ports[port].gids[index];
 	return 0;
 }
@@ -199,7 +199,7 @@ static int madsim_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *
 	if (!madsim_port(dev, port) || index >= dev->config.nr_pkeys)
 		return -EINVAL;
 
-	guard(spinlock_irqsave)(&dev->lock);
+	guard(irq_lock)(&dev->lock);
 	*pkey = dev->ports[port].pkeys[index];
 	return 0;
 }
@@ -216,14 +216,14 @@ static int madsim_modify_port(struct ib_device *ibdev, u32 port, int mask,
 		return -EOPNOTSUPP;
 
 	mutex_lock(&dev->cap_mutex);
-	scoped_guard(spinlock_irqsave, &dev->lock)
+	scoped_guard(irq_lock, &dev->lock)
 		cap_flags = attr->port_cap_flags;
 	cap_flags = (cap_flags | change->set_port_cap_mask) & ~change->clr_port_cap_mask;
 
 	if (dev->ops->modify_port)
 		ret = dev->ops->modify_port(dev->peer, port, cap_flags);
 	if (!ret) {
-		scoped_guard(spinlock_irqsave, &dev->lock)
+		scoped_guard(irq_lock, &dev->lock)
 			attr->port_cap_flags = cap_flags;
 	}
 	mutex_unlock(&dev->cap_mutex);

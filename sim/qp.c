@@ -87,7 +87,7 @@ int madsim_break_qp(struct madsim_dev *dev, u32 port, u32 qpn)
 {
 	struct madsim_qp *qp;
 
-	guard(spinlock_irqsave)(&dev->lock);
+	guard(irq_lock)(&dev->lock);
 	qp = madsim_find_qp(dev, port, qpn);
 	if (!qp)
 		return -ENOENT;
@@ -119,7 +119,7 @@ static void discard_sends(struct madsim_qp *qp)
 
 	cancel_work_sync(&qp->send_work);
 
-	guard(spinlock_irqsave)(&dev->lock);
+	guard(irq_lock)(&dev->lock);
 	discard_ring(qp->ibqp.send_cq, &qp->sq, &dev->counts.sends);
 	qp->sent = qp->sq.posted;
 }
@@ -191,7 +191,7 @@ static int madsim_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask
 
 	might_sleep();
 
-	guard(spinlock_irqsave)(&madsim_qp_dev(qp)->lock);
+	guard(irq_lock)(&madsim_qp_dev(qp)->lock);
 	*attr = (struct ib_qp_attr) {
 		.qp_state = qp->state,
 		.cur_qp_state = qp->state,
@@ -241,7 +241,7 @@ static int publish_qp(struct madsim_qp *qp)
 	struct madsim_qp **slot;
 	u32 qpn;
 
-	guard(spinlock_irqsave)(&dev->lock);
+	guard(irq_lock)(&dev->lock);
 	if (madsim_qp_is_special(qp)) {
 		qpn = qp->ibqp.qp_type == IB_QPT_GSI;
 		slot = qp_slot(dev, qp->port, qpn);
@@ -295,7 +295,7 @@ static int madsim_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct madsim_qp *qp = to_madsim_qp(ibqp);
 
 	/* Once unpublished, neither a packet nor the peer can find the QP. */
-	scoped_guard(spinlock_irqsave, &dev->lock) {
+	scoped_guard(irq_lock, &dev->lock) {
 		*qp_slot(dev, qp->port, ibqp->qp_num) = NULL;
 		madsim_detach_all(qp);
 		qp->state = IB_QPS_RESET;

@@ -39,7 +39,7 @@ int madsim_fail_receive(struct madsim_dev *dev, u32 port, u32 qpn, enum ib_wc_st
 {
 	struct madsim_qp *qp;
 
-	guard(spinlock_irqsave)(&dev->lock);
+	guard(irq_lock)(&dev->lock);
 	qp = madsim_find_qp(dev, port, qpn);
 	if (!qp)
 		return -ENOENT;
@@ -79,7 +79,7 @@ int madsim_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 {
 	int ret = 0;
 
-	guard(spinlock_irqsave)(&to_madsim_dev(ibqp->device)->lock);
+	guard(irq_lock)(&to_madsim_dev(ibqp->device)->lock);
 	while (wr && !(ret = post_one_recv(to_madsim_qp(ibqp), wr)))
 		wr = wr->next;
 	if (ret)
@@ -205,7 +205,7 @@ int madsim_receive(struct madsim_dev *dev, const struct madsim_packet *packet)
 {
 	int ret;
 
-	guard(spinlock_irqsave)(&dev->lock);
+	guard(irq_lock)(&dev->lock);
 	ret = route_packet(dev, packet);
 	if (ret)
 		dev->counts.dropped++;

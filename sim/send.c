@@ -140,7 +140,7 @@ int madsim_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 {
 	int ret;
 
-	guard(spinlock_irqsave)(&to_madsim_dev(ibqp->device)->lock);
+	guard(irq_lock)(&to_madsim_dev(ibqp->device)->lock);
 	for (; wr; wr = wr->next) {
 		ret = post_one_send(to_madsim_qp(ibqp), wr);
 		if (ret) {
@@ -235,7 +235,7 @@ int madsim_set_send_mode(struct madsim_dev *dev, u32 port, u32 qpn, enum madsim_
 {
 	struct madsim_qp *qp;
 
-	guard(spinlock_irqsave)(&dev->lock);
+	guard(irq_lock)(&dev->lock);
 	qp = madsim_find_qp(dev, port, qpn);
 	if (!qp)
 		return -ENOENT;
@@ -250,7 +250,7 @@ int madsim_refuse_sends(struct madsim_dev *dev, u32 port, u32 qpn, u32 count, in
 {
 	struct madsim_qp *qp;
 
-	guard(spinlock_irqsave)(&dev->lock);
+	guard(irq_lock)(&dev->lock);
 	qp = madsim_find_qp(dev, port, qpn);
 	if (!qp)
 		return -ENOENT;

@@ -1,5 +1,6 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# shellcheck disable=SC2317 # the functions are run by "check"
 # The contract's rules, on the core that STACK names.
 #
 #   ONLY=regex    run the tests whose name, rules or claim match
@@ -17,13 +18,15 @@ EXPORTS=(ib_{register,unregister}_mad_agent ib_{create,free,post}_send_mad ib_mo
 	 ib_free_recv_mad ib_get_rmpp_segment ib_response_mad ib_is_mad_class_rmpp
 	 ib_get_mad_data_offset ib_mad_kernel_rmpp_agent)
 
-declare -A tested
+declare -A tested=()
+nr_chosen=0
 
 # chosen NAME "RULES: claim": whether to run this test; if so, its rules count.
 chosen() {
 	local rule
 
 	[[ "$1 $2" =~ ${ONLY-} ]] || return
+	((++nr_chosen))
 	for rule in ${2%%:*}; do
 		[[ $rule != C* ]] || tested[$rule]=1
 	done
@@ -142,5 +145,9 @@ shell_test "C3: the kernel's own ib_umad and ib_cm accept the core's symbol vers
 shell_test "C8: the queue sizes are read-only and default to 128 and 512" default_queue_sizes
 shell_test "C1 C8: the core stops and restarts, with queue sizes held to 64..8192" \
 	clamped_queue_sizes
-[ -n "${ONLY-}" ] || check "every MUST rule has a test that ran, or a reason" every_rule_is_covered
+if [ -z "${ONLY-}" ]; then
+	check "every MUST rule has a test that ran, or a reason" every_rule_is_covered
+elif [ "$nr_chosen" -eq 0 ]; then
+	fail "ONLY=$ONLY matches a test"
+fi
 finish

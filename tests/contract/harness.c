@@ -77,7 +77,7 @@ static __printf(4, 5) bool record(bool holds, const char *file, int line, const 
 	size_t room;
 	char *end;
 
-	guard(spinlock_irqsave)(&state_lock);
+	guard(irq_lock)(&state_lock);
 	if (holds) {
 		/* A helper's failure means little without the test's last step. */
 		if (!strstr(kbasename(file), "rig_") && !strstr(kbasename(file), "harness")) {
@@ -128,7 +128,7 @@ void test_row(const char *format, ...)
 {
 	va_list arguments;
 
-	guard(spinlock_irqsave)(&state_lock);
+	guard(irq_lock)(&state_lock);
 	va_start(arguments, format);
 	vsnprintf(now.row, sizeof(now.row), format, arguments);
 	va_end(arguments);
@@ -161,7 +161,7 @@ void *test_alloc(size_t size)
 	struct allocation *block = kzalloc(struct_size(block, bytes, size),
 					   GFP_KERNEL | __GFP_NOFAIL);
 
-	guard(spinlock_irqsave)(&state_lock);
+	guard(irq_lock)(&state_lock);
 	list_add(&block->node, &now.allocations);
 	return block->bytes;
 }
@@ -173,7 +173,7 @@ void test_defer(void (*function)(void *), void *argument)
 	call->function = function;
 	call->argument = argument;
 
-	guard(spinlock_irqsave)(&state_lock);
+	guard(irq_lock)(&state_lock);
 	list_add(&call->node, &now.deferred);
 }
 
@@ -181,7 +181,7 @@ static struct deferred_call *take_deferred(void)
 {
 	struct deferred_call *call;
 
-	guard(spinlock_irqsave)(&state_lock);
+	guard(irq_lock)(&state_lock);
 	call = list_first_entry_or_null(&now.deferred, struct deferred_call, node);
 	if (call)
 		list_del(&call->node);

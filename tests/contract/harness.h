@@ -12,6 +12,8 @@
 #include <linux/jiffies.h>
 #include <linux/types.h>
 
+#include "sim/guard.h"
+
 /* How long to wait for what must happen. Only a failing test waits it out. */
 #define PATIENCE_MS	15000
 

@@ -17,7 +17,7 @@
 #include <rdma/ib_sa.h>
 #include <rdma/opa_smi.h>
 
-#include "../../sim/peer.h"
+#include "sim/peer.h"
 #include "harness.h"
 
 #define PLAIN_CLASS	0x09	/* on QP1, without RMPP or an OUI */

@@ -47,7 +47,7 @@ static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf
 		atomic_inc(&received->request->nr_answers);
 	test_defer(received_free, received);
 
-	guard(spinlock_irqsave)(&rig_lock);
+	guard(irq_lock)(&rig_lock);
 	atomic_inc(&client->nr_received);
 	list_add_tail(&received->node, &client->inbox);
 }
@@ -84,7 +84,7 @@ static void send_handler(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 	if (client->on_done)
 		client->on_done(client, send);
 
-	guard(spinlock_irqsave)(&rig_lock);
+	guard(irq_lock)(&rig_lock);
 	if (!send->keep)
 		send_free(send);
 	atomic_inc(&client->nr_done);
@@ -114,7 +114,7 @@ static void let_go(struct client *client)
 	madsim_set_send_mode(client->hca->dev, client->spec.port, !client->spec.qp0,
 			     MADSIM_SEND_RUN);
 
-	guard(spinlock_irqsave)(&rig_lock);
+	guard(irq_lock)(&rig_lock);
 	list_for_each_entry(send, &client->sends, node) {
 		send->keep = false;
 		if (!send->posted || send_is_done(send))
@@ -194,7 +194,7 @@ static struct received *take_received(struct client *client)
 {
 	struct received *received;
 
-	guard(spinlock_irqsave)(&rig_lock);
+	guard(irq_lock)(&rig_lock);
 	received = list_first_entry_or_null(&client->inbox, struct received, node);
 	if (received)
 		list_del(&received->node);
@@ -295,7 +295,7 @@ struct send *send_try_new(struct client *client, const struct send_spec *given)
 	if (spec.rmpp)
 		fill_segments(buf);
 
-	guard(spinlock_irqsave)(&rig_lock);
+	guard(irq_lock)(&rig_lock);
 	list_add_tail(&send->node, &client->sends);
 	return send;
 }
@@ -312,7 +312,7 @@ int send_try_post(struct send *send)
 {
 	int ret;
 
-	scoped_guard(spinlock_irqsave, &rig_lock) {
+	scoped_guard(irq_lock, &rig_lock) {
 		/* A handler can get here after the clean-up has begun. */
 		if (!send->buf)
 			return -ECANCELED;
