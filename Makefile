@@ -4,7 +4,7 @@
 export KVER KDIR KSRC BUILD
 export T TOPOLOGY NODES KERNEL STACK
 
-.PHONY: modules demo shell test lint clean clean-cache help
+.PHONY: modules demo shell test lint docs clean clean-cache help
 
 modules:
 	+@scripts/build-modules
@@ -21,11 +21,14 @@ test:
 lint:
 	@scripts/lint
 
+docs:
+	@scripts/build-docs
+
 clean:
 	@. scripts/common.sh && rm -rf "$$BUILD"
 
 clean-cache:
-	@. scripts/common.sh && cd "$$CACHE" 2>/dev/null && rm -rf apt kernels root; true
+	@. scripts/common.sh && cd "$$CACHE" 2>/dev/null && rm -rf apt kernels root tools; true
 
 clean clean-cache: SHELL := /bin/bash
 
@@ -35,5 +38,6 @@ help:
 	@echo 'make shell [TOPOLOGY=file] [NODES=n]              the same, then a prompt'
 	@echo 'make test [T=suite]                               run the tests in guests'
 	@echo 'make lint                                         run the linters'
+	@echo 'make docs                                         write the manual to build/html'
 	@echo 'make clean                                        remove build/'
 	@echo 'make clean-cache                                  remove guest root and kernels'
