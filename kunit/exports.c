@@ -2,6 +2,10 @@
 /* The internals that the tests reach. Only an ib_core built for them has these. */
 #include <linux/export.h>
 
+#include "inform/filter.h"
+#include "inform/history.h"
+#include "inform/limits.h"
+#include "inform/port.h"
 #include "mad/agent.h"
 #include "mad/recv_buf.h"
 #include "rmpp/packet.h"
@@ -9,6 +13,13 @@
 #include "rmpp/sender.h"
 #include "smi/route.h"
 
+EXPORT_SYMBOL_GPL(inform_filter_is_valid);
+EXPORT_SYMBOL_GPL(inform_filter_matches);
+EXPORT_SYMBOL_GPL(inform_history_add);
+EXPORT_SYMBOL_GPL(inform_history_create);
+EXPORT_SYMBOL_GPL(inform_history_destroy);
+EXPORT_SYMBOL_GPL(inform_keeper_kick);
+EXPORT_SYMBOL_GPL(inform_limits);
 EXPORT_SYMBOL_GPL(mad_dispatch_find);
 EXPORT_SYMBOL_GPL(mad_dispatch_init);
 EXPORT_SYMBOL_GPL(mad_dispatch_publish);

@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the event service keeps at the SA, and what it tells subscribers about that. */
+#include "inform/plan.h"
+#include "inform_rig.h"
+
+static bool service_is_registered(struct rig *rig)
+{
+	return READ_ONCE(rig->f->gsi->report_watcher);
+}
+
+static void one_record_serves_all_until_the_last_leaves(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+	size_t agents = list_count_nodes(&rig->f->gsi->agents);
+	struct listener *first, *second;
+
+	KUNIT_EXPECT_FALSE(test, service_is_registered(rig));
+	first = listener_accepted(rig, 64);
+	second = listener_accepted(rig, 64);
+	KUNIT_EXPECT_TRUE(test, service_is_registered(rig));
+	KUNIT_EXPECT_EQ(test, rig->sets, 1);
+
+	listener_remove(first);
+	rig_settle(rig);
+	rig_trap(rig, 64);
+	EXPECT_NEWS(second, "64");
+
+	listener_remove(second);
+	rig_settle(rig);
+	KUNIT_EXPECT_EQ(test, rig->nr_records, 0);
+	KUNIT_EXPECT_FALSE(test, service_is_registered(rig));
+	KUNIT_EXPECT_EQ(test, list_count_nodes(&rig->f->gsi->agents), agents);
+	listener_accepted(rig, 64);
+}
+
+/* At each step of a change, every trap up to @last must be reported. */
+static void change_without_a_gap(struct rig *rig, u16 last)
+{
+	u16 trap;
+
+	while (rig_step(rig))
+		for (trap = 64; trap <= last; trap++)
+			KUNIT_EXPECT_TRUE(rig->test, rig_has_record(rig, trap) ||
+					  rig_has_record(rig, ANY_TRAP));
+}
+
+static void a_wildcard_replaces_the_numbers_and_gives_way_again(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+	struct listener *up = listener_accepted(rig, 64);
+	struct listener *down = listener_accepted(rig, 65);
+	struct listener *all = listener_start(rig, ANY_TRAP);
+
+	change_without_a_gap(rig, 65);
+	KUNIT_EXPECT_EQ(test, rig->nr_records, 1);
+	rig_trap(rig, 64);
+	rig_trap(rig, 128);
+	EXPECT_NEWS(all, "accepted 64 128");
+
+	listener_remove(all);
+	change_without_a_gap(rig, 65);
+	KUNIT_EXPECT_EQ(test, rig->nr_records, 2);
+	KUNIT_EXPECT_EQ(test, rig_trap(rig, 128), 0);
+	rig_trap(rig, 65);
+	EXPECT_NEWS(up, "64");
+	EXPECT_NEWS(down, "65");
+}
+
+static void many_numbers_become_a_wildcard(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+	unsigned int i;
+
+	for (i = 0; i < INFORM_MAX_NUMBERS; i++)
+		listener_start(rig, 64 + i);
+	rig_settle(rig);
+	/* This table has several segments. Misread, it would cause requests. */
+	rig_audit(rig);
+	KUNIT_EXPECT_EQ(test, rig->sets, INFORM_MAX_NUMBERS);
+	KUNIT_EXPECT_EQ(test, rig->nr_records, INFORM_MAX_NUMBERS);
+
+	listener_accepted(rig, 200);
+	KUNIT_EXPECT_EQ(test, rig->nr_records, 1);
+	KUNIT_EXPECT_TRUE(test, rig_has_record(rig, ANY_TRAP));
+}
+
+static void a_refusal_concerns_only_its_own_subscribers(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+	struct listener *security = listener_start(rig, 256);
+	struct listener *up = listener_accepted(rig, 64);
+	struct listener *all;
+
+	EXPECT_NEWS(security, "refused:0x200");
+	EXPECT_NEWS(listener_start(rig, 256), "refused:0x200");
+
+	rig->refuses_any = true;
+	all = listener_start(rig, ANY_TRAP);
+	listener_accepted(rig, 65);
+	EXPECT_NEWS(all, "refused:0x200");
+	rig_trap(rig, 64);
+	EXPECT_NEWS(up, "64");
+
+	rig->refuses_any = false;
+	rig_audit(rig);
+	EXPECT_NEWS(all, "64 accepted");
+	EXPECT_NEWS(security, "accepted");
+	EXPECT_NEWS(up, "");
+}
+
+static const struct absence {
+	const char *name;
+	bool silent;
+	u16 status;
+} absences[] = {
+	{ "silence", true },
+	{ "busy", false, IB_MGMT_MAD_STATUS_BUSY },
+	{ "a host whose SM has died", false, IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB },
+};
+
+TABLE_OF_CASES(absences);
+
+static void subscribing_waits_for_an_sa(struct kunit *test)
+{
+	const struct absence *absence = test->param_value;
+	struct rig *rig = test->priv;
+	struct listener *listener;
+	unsigned long start;
+	int i;
+
+	rig->silent = absence->silent;
+	rig->status = absence->status;
+	listener = listener_start(rig, 64);
+	rig_settle(rig);
+	for (i = 0; i < 8; i++)
+		rig_retry(rig);
+	KUNIT_EXPECT_GE(test, rig->sets, 9);
+	EXPECT_NEWS(listener, "");
+
+	/* By now the pause has grown to its limit. */
+	start = jiffies;
+	rig_retry(rig);
+	fixture_advance(rig->f, 3000);
+	fixture_advance(rig->f, 3000);
+	rig_settle(rig);
+	KUNIT_EXPECT_GE(test, rig->port->keeper.retry_at - start, 12 * HZ);
+	KUNIT_EXPECT_LE(test, (long)(rig->port->keeper.retry_at - jiffies), 16 * HZ);
+
+	rig->silent = false;
+	rig->status = 0;
+	rig_retry(rig);
+	EXPECT_NEWS(listener, "accepted");
+}
+
+static const struct upset {
+	const char *name;
+	u32 lid_step;
+	u32 sm_lid_step;
+	enum ib_event_type event;
+} upsets[] = {
+	{ "failover", .sm_lid_step = 1 },
+	{ "LID change", .lid_step = 1 },
+	{ "ClientReregister", .event = IB_EVENT_CLIENT_REREGISTER },
+	{ "link back up", .event = IB_EVENT_PORT_ACTIVE },
+	{ "a restart with no event" },
+};
+
+TABLE_OF_CASES(upsets);
+
+static void subscriptions_are_made_again(struct kunit *test)
+{
+	const struct upset *upset = test->param_value;
+	struct rig *rig = test->priv;
+	struct listener *up = listener_accepted(rig, 64);
+	struct listener *down = listener_accepted(rig, 65);
+
+	rig_trap(rig, 64);
+	rig_audit(rig);
+	EXPECT_NEWS(up, "64");
+
+	/* A new SM starts with no records, and with the same TID as the last. */
+	rig->nr_records = 0;
+	rig->last_tid = 0;
+	if (upset->event)
+		rig_raise(rig, upset->event);
+	else if (upset->lid_step || upset->sm_lid_step)
+		rig_change_port(rig, upset->lid_step, upset->sm_lid_step);
+	else
+		rig_audit(rig);
+
+	rig_trap(rig, 64);
+	EXPECT_NEWS(up, "missed 64");
+	EXPECT_NEWS(down, "missed");
+}
+
+static void a_failover_does_not_wait_for_the_dead_sm(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+	struct listener *listener;
+
+	rig->silent = true;
+	listener = listener_start(rig, 64);
+	rig_settle(rig);
+	rig->silent = false;
+	rig_change_port(rig, 0, 1);
+	EXPECT_NEWS(listener, "accepted");
+}
+
+static void an_sa_that_lists_nothing_raises_no_alarm(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+	struct listener *listener;
+
+	rig->lists_nothing = true;
+	listener = listener_accepted(rig, 64);
+	rig->nr_records = 0;
+	rig_audit(rig);
+	rig_trap(rig, 64);
+	EXPECT_NEWS(listener, "64");
+}
+
+static void a_leftover_record_is_removed_but_not_that_of_a_program(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+	struct listener *listener = listener_accepted(rig, 64);
+
+	rig->records[1] = rig->records[0];
+	rig->records[1].number = cpu_to_be16(ANY_TRAP);
+	rig->records[2] = rig->records[0];
+	rig->records[2].lid_end = 0;
+	rig->nr_records = 3;
+	rig_audit(rig);
+	KUNIT_EXPECT_FALSE(test, rig_has_record(rig, ANY_TRAP));
+	EXPECT_NEWS(listener, "");
+
+	listener_remove(listener);
+	rig_settle(rig);
+	KUNIT_ASSERT_EQ(test, rig->nr_records, 1);
+	KUNIT_EXPECT_EQ(test, be16_to_cpu(rig->records[0].lid_end), 0);
+}
+
+static void leaving_before_the_answer_leaves_no_record(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+	struct listener *listener = listener_start(rig, 64);
+
+	flush_delayed_work(&rig->port->work);
+	listener_remove(listener);
+	rig_settle(rig);
+	KUNIT_EXPECT_EQ(test, rig->sets, 2);
+	KUNIT_EXPECT_EQ(test, rig->nr_records, 0);
+}
+
+static void leave_while_the_sa_is_silent(struct rig *rig)
+{
+	struct listener *listener = listener_accepted(rig, 64);
+
+	rig->silent = true;
+	listener_remove(listener);
+	rig_settle(rig);
+	rig_retry(rig);
+	KUNIT_EXPECT_TRUE(rig->test, service_is_registered(rig));
+}
+
+static void the_last_unsubscribe_is_repeated(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+
+	leave_while_the_sa_is_silent(rig);
+	rig->silent = false;
+	rig_retry(rig);
+	KUNIT_EXPECT_EQ(test, rig->nr_records, 0);
+	KUNIT_EXPECT_FALSE(test, service_is_registered(rig));
+}
+
+static void the_last_unsubscribe_is_given_up_in_the_end(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+	int i;
+
+	leave_while_the_sa_is_silent(rig);
+	for (i = 0; i < 5; i++)
+		rig_retry(rig);
+	KUNIT_EXPECT_FALSE(test, service_is_registered(rig));
+}
+
+static void subscribers_outlive_their_device(struct kunit *test)
+{
+	struct madcore_subscription_attr attr = { .filter = MADCORE_TRAP_FILTER(64) };
+	struct rig *rig = test->priv;
+	struct listener *listener = listener_accepted(rig, 64);
+
+	rig_trap(rig, 64);
+	rig->port = NULL;
+	madsim_unplug(rig->f->dev);
+	EXPECT_NEWS(listener, "64 gone");
+
+	attr.wait = &rig->wait;
+	KUNIT_EXPECT_EQ(test, PTR_ERR(madcore_subscribe(rig->f->device, 1, &attr)), -ENODEV);
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(one_record_serves_all_until_the_last_leaves),
+	KUNIT_CASE(a_wildcard_replaces_the_numbers_and_gives_way_again),
+	KUNIT_CASE(many_numbers_become_a_wildcard),
+	KUNIT_CASE(a_refusal_concerns_only_its_own_subscribers),
+	KUNIT_CASE_PARAM(subscribing_waits_for_an_sa, absences_gen_params),
+	KUNIT_CASE_PARAM(subscriptions_are_made_again, upsets_gen_params),
+	KUNIT_CASE(a_failover_does_not_wait_for_the_dead_sm),
+	KUNIT_CASE(an_sa_that_lists_nothing_raises_no_alarm),
+	KUNIT_CASE(a_leftover_record_is_removed_but_not_that_of_a_program),
+	KUNIT_CASE(leaving_before_the_answer_leaves_no_record),
+	KUNIT_CASE(the_last_unsubscribe_is_repeated),
+	KUNIT_CASE(the_last_unsubscribe_is_given_up_in_the_end),
+	KUNIT_CASE(subscribers_outlive_their_device),
+	{}
+};
+
+static struct kunit_suite suite = {
+	.name = "inform_records",
+	.init = rig_init,
+	.exit = rig_exit,
+	.test_cases = cases,
+};
+
+kunit_test_suite(suite);
