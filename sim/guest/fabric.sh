@@ -161,7 +161,8 @@ fabric_start() {
 	local n
 
 	[ -d /sys/module/ib_core ] || fabric_error "load ib_core first" || return
-	[ -d /sys/module/ib_umad ] || modprobe ib_umad || return
+	# shellcheck disable=SC2119 # no module parameters
+	[ -d /sys/module/ib_umad ] || load_umad || fabric_error "ib_umad did not load" || return
 	fabric_start_ibsim && fabric_start_bridge || return
 	for ((n = 0; n < $1; n++)); do
 		fabric_plug $n || return

@@ -23,6 +23,10 @@ stops_before_booting() {
 	complains "$1" demo "${@:2}" && [ ! -e "$DEMO_OUT/console.log" ]
 }
 
+service_names_are() {
+	diff <(printf 'kept-by-%s\n' "$@") <(sed -n 's/.*ServiceName\.\.*//p' "$OUT/demo.txt")
+}
+
 head -n 30 "$TOP/sim/topologies/example.topo" >"$dump"
 check "a dump that is cut short stops the demo at once" stops_before_booting 'dump.txt:[0-9]+: ' "TOPOLOGY=$dump"
 check "so does a bad NODES" stops_before_booting 'NODES must be' NODES=forty
@@ -31,7 +35,8 @@ check "so does an unknown KERNEL" stops_before_booting 'KERNEL must be' KERNEL=2
 
 sed '1s/^/\xef\xbb\xbf/; s/$/\r/' "$TOP/sim/topologies/example.topo" >"$dump"
 check "the demo passes on a user's dump" demo "TOPOLOGY=$dump"
-check "it shows our ib_core" prints '^madcore' cat "$OUT/demo.txt"
+check "it shows our ib_core and ib_umad" prints_times 2 'version:madcore' cat "$OUT/demo.txt"
+check "the sample answers for ServiceRecords, then OpenSM again" service_names_are opensm sample opensm
 check "it shows SUBNET UP" prints 'SUBNET UP' cat "$OUT/demo.txt"
 check "ibnetdiscover and saquery find the dump's nodes" prints_times 2 'all 9 nodes' cat "$OUT/demo.txt"
 done_testing
