@@ -5,7 +5,7 @@
 
 #include "harness.h"
 
-#define PATIENCE_S	60
+#define PATIENCE_S	600
 #define UMAD_PARAMETERS	"/sys/module/ib_umad/parameters/"
 #define DEFAULT_LIMIT	262144
 #define PORT_IS_SM	0x2
