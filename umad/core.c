@@ -12,6 +12,9 @@ static struct {
 	typeof(madcore_register_agent) *register_agent;
 	typeof(madcore_hold_issm) *hold_issm;
 	typeof(madcore_release_issm) *release_issm;
+	typeof(madcore_subscribe) *subscribe;
+	typeof(madcore_unsubscribe) *unsubscribe;
+	typeof(madcore_take_event) *take_event;
 } madcore __ro_after_init;
 
 void __init umad_core_attach(void)
@@ -19,6 +22,9 @@ void __init umad_core_attach(void)
 	madcore.register_agent = symbol_get(madcore_register_agent);
 	madcore.hold_issm = symbol_get(madcore_hold_issm);
 	madcore.release_issm = symbol_get(madcore_release_issm);
+	madcore.subscribe = symbol_get(madcore_subscribe);
+	madcore.unsubscribe = symbol_get(madcore_unsubscribe);
+	madcore.take_event = symbol_get(madcore_take_event);
 }
 
 void umad_core_detach(void)
@@ -29,11 +35,18 @@ void umad_core_detach(void)
 		symbol_put(madcore_hold_issm);
 	if (madcore.release_issm)
 		symbol_put(madcore_release_issm);
+	if (madcore.subscribe)
+		symbol_put(madcore_subscribe);
+	if (madcore.unsubscribe)
+		symbol_put(madcore_unsubscribe);
+	if (madcore.take_event)
+		symbol_put(madcore_take_event);
 }
 
 bool umad_core_is_madcore(void)
 {
-	return madcore.register_agent && madcore.hold_issm && madcore.release_issm;
+	return madcore.register_agent && madcore.hold_issm && madcore.release_issm &&
+	       madcore.subscribe && madcore.unsubscribe && madcore.take_event;
 }
 
 struct ib_mad_agent *umad_core_register(struct ib_device *device, u32 port_num,
@@ -69,4 +82,20 @@ void umad_core_release_issm(struct ib_device *device, u32 port_num)
 		madcore.release_issm(device, port_num);
 	else if (ib_modify_port(device, port_num, 0, &change))
 		dev_warn_ratelimited(&device->dev, "cannot clear IsSM on port %u\n", port_num);
+}
+
+struct madcore_subscription *umad_core_subscribe(struct ib_device *device, u32 port_num,
+						 const struct madcore_subscription_attr *attr)
+{
+	return madcore.subscribe(device, port_num, attr);
+}
+
+void umad_core_unsubscribe(struct madcore_subscription *subscription)
+{
+	madcore.unsubscribe(subscription);
+}
+
+bool umad_core_take_event(struct madcore_subscription *subscription, struct madcore_event *event)
+{
+	return madcore.take_event(subscription, event);
 }

@@ -3,6 +3,7 @@
 #ifndef UMAD_CORE_H
 #define UMAD_CORE_H
 
+#include <madcore/inform.h>
 #include <madcore/mad.h>
 
 void umad_core_attach(void);
@@ -13,5 +14,11 @@ struct ib_mad_agent *umad_core_register(struct ib_device *device, u32 port_num,
 					const struct madcore_agent_attr *attr);
 int umad_core_hold_issm(struct ib_device *device, u32 port_num);
 void umad_core_release_issm(struct ib_device *device, u32 port_num);
+
+/* Only if umad_core_is_madcore(). */
+struct madcore_subscription *umad_core_subscribe(struct ib_device *device, u32 port_num,
+						 const struct madcore_subscription_attr *attr);
+void umad_core_unsubscribe(struct madcore_subscription *subscription);
+bool umad_core_take_event(struct madcore_subscription *subscription, struct madcore_event *event);
 
 #endif

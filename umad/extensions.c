@@ -155,6 +155,16 @@ static long write_batch(struct file *filp, void __user *arg, size_t size)
 	return move_batch(filp, arg, size, true);
 }
 
+static long subscribe(struct file *filp, void __user *arg, size_t size)
+{
+	struct madcore_umad_subscription wanted;
+
+	if (!(filp->f_mode & FMODE_READ))
+		return -EBADF;
+	return copy_argument(&wanted, sizeof(wanted), arg, size) ?:
+	       umad_events_open(filp->private_data, &wanted);
+}
+
 /* @first_size is that of the argument when the ioctl was introduced, and never changes. */
 static const struct extension {
 	unsigned int cmd;
@@ -165,6 +175,7 @@ static const struct extension {
 	{ MADCORE_UMAD_WRITE, offsetofend(struct madcore_umad_batch, flags), write_batch },
 	{ MADCORE_UMAD_REGISTER, offsetofend(struct madcore_umad_agent, reserved), register_agent },
 	{ MADCORE_UMAD_QUERY, offsetofend(struct madcore_umad_status, dropped), query },
+	{ MADCORE_UMAD_SUBSCRIBE, offsetofend(struct madcore_umad_subscription, flags), subscribe },
 };
 
 long umad_extension_ioctl(struct file *filp, unsigned int cmd, void __user *arg)

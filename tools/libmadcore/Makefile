@@ -15,7 +15,7 @@ UAPI := ../../include/uapi
 REQUIRED := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -I$(UAPI) -fPIC -shared \
 	-Wl,-soname,$(SONAME) -Wl,--version-script,libmadcore.map -Wl,--no-undefined
 
-$(O)/$(LIBRARY): $(wildcard *.c *.h) $(UAPI)/madcore/umad.h libmadcore.map Makefile
+$(O)/$(LIBRARY): $(wildcard *.c *.h $(UAPI)/madcore/*.h) libmadcore.map Makefile
 	mkdir -p $(O)
 	$(CC) $(REQUIRED) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^)
 	ln -sf $(LIBRARY) $(O)/$(SONAME)
@@ -26,11 +26,12 @@ install: $(O)/$(LIBRARY)
 	install -D -m 644 -t $(DESTDIR)$(LIBDIR) $<
 	cp -P $(O)/$(SONAME) $(O)/libmadcore.so $(DESTDIR)$(LIBDIR)
 	install -D -m 644 -t $(DESTDIR)$(INCLUDEDIR) madcore.h
-	install -D -m 644 -t $(DESTDIR)$(INCLUDEDIR)/madcore $(UAPI)/madcore/umad.h
+	install -D -m 644 -t $(DESTDIR)$(INCLUDEDIR)/madcore $(UAPI)/madcore/*.h
 	install -D -m 644 -t $(DESTDIR)$(MANDIR)/man3 man/*.3
 	install -D -m 644 -t $(DESTDIR)$(MANDIR)/man7 man/*.7
 	ln -sf madcore_register.3 $(DESTDIR)$(MANDIR)/man3/madcore_unregister.3
 	ln -sf madcore_send_batch.3 $(DESTDIR)$(MANDIR)/man3/madcore_recv_batch.3
+	ln -sf madcore_subscribe.3 $(DESTDIR)$(MANDIR)/man3/madcore_read_events.3
 	install -d $(DESTDIR)$(LIBDIR)/pkgconfig
 	sed 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
 		libmadcore.pc.in >$(DESTDIR)$(LIBDIR)/pkgconfig/libmadcore.pc

@@ -53,6 +53,11 @@ int madcore_query(int fd, struct madcore_umad_status *status, size_t size);
 int madcore_send_batch(int fd, struct madcore_umad_buffer *buffers, size_t count);
 int madcore_recv_batch(int fd, struct madcore_umad_buffer *buffers, size_t count, int timeout_ms);
 
+/* Returns a descriptor to poll and to close. A @queue_length of 0 is the most allowed. */
+int madcore_subscribe(int fd, const struct madcore_filter *filter, unsigned int queue_length);
+/* Returns the number of events. Waits for the first, unless O_NONBLOCK is set. */
+int madcore_read_events(int subscription, struct madcore_event *events, size_t count);
+
 /* @size includes libibumad's header, which starts at @umad. */
 static inline struct madcore_umad_buffer madcore_buffer(void *umad, uint32_t size)
 {

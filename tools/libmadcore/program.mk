@@ -5,7 +5,7 @@ LIBMADCORE := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
 O ?= $(LIBMADCORE)/../../build/bin
 CFLAGS ?= -O2 -g
 
-MADCORE_HEADERS := $(LIBMADCORE)/madcore.h $(LIBMADCORE)/../../include/uapi/madcore/umad.h
+MADCORE_HEADERS := $(LIBMADCORE)/madcore.h $(wildcard $(LIBMADCORE)/../../include/uapi/madcore/*.h)
 MADCORE_LIBS := -L$(O) -lmadcore -Wl,-rpath,'$$ORIGIN'
 BUILD_PROGRAM = $(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wmissing-prototypes -Werror \
 	-I$(LIBMADCORE) -I$(LIBMADCORE)/../../include/uapi $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) \

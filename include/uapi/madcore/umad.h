@@ -21,6 +21,8 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
+#include "events.h"
+
 #define MADCORE_UMAD_MAX_AGENTS		32
 #define MADCORE_UMAD_MAX_ATTRIBUTES	4096
 #define MADCORE_UMAD_MAX_BATCH		1024
@@ -137,11 +139,28 @@ struct madcore_umad_status {
 	__aligned_u64 dropped;
 };
 
+/**
+ * struct madcore_umad_subscription - the argument of MADCORE_UMAD_SUBSCRIBE
+ * @filter: The Notices to get.
+ * @queue_length: How many of them may wait to be read; 0 for the most allowed.
+ * @flags: Zero.
+ *
+ * The ioctl returns a new close-on-exec descriptor, which is the subscription. It
+ * can be polled, and read() gives as many whole &struct madcore_event as fit.
+ * After MADCORE_EVENT_GONE, read() fails with ENODEV and poll() gives POLLHUP.
+ */
+struct madcore_umad_subscription {
+	struct madcore_filter filter;
+	__u32 queue_length;
+	__u32 flags;
+};
+
 /* The type is RDMA_IOCTL_MAGIC. madcore keeps to the numbers 0xc0 to 0xdf. */
 #define MADCORE_UMAD_MAGIC	0x1b
 #define MADCORE_UMAD_QUERY	_IOR(MADCORE_UMAD_MAGIC, 0xc0, struct madcore_umad_status)
 #define MADCORE_UMAD_REGISTER	_IOWR(MADCORE_UMAD_MAGIC, 0xc1, struct madcore_umad_agent)
 #define MADCORE_UMAD_READ	_IOW(MADCORE_UMAD_MAGIC, 0xc2, struct madcore_umad_batch)
 #define MADCORE_UMAD_WRITE	_IOW(MADCORE_UMAD_MAGIC, 0xc3, struct madcore_umad_batch)
+#define MADCORE_UMAD_SUBSCRIBE	_IOW(MADCORE_UMAD_MAGIC, 0xc4, struct madcore_umad_subscription)
 
 #endif
