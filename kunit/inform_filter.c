@@ -75,7 +75,7 @@ static const struct match_case {
 	{ "trap 68 has none", TRAP(ANY, .subject_gid = PORT_B), FROM_SM(68), false },
 };
 
-TABLE_OF_CASES(matches);
+KUNIT_ARRAY_PARAM_DESC(matches, matches, name);
 
 static void matching(struct kunit *test)
 {
@@ -112,7 +112,7 @@ static const struct validity_case {
 	{ "a vendor's subject", FILTER(0, ANY, 64, ANYONE, ANY, 0, .subject_gid = PORT_A), false },
 };
 
-TABLE_OF_CASES(filters);
+KUNIT_ARRAY_PARAM_DESC(filters, filters, name);
 
 static void validity(struct kunit *test)
 {

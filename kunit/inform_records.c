@@ -118,7 +118,7 @@ static const struct absence {
 	{ "a host whose SM has died", false, IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB },
 };
 
-TABLE_OF_CASES(absences);
+KUNIT_ARRAY_PARAM_DESC(absences, absences, name);
 
 static void subscribing_waits_for_an_sa(struct kunit *test)
 {
@@ -165,7 +165,7 @@ static const struct upset {
 	{ "a restart with no event" },
 };
 
-TABLE_OF_CASES(upsets);
+KUNIT_ARRAY_PARAM_DESC(upsets, upsets, name);
 
 static void subscriptions_are_made_again(struct kunit *test)
 {
@@ -299,10 +299,76 @@ static void subscribers_outlive_their_device(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, PTR_ERR(madcore_subscribe(rig->f->device, 1, &attr)), -ENODEV);
 }
 
+/* Subscribes and leaves, over and over, for as long as that works. */
+struct churner {
+	struct work_struct work;
+	struct ib_device *device;
+	u16 trap;
+	unsigned int rounds;
+	int error;
+};
+
+static void ignore_event(void *context, const struct madcore_event *event)
+{
+}
+
+static void churn(struct work_struct *work)
+{
+	struct churner *churner = container_of(work, struct churner, work);
+	const struct madcore_subscription_attr attr = {
+		.filter = MADCORE_TRAP_FILTER(churner->trap),
+		.handler = ignore_event,
+	};
+	struct madcore_subscription *subscription;
+
+	while (!IS_ERR(subscription = madcore_subscribe(churner->device, 1, &attr))) {
+		schedule_timeout_uninterruptible(get_random_u32_below(4));
+		madcore_unsubscribe(subscription);
+		churner->rounds++;
+		schedule_timeout_uninterruptible(get_random_u32_below(8));
+	}
+	churner->error = PTR_ERR(subscription);
+}
+
+static void subscribers_race_with_reports_and_removal(struct kunit *test)
+{
+	struct churner *churners = kunit_kcalloc(test, 2, sizeof(*churners), GFP_KERNEL);
+	struct rig *rig = test->priv;
+	struct ib_sa_mad report;
+	int i;
+
+	KUNIT_ASSERT_NOT_NULL(test, churners);
+	listener_remove(listener_accepted(rig, 64));
+	for (i = 0; i < 2; i++) {
+		churners[i].device = rig->f->device;
+		churners[i].trap = i ? 64 : ANY_TRAP;
+		INIT_WORK(&churners[i].work, churn);
+		queue_work(system_unbound_wq, &churners[i].work);
+	}
+
+	/* Few enough Reports that their acknowledgments leave the SA time for requests. */
+	for (i = 0; i < 96; i++) {
+		rig_step(rig);
+		report = rig_report(rig, 64);
+		if (i % 2)
+			fixture_inject(rig->f, rig->sm_lid, &report);
+		if (i % 32 == 31)
+			madsim_port_event(rig->f->dev, 1, IB_EVENT_CLIENT_REREGISTER);
+	}
+	rig->port = NULL;
+	madsim_unplug(rig->f->dev);
+
+	for (i = 0; i < 2; i++) {
+		flush_work(&churners[i].work);
+		KUNIT_EXPECT_EQ(test, churners[i].error, -ENODEV);
+		KUNIT_EXPECT_GT(test, churners[i].rounds, 0);
+	}
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(one_record_serves_all_until_the_last_leaves),
 	KUNIT_CASE(a_wildcard_replaces_the_numbers_and_gives_way_again),
-	KUNIT_CASE(many_numbers_become_a_wildcard),
+	KUNIT_CASE_SLOW(many_numbers_become_a_wildcard),
 	KUNIT_CASE(a_refusal_concerns_only_its_own_subscribers),
 	KUNIT_CASE_PARAM(subscribing_waits_for_an_sa, absences_gen_params),
 	KUNIT_CASE_PARAM(subscriptions_are_made_again, upsets_gen_params),
@@ -313,6 +379,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(the_last_unsubscribe_is_repeated),
 	KUNIT_CASE(the_last_unsubscribe_is_given_up_in_the_end),
 	KUNIT_CASE(subscribers_outlive_their_device),
+	KUNIT_CASE_SLOW(subscribers_race_with_reports_and_removal),
 	{}
 };
 

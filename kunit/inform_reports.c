@@ -109,7 +109,7 @@ static const struct flaw {
 	{ "not from the SM", MAD_DROP_REPORT_NOT_FROM_SM, .lid_step = 1 },
 };
 
-TABLE_OF_CASES(flaws);
+KUNIT_ARRAY_PARAM_DESC(flaws, flaws, name);
 
 static void a_bad_report_is_dropped_and_counted(struct kunit *test)
 {
