@@ -7,10 +7,9 @@
 static void close_port(struct mad_port *port)
 {
 	struct mad_qp *qp;
-	unsigned int qpn;
 
 	mad_port_stop(port);
-	mad_for_each_qp(port, qp, qpn) {
+	list_for_each_entry(qp, &port->qps, link) {
 		rmpp_table_destroy(qp);
 		mad_replier_close(qp);
 	}
@@ -21,13 +20,12 @@ static int open_port(struct ib_device *device, u32 num)
 {
 	struct mad_port *port = mad_port_create(device, num, mad_receive);
 	struct mad_qp *qp;
-	unsigned int qpn;
 	int ret;
 
 	if (IS_ERR(port))
 		return PTR_ERR(port);
 
-	mad_for_each_qp(port, qp, qpn) {
+	list_for_each_entry(qp, &port->qps, link) {
 		ret = rmpp_table_create(qp) ?: mad_replier_open(qp) ?: mad_qp_start(qp);
 		if (ret) {
 			close_port(port);

@@ -23,7 +23,7 @@ static const char *request_fault(const struct madcore_agent_attr *attr)
 		return "the class needs an OUI";
 	if (attr->rmpp_version && !mad_class_has_rmpp(class))
 		return "the class has no RMPP";
-	if (mad_class_is_smp(class) != (attr->qp_type == IB_QPT_SMI))
+	if (attr->qp_type != (mad_class_is_smp(class) ? IB_QPT_SMI : IB_QPT_GSI))
 		return "the class belongs to the other QP";
 	return NULL;
 }

@@ -19,7 +19,7 @@ static enum mad_drop check_header(const struct mad_qp *qp, const struct ib_mad_h
 	if (hdr->base_version != IB_MGMT_BASE_VERSION &&
 	    !(hdr->base_version == OPA_MGMT_BASE_VERSION && qp->port->opa))
 		return MAD_DROP_BAD_VERSION;
-	if (mad_class_is_smp(hdr->mgmt_class) != (qp->qpn == 0))
+	if (qp->qpn != (mad_class_is_smp(hdr->mgmt_class) ? 0 : 1))
 		return MAD_DROP_WRONG_QP;
 	if (hdr->mgmt_class == IB_MGMT_CLASS_CM && hdr->method != IB_MGMT_METHOD_SEND &&
 	    hdr->attr_id != IB_MGMT_CLASSPORTINFO_ATTR_ID)

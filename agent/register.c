@@ -101,7 +101,8 @@ static struct mad_agent *alloc_agent(struct mad_qp *qp, const struct madcore_age
 	INIT_LIST_HEAD(&agent->reassemblies);
 	mad_delivery_init(agent);
 
-	if (init_claim(&agent->claim, attr) || tid_number_reserve(&agent_numbers, &client->hi_tid)) {
+	if (init_claim(&agent->claim, attr) ||
+	    tid_number_reserve(&agent_numbers, &client->hi_tid)) {
 		free_agent(agent);
 		return NULL;
 	}
@@ -221,7 +222,7 @@ struct mad_agent *mad_agent_register(struct ib_device *device, u32 port_num,
 	if (!port)
 		return ERR_PTR(-ENODEV);
 	/* The port has each QP that it has the capability for. */
-	agent = mad_agent_open(port->qps[attr->qp_type == IB_QPT_GSI], attr);
+	agent = mad_agent_open(mad_port_qp(port, attr->qp_type == IB_QPT_GSI), attr);
 	mad_port_put(port);
 	return agent;
 }

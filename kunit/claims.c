@@ -40,11 +40,12 @@ static const struct option_case {
 	{ "IsSM", { .req = &smp_get, .options = MADCORE_AGENT_IS_SM }, 0, true },
 	{ "a claim on SMInfo", { .req = &smp_set, .attributes = sm_info, .num_attributes = 2 },
 	  0, true },
-	{ "a claim on another SMP", { .req = &smp_get, .attributes = sm_info, .num_attributes = 1 } },
+	{ "a claim on 0x10", { .req = &smp_get, .attributes = sm_info, .num_attributes = 1 } },
 	{ "the whole SMP method", { .req = &smp_get } },
-	{ "the SA's attribute 0x20", { .req = &sa_get, .attributes = sm_info, .num_attributes = 2 } },
+	{ "0x20 of the SA", { .req = &sa_get, .attributes = sm_info, .num_attributes = 2 } },
 };
-TABLE_OF_CASES(options);
+
+KUNIT_ARRAY_PARAM_DESC(options, options, name);
 
 static void registration(struct kunit *test)
 {
@@ -97,7 +98,8 @@ static void an_attribute_that_nobody_claims_gets_the_error_reply(struct kunit *t
 /* The ACK names PathRecord, which is the other agent's, and that one runs no RMPP. */
 static void acks_go_to_the_sender_of_the_reply(struct kunit *test)
 {
-	struct client *other = client_open(test->priv, (struct madcore_agent_attr){ .req = &sa_get });
+	struct madcore_agent_attr whole_method = { .req = &sa_get };
+	struct client *other = client_open(test->priv, whole_method);
 	struct client *server = client_open_sa_server(test->priv, multi_path, 1);
 	struct ib_rmpp_mad *ack;
 
@@ -148,4 +150,5 @@ static struct kunit_suite suite = {
 	.exit = fixture_exit,
 	.test_cases = cases,
 };
+
 kunit_test_suite(suite);

@@ -5,7 +5,8 @@
 #define SET	IB_MGMT_METHOD_SET
 #define SA	.version = 2, .class = 0x03
 #define VENDOR	.version = 1, .class = 0x30
-#define ON(...)	.attributes = (const u16[]){ __VA_ARGS__ }, .num_attributes = COUNT_ARGS(__VA_ARGS__)
+#define ON(...)	.attributes = (const u16[]){ __VA_ARGS__ }, \
+		.num_attributes = COUNT_ARGS(__VA_ARGS__)
 
 enum owner { NOBODY, FIRST, SECOND };
 
@@ -79,7 +80,8 @@ static const struct dispatch_case {
 	  { VENDOR, 1, { BIT(GET) }, ON(9) }, { VENDOR, 2, { BIT(GET) }, ON(9) },
 	  0, { VENDOR, 1, GET, 9 }, FIRST, FIRST },
 };
-TABLE_OF_CASES(dispatches);
+
+KUNIT_ARRAY_PARAM_DESC(dispatches, dispatches, name);
 
 static int add(struct mad_dispatch *table, struct mad_claim *claim, struct mad_conflict *conflict)
 {

@@ -29,6 +29,7 @@ EXPORT_SYMBOL_GPL(mad_limits);
 EXPORT_SYMBOL_GPL(mad_poller_kick);
 EXPORT_SYMBOL_GPL(mad_port_get);
 EXPORT_SYMBOL_GPL(mad_port_put);
+EXPORT_SYMBOL_GPL(mad_port_qp);
 EXPORT_SYMBOL_GPL(mad_recv_alloc);
 EXPORT_SYMBOL_GPL(mad_recv_free);
 EXPORT_SYMBOL_GPL(mad_recv_free_list);

@@ -38,9 +38,8 @@ static bool run_one_round(struct fixture *f)
 	bool gates_open = !any_gate_shut(f), busy = false;
 	enum mad_work kind;
 	struct mad_qp *qp;
-	unsigned int qpn;
 
-	mad_for_each_qp(f->port, qp, qpn) {
+	list_for_each_entry(qp, &f->port->qps, link) {
 		mad_poller_kick(qp);
 		while (flush_work(&qp->poller))
 			;
@@ -48,7 +47,7 @@ static bool run_one_round(struct fixture *f)
 	for (kind = 0; kind < MAD_LANES; kind++)
 		if (kind != MAD_WORK_RECEIVE || gates_open)
 			flush_workqueue(mad_workqueues[kind]);
-	mad_for_each_qp(f->port, qp, qpn)
+	list_for_each_entry(qp, &f->port->qps, link)
 		busy |= lanes_are_busy(qp, gates_open) ||
 			(!f->stalled && !list_empty(&qp->sq.posted));
 	return busy;
@@ -71,10 +70,9 @@ void fixture_settle(struct fixture *f)
 static void set_clock(struct fixture *f, u64 time)
 {
 	struct mad_qp *qp;
-	unsigned int qpn;
 
 	f->clock = time;
-	mad_for_each_qp(f->port, qp, qpn)
+	list_for_each_entry(qp, &f->port->qps, link)
 		mad_timers_run(&qp->timers, time);
 	fixture_settle(f);
 }
@@ -106,9 +104,10 @@ KUNIT_DEFINE_ACTION_WRAPPER(free_capture, kfree, const void *);
 struct madsim_capture *fixture_take(struct fixture *f)
 {
 	struct madsim_capture *capture = madsim_peer_take(f->peer, 0);
+	struct kunit *test = f->test;
 
 	if (capture)
-		KUNIT_ASSERT_EQ(f->test, kunit_add_action_or_reset(f->test, free_capture, capture), 0);
+		KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, free_capture, capture), 0);
 	return capture;
 }
 
@@ -156,7 +155,7 @@ int fixture_init(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, madsim_plug(f->dev), 0);
 	f->port = mad_port_get(f->device, 1);
 	KUNIT_ASSERT_NOT_NULL(test, f->port);
-	f->gsi = f->port->qps[1];
+	f->gsi = mad_port_qp(f->port, 1);
 	set_clock(f, get_jiffies_64() + HEAD_START);
 	return 0;
 }
@@ -278,7 +277,8 @@ struct client *client_open_sa_server(struct fixture *f, const u16 *attributes, u
 	};
 
 	return client_open(f, (struct madcore_agent_attr){
-		.req = &req, .attributes = attributes, .num_attributes = count, .rmpp_version = 1 });
+		.req = &req, .attributes = attributes, .num_attributes = count,
+		.rmpp_version = 1 });
 }
 
 /* Its events stay. */

@@ -21,9 +21,6 @@
 #define SA_GET_TABLE	0x12
 #define CLIENT_EVENTS	2048
 
-/* Gives a table of cases, each with a ->name, to KUNIT_CASE_PARAM(). */
-#define TABLE_OF_CASES(table)	KUNIT_ARRAY_PARAM_DESC(table, table, name)
-
 struct fixture {
 	struct kunit *test;
 	struct madsim_peer *peer;

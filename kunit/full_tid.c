@@ -112,7 +112,8 @@ static const struct untouched_case {
 	{ "a TrapRepress", 0, IB_MGMT_METHOD_TRAP_REPRESS },
 	{ "a CM message", IB_MGMT_CLASS_CM, IB_MGMT_METHOD_SEND },
 };
-TABLE_OF_CASES(untouched);
+
+KUNIT_ARRAY_PARAM_DESC(untouched, untouched, name);
 
 static void an_echoed_tid_goes_out_as_it_is(struct kunit *test)
 {
@@ -175,7 +176,7 @@ static void a_local_sm_is_asked_and_answers(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(retries_keep_the_wire_tid_and_the_timeout_shows_the_clients),
-	KUNIT_CASE(a_thousand_requests_with_one_tid_each_get_their_answer),
+	KUNIT_CASE_SLOW(a_thousand_requests_with_one_tid_each_get_their_answer),
 	KUNIT_CASE(a_late_answer_matches_nothing),
 	KUNIT_CASE(the_counter_skips_pending_values_when_it_wraps),
 	KUNIT_CASE_PARAM(an_echoed_tid_goes_out_as_it_is, untouched_gen_params),
@@ -190,4 +191,5 @@ static struct kunit_suite suite = {
 	.exit = fixture_exit,
 	.test_cases = cases,
 };
+
 kunit_test_suite(suite);

@@ -112,7 +112,8 @@ static const struct room_case {
 	{ "too many", 3, 1000 },
 	{ "too large together", 1000, 1 },
 };
-TABLE_OF_CASES(rooms);
+
+KUNIT_ARRAY_PARAM_DESC(rooms, rooms, name);
 
 static void the_stalest_reassembly_makes_room(struct kunit *test)
 {
@@ -150,4 +151,5 @@ static struct kunit_suite suite = {
 	.exit = fixture_exit,
 	.test_cases = cases,
 };
+
 kunit_test_suite(suite);

@@ -96,7 +96,8 @@ static const struct exchange {
 		{ PEER_DATA, 1, 2 }, { SENT_ACK, 1, 65 }, { PEER_ABORT, 126 }, { PEER_DATA, 2, 2 },
 		{ WAIT, 50000 } } },
 };
-TABLE_OF_CASES(exchanges);
+
+KUNIT_ARRAY_PARAM_DESC(exchanges, exchanges, name);
 
 struct script {
 	struct fixture *f;
@@ -239,4 +240,5 @@ static struct kunit_suite suite = {
 	.exit = fixture_exit,
 	.test_cases = cases,
 };
+
 kunit_test_suite(suite);

@@ -35,7 +35,8 @@ static const struct header_case {
 	{ "ABORT below the range", 1, TYPE(ABORT), 0, 117, 0, 0, 124 },
 	{ "ABORT above the range", 1, TYPE(ABORT), 0, 128, 0, 0, 124 },
 };
-TABLE_OF_CASES(headers);
+
+KUNIT_ARRAY_PARAM_DESC(headers, headers, name);
 
 static void header_is_checked(struct kunit *test)
 {
@@ -71,7 +72,8 @@ static const struct ack_case {
 	{ "old after the final", { 3, 3, 5, 4 }, 1, 5, RMPP_ACK_STALE, { 3, 3, 5, 4 } },
 	{ "endless window", { 9, 0, 1, 2 }, 1, U32_MAX, RMPP_ACK_PROGRESS, { 9, 1, U32_MAX, 2 } },
 };
-TABLE_OF_CASES(acks);
+
+KUNIT_ARRAY_PARAM_DESC(acks, acks, name);
 
 static void ack_moves_the_window(struct kunit *test)
 {
@@ -137,7 +139,8 @@ static const struct arrival_case {
 	{ "segment 0", 3, "10", "WA" },
 	{ "segments after the last", 3, "14235", "WKKMA" },
 };
-TABLE_OF_CASES(arrivals);
+
+KUNIT_ARRAY_PARAM_DESC(arrivals, arrivals, name);
 
 static void segments_are_put_in_order(struct kunit *test)
 {

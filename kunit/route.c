@@ -60,7 +60,8 @@ static const struct route_case sends[] = {
 	{ "back: 64 hops", BACK, 65, 64, SMI_DISCARD, 65 },
 	{ "back: starting by LID takes no step", BACK | TO_LID, 4, 3, SMI_WIRE, 4, 1 },
 };
-TABLE_OF_CASES(sends);
+
+KUNIT_ARRAY_PARAM_DESC(sends, sends, name);
 
 static const struct route_case receives[] = {
 	{ "out: the pointer was never moved", SWITCH, 0, 3, SMI_DISCARD, 0 },
@@ -89,7 +90,8 @@ static const struct route_case receives[] = {
 	{ "back: before the start", BACK, 5, 3, SMI_DISCARD, 5 },
 	{ "back: 64 hops", BACK, 1, 64, SMI_DISCARD, 1 },
 };
-TABLE_OF_CASES(receives);
+
+KUNIT_ARRAY_PARAM_DESC(receives, receives, name);
 
 /* An SMP of either layout. */
 struct smp {

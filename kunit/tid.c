@@ -9,7 +9,8 @@ static const struct number_case {
 	{ "start at 1", 1, { 1, 2, 3 } },
 	{ "leave the top byte free and never give 0", TID_NUMBER_MAX, { TID_NUMBER_MAX, 1, 2 } },
 };
-TABLE_OF_CASES(numbers);
+
+KUNIT_ARRAY_PARAM_DESC(numbers, numbers, name);
 
 static void agent_numbers_go_round(struct kunit *test)
 {
@@ -76,9 +77,9 @@ static const struct table_case {
 	{ "keys that differ only at the top", 5000, 1, 1ULL << 44 },
 	{ "each key four times", 5000, 4, 1 },
 };
-TABLE_OF_CASES(tables);
 
-/* The second half goes in while the table is growing for the first. */
+KUNIT_ARRAY_PARAM_DESC(tables, tables, name);
+
 static void table_keeps_chains_short_and_equal_keys_in_order(struct kunit *test)
 {
 	const struct table_case *c = test->param_value;
@@ -92,8 +93,9 @@ static void table_keeps_chains_short_and_equal_keys_in_order(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, tid_table_init(&table, &lock), 0);
 	for (item = items; item < items + c->count; item++) {
 		item->key = (item - items) % distinct * c->stride;
+		hash = tid_table_hash(&table, &item->key, sizeof(u64));
 		spin_lock_irq(&lock);
-		tid_table_add(&table, &item->entry, tid_table_hash(&table, &item->key, sizeof(u64)));
+		tid_table_add(&table, &item->entry, hash);
 		spin_unlock_irq(&lock);
 	}
 	flush_delayed_work(&table.resize);

@@ -26,7 +26,8 @@ static const struct retry_case {
 	{ "as OpenSM has it", 200, 3 },
 	{ "the longest wait of the CM", 1 << 24, 1 },
 };
-TABLE_OF_CASES(retries);
+
+KUNIT_ARRAY_PARAM_DESC(retries, retries, name);
 
 static void each_attempt_gets_the_whole_timeout(struct kunit *test)
 {
@@ -35,7 +36,8 @@ static void each_attempt_gets_the_whole_timeout(struct kunit *test)
 	struct client *client = open_requester(f);
 	int attempt;
 
-	client_post(client, (struct outgoing){ .timeout_ms = c->timeout_ms, .retries = c->retries });
+	client_post(client, (struct outgoing){ .timeout_ms = c->timeout_ms,
+					       .retries = c->retries });
 	for (attempt = 0; attempt <= c->retries; attempt++) {
 		fixture_advance(f, c->timeout_ms);
 		KUNIT_EXPECT_EQ(test, fixture_discard_sent(f), 1);
@@ -214,7 +216,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(time_in_the_hardware_is_not_counted),
 	KUNIT_CASE(modify_restarts_the_wait_and_holds_for_later_attempts),
 	KUNIT_CASE(a_cancel_after_the_buffer_was_freed_is_refused),
-	KUNIT_CASE(many_requests_expire_together_once_each),
+	KUNIT_CASE_SLOW(many_requests_expire_together_once_each),
 	KUNIT_CASE(a_send_behind_a_stuck_queue_times_out_unsent),
 	KUNIT_CASE(a_queue_that_moves_is_not_stuck),
 	KUNIT_CASE(a_refused_retry_is_reported_as_a_timeout),
@@ -229,4 +231,5 @@ static struct kunit_suite suite = {
 	.exit = fixture_exit,
 	.test_cases = cases,
 };
+
 kunit_test_suite(suite);

@@ -53,7 +53,8 @@ static const struct deadline_case {
 	{ "the longest timeout", 12345, INT_MAX },
 	{ "beyond the last level", 1, 1ULL << 40 },
 };
-TABLE_OF_CASES(deadlines);
+
+KUNIT_ARRAY_PARAM_DESC(deadlines, deadlines, name);
 
 static void expires_exactly_on_time_in_few_steps(struct kunit *test)
 {

@@ -8,11 +8,8 @@
 #define CREATE_TRACE_POINTS
 #include <trace/events/madcore.h>
 
-#define DROP_LABEL(name, label)		[MAD_DROP_##name] = #label,
-#define EVENT_LABEL(name, label)	[MAD_EVENT_##name] = #label,
-
-static const char * const drop_labels[] = { MAD_DROP_REASONS(DROP_LABEL) };
-static const char * const event_labels[] = { MAD_EVENTS(EVENT_LABEL) };
+static const char * const drop_labels[] = { "none", MAD_DROP_REASONS(MAD_COUNTER_LABEL) };
+static const char * const event_labels[] = { MAD_EVENTS(MAD_COUNTER_LABEL) };
 
 static struct dentry *debugfs_dir;
 
@@ -40,12 +37,12 @@ static void show_counter(struct seq_file *file, const struct mad_qp *qp, const c
 static int counters_show(struct seq_file *file, void *unused)
 {
 	struct mad_port *port;
-	unsigned int qpn, i;
 	struct mad_qp *qp;
+	unsigned int i;
 
 	mutex_lock(&mad_ports_mutex);
 	list_for_each_entry(port, &mad_ports, link) {
-		mad_for_each_qp(port, qp, qpn) {
+		list_for_each_entry(qp, &port->qps, link) {
 			for (i = 0; i < MAD_EVENT_COUNT; i++)
 				show_counter(file, qp, "", event_labels[i], &qp->events[i]);
 			for (i = MAD_NOT_DROPPED + 1; i < MAD_DROP_COUNT; i++)

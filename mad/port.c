@@ -5,7 +5,7 @@
 #include "mad/qp.h"
 
 LIST_HEAD(mad_ports);
-DEFINE_MUTEX(mad_ports_mutex);
+DEFINE_MUTEX(mad_ports_mutex);	/* guards mad_ports */
 
 static bool has_qp(const struct mad_port *port, unsigned int qpn)
 {
@@ -18,13 +18,13 @@ static int create_qps(struct mad_port *port, mad_receive_fn receive)
 	struct mad_qp *qp;
 	unsigned int qpn;
 
-	for (qpn = 0; qpn < ARRAY_SIZE(port->qps); qpn++) {
+	for (qpn = 0; qpn <= 1; qpn++) {
 		if (!has_qp(port, qpn))
 			continue;
 		qp = mad_qp_create(port, qpn, receive);
 		if (IS_ERR(qp))
 			return PTR_ERR(qp);
-		port->qps[qpn] = qp;
+		list_add_tail(&qp->link, &port->qps);
 	}
 	return 0;
 }
@@ -44,6 +44,7 @@ struct mad_port *mad_port_create(struct ib_device *device, u32 num, mad_receive_
 	port->num = num;
 	port->opa = rdma_cap_opa_mad(device, num);
 	port->mad_size = mad_port_mad_size(port, OPA_MGMT_BASE_VERSION);
+	INIT_LIST_HEAD(&port->qps);
 	INIT_LIST_HEAD(&port->link);
 	mutex_init(&port->issm_mutex);
 	kref_init(&port->kref);
@@ -88,13 +89,22 @@ struct mad_port *mad_port_get(struct ib_device *device, u32 num)
 	return found;
 }
 
+struct mad_qp *mad_port_qp(struct mad_port *port, unsigned int qpn)
+{
+	struct mad_qp *qp;
+
+	list_for_each_entry(qp, &port->qps, link)
+		if (qp->qpn == qpn)
+			return qp;
+	return NULL;
+}
+
 static void release_port(struct kref *kref)
 {
 	struct mad_port *port = container_of(kref, struct mad_port, kref);
-	struct mad_qp *qp;
-	unsigned int qpn;
+	struct mad_qp *qp, *next;
 
-	mad_for_each_qp(port, qp, qpn)
+	list_for_each_entry_safe(qp, next, &port->qps, link)
 		mad_qp_free(qp);
 	put_device(&port->device->dev);
 	kfree_rcu(port, rcu);
@@ -109,7 +119,6 @@ void mad_port_put(struct mad_port *port)
 void mad_port_stop(struct mad_port *port)
 {
 	struct mad_qp *qp;
-	unsigned int qpn;
 
 	mutex_lock(&mad_ports_mutex);
 	list_del_init(&port->link);
@@ -119,7 +128,7 @@ void mad_port_stop(struct mad_port *port)
 	port->stopped = true;
 	mutex_unlock(&port->issm_mutex);
 
-	mad_for_each_qp(port, qp, qpn)
+	list_for_each_entry(qp, &port->qps, link)
 		mad_qp_stop(qp);
 }
 
@@ -127,9 +136,8 @@ void mad_port_stop(struct mad_port *port)
 void mad_port_destroy(struct mad_port *port)
 {
 	struct mad_qp *qp;
-	unsigned int qpn;
 
-	mad_for_each_qp(port, qp, qpn)
+	list_for_each_entry(qp, &port->qps, link)
 		mad_timers_stop(&qp->timers);
 	wait_var_event(&port->own_ahs, !atomic_read(&port->own_ahs));
 	ib_dealloc_pd(port->pd);

@@ -22,7 +22,7 @@ struct mad_port {
 	u32 num;			/* 0 on a switch */
 	unsigned int mad_size;		/* the largest */
 	bool opa;
-	struct mad_qp *qps[2];		/* by QP number; either may be NULL */
+	struct list_head qps;		/* QP0, QP1 or both */
 
 	struct mutex issm_mutex;	/* guards the next two */
 	unsigned int issm_holders;
@@ -38,13 +38,10 @@ struct mad_port {
 extern struct list_head mad_ports;
 extern struct mutex mad_ports_mutex;
 
-#define mad_for_each_qp(port, qp, qpn)					\
-	for ((qpn) = 0; (qpn) < ARRAY_SIZE((port)->qps); (qpn)++)	\
-		if (!((qp) = (port)->qps[qpn])) {} else
-
 struct mad_port *mad_port_create(struct ib_device *device, u32 num, mad_receive_fn receive);
 void mad_port_publish(struct mad_port *port);
 struct mad_port *mad_port_get(struct ib_device *device, u32 num);
+struct mad_qp *mad_port_qp(struct mad_port *port, unsigned int qpn);
 void mad_port_put(struct mad_port *port);
 void mad_port_stop(struct mad_port *port);
 void mad_port_destroy(struct mad_port *port);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The life of a QP, from creation to removal. */
+#include <linux/ratelimit.h>
 #include <linux/slab.h>
 
 #include "mad/agent.h"
@@ -11,6 +12,19 @@ static struct ib_qp closed_qps[] = {
 	{ .qp_num = 0, .qp_type = IB_QPT_SMI },
 	{ .qp_num = 1, .qp_type = IB_QPT_GSI },
 };
+
+/* Rate limited per QP, so that one port's trouble does not hide another's. */
+void mad_qp_warn(struct mad_qp *qp, const char *format, ...)
+{
+	va_list args;
+	struct va_format message = { format, &args };
+
+	if (!__ratelimit(&qp->log_limit))
+		return;
+	va_start(args, format);
+	dev_warn(&qp->port->device->dev, "port %u QP%u: %pV", qp->port->num, qp->qpn, &message);
+	va_end(args);
+}
 
 static void completion_event(struct ib_cq *cq, void *qp)
 {
@@ -76,6 +90,7 @@ struct mad_qp *mad_qp_create(struct mad_port *port, unsigned int qpn, mad_receiv
 	qp->receive = receive;
 	qp->state = MAD_QP_NEW;
 	spin_lock_init(&qp->lock);
+	ratelimit_default_init(&qp->log_limit);
 	INIT_LIST_HEAD(&qp->agents);
 	INIT_LIST_HEAD(&qp->garbage);
 	mad_timers_init(&qp->timers, &qp->lock);

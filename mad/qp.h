@@ -43,6 +43,7 @@ struct mad_qp {
 
 	/* Fixed before the QP starts. */
 	struct mad_port *port;
+	struct list_head link;			/* in port->qps */
 	unsigned int qpn;
 	struct ib_cq *cq;
 	mad_receive_fn receive;
@@ -68,6 +69,7 @@ struct mad_qp {
 	void *driver_output;			/* where process_mad writes */
 	struct ib_wc wcs[MAD_POLL_BATCH];
 
+	struct ratelimit_state log_limit;
 	bool fatal_event;			/* from the driver to the poller */
 	struct mad_dispatch dispatch;
 	atomic_long_t events[MAD_EVENT_COUNT];
@@ -78,6 +80,7 @@ struct mad_qp *mad_qp_create(struct mad_port *port, unsigned int qpn, mad_receiv
 int mad_qp_start(struct mad_qp *qp);
 void mad_qp_stop(struct mad_qp *qp);
 void mad_qp_free(struct mad_qp *qp);
+__printf(2, 3) void mad_qp_warn(struct mad_qp *qp, const char *format, ...);
 
 /* poller.c */
 void mad_poller_init(struct mad_qp *qp);
@@ -90,9 +93,5 @@ int mad_qp_bring_up(struct mad_qp *qp);
 void mad_qp_fault(struct mad_qp *qp, unsigned int faults);
 void mad_qp_fatal(struct mad_qp *qp);
 void mad_qp_recover(struct mad_qp *qp, bool cq_empty);
-
-#define mad_qp_warn(qp, format, ...)						\
-	dev_warn_ratelimited(&(qp)->port->device->dev, "port %u QP%u: " format,	\
-			     (qp)->port->num, (qp)->qpn, ##__VA_ARGS__)
 
 #endif

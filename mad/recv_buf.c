@@ -4,7 +4,7 @@
 
 #define MAD_OFFSET	offsetof(struct mad_recv, hdr)
 
-static_assert(MAD_OFFSET == offsetof(struct mad_recv, grh) + sizeof(struct ib_grh));
+static_assert(offsetofend(struct mad_recv, grh) == MAD_OFFSET);
 
 static struct kmem_cache *caches[2];	/* by ->large */
 

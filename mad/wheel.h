@@ -11,11 +11,12 @@
 #ifndef MADCORE_MAD_WHEEL_H
 #define MADCORE_MAD_WHEEL_H
 
+#include <linux/bits.h>
 #include <linux/limits.h>
 #include <linux/list.h>
 
 #define WHEEL_BITS	6
-#define WHEEL_SLOTS	(1 << WHEEL_BITS)
+#define WHEEL_SLOTS	BIT(WHEEL_BITS)
 #define WHEEL_LEVELS	6
 #define WHEEL_NEVER	U64_MAX
 

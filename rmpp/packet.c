@@ -29,7 +29,7 @@ u8 rmpp_fault(const struct ib_rmpp_hdr *rmpp)
 		return IB_MGMT_RMPP_STATUS_BADT;
 	if (!status_fits_type(rmpp))
 		return IB_MGMT_RMPP_STATUS_BAD_STATUS;
-	if (type == IB_MGMT_RMPP_TYPE_DATA && first != (segment == 1))
+	if (type == IB_MGMT_RMPP_TYPE_DATA && (first ? segment != 1 : segment == 1))
 		return IB_MGMT_RMPP_STATUS_BAD_SEG;
 	if (type == IB_MGMT_RMPP_TYPE_ACK && be32_to_cpu(rmpp->paylen_newwin) < segment)
 		return IB_MGMT_RMPP_STATUS_W2S;

@@ -107,7 +107,10 @@ static int ping(struct ib_mad_agent *agent)
 static struct ib_mad_agent *open_port(struct ib_device *device, u32 port)
 {
 	static const u16 attributes[] = { PING_ATTRIBUTE };
-	struct ib_mad_reg_req req = { .mgmt_class = PING_CLASS, .mgmt_class_version = PING_VERSION };
+	struct ib_mad_reg_req req = {
+		.mgmt_class = PING_CLASS,
+		.mgmt_class_version = PING_VERSION,
+	};
 	struct madcore_agent_attr attr = {
 		.qp_type = IB_QPT_GSI,
 		.req = &req,

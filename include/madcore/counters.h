@@ -49,6 +49,7 @@
 
 #define MAD_DROP_ENUM(name, label)	MAD_DROP_##name,
 #define MAD_EVENT_ENUM(name, label)	MAD_EVENT_##name,
+#define MAD_COUNTER_LABEL(name, label)	#label,
 
 enum mad_drop {
 	MAD_NOT_DROPPED,

@@ -39,7 +39,7 @@ edited() {
 	cp -p "$1" "$WORK/original" && sed -i -E "$2" "$1" && ! cmp -s "$1" "$WORK/original" || return
 	"${@:3}" || status=$?
 	cp -p "$WORK/original" "$1"
-	return $status
+	return "$status"
 }
 
 modules_are_there() {

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# shellcheck disable=SC2317 # the functions are run by "check"
 # The contract's rules, on the core that STACK names.
 #
 #   ONLY=regex    run the tests whose name, rules or claim match

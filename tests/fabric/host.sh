@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# shellcheck disable=SC2317 # the functions are run by "check"
 # The demo, as a user runs it on a dump that has been through Windows.
 
 # shellcheck source=scripts/common.sh

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# shellcheck disable=SC2119,SC2317 # no module parameters; "check" runs the functions
+# shellcheck disable=SC2119 # no module needs parameters
 # Fabric events from unmodified OpenSM. HCA 0 has the first SM, HCA 1 the
 # subscribers, and HCA 2 first a cable to pull and then the standby SM.
 

@@ -19,8 +19,8 @@ start_fabric() {
 }
 
 start_tracing() {
-	mount -t tracefs trace $TRACING && echo 'class == 0x33' >$TRACING/events/madcore/filter &&
-		echo 1 >$TRACING/events/madcore/enable
+	mount -t tracefs trace "$TRACING" && echo 'class == 0x33' >"$TRACING/events/madcore/filter" &&
+		echo 1 >"$TRACING/events/madcore/enable"
 }
 
 kernel_says() {
@@ -31,12 +31,12 @@ traced() {
 	local event
 
 	for event; do
-		eventually grep -E -- "$event" $TRACING/trace || return
+		eventually grep -E -- "$event" "$TRACING/trace" || return
 	done
 }
 
 ping_a_class_without_owner() {
-	echo 'class == 0x32' >$TRACING/events/madcore/filter
+	echo 'class == 0x32' >"$TRACING/events/madcore/filter"
 	prints " 0 received" ibping -C madsim1 -c 1 "$(fabric_lid 0)"
 }
 

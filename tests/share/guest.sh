@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# shellcheck disable=SC2119,SC2317 # check calls the functions, and no module needs parameters
+# shellcheck disable=SC2119 # no module needs parameters
 # ib_umad and the sharing of a port, on each pair of modules in PAIRS.
 # ONLY=wire or ONLY=fabric runs one half.
 

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# shellcheck disable=SC2317 # check calls the functions
 # libmadcore as a user gets it: installed, found by pkg-config, and documented.
 
 # shellcheck source=scripts/common.sh

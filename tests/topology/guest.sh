@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# shellcheck disable=SC2317 # the functions are run by "check"
 # A user's dump becomes a fabric, and that fabric's dump becomes the same again.
 
 set -o pipefail

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# shellcheck disable=SC2317 # the functions are run by "check"
 # shellcheck disable=SC2016 # each $ in single quotes is for sed, or is meant as text
 # The fat-tree generator, and the reader of ibnetdiscover dumps.
 

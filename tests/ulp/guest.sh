@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# shellcheck disable=SC2317 # the functions are run by "check"
 # The distribution's own drivers and upper-layer protocols, on the chosen ib_core.
 
 # shellcheck source=tests/lib.sh

@@ -33,7 +33,7 @@
  *	one, as with IB_USER_MAD_USER_RMPP.
  * @MADCORE_UMAD_FULL_TID: All 64 bits of a request's TID are the program's, and
  *	need not be unique. They come back in the response or the timeout
- *	report. Not with MADCORE_UMAD_USER_RMPP, and not for the CM class.
+ *	report. CM messages go out as they are. Not with MADCORE_UMAD_USER_RMPP.
  * @MADCORE_UMAD_IS_SM: The port shows IsSM while the agent is registered. Only
  *	for an agent that receives requests on QP0. Needs CAP_NET_ADMIN in the
  *	initial user namespace.
