@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: ((GPL-2.0-only WITH Linux-syscall-note) OR BSD-2-Clause) */
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /* Fabric events, as kernel clients and user programs both see them. */
 #ifndef _UAPI_MADCORE_EVENTS_H
 #define _UAPI_MADCORE_EVENTS_H
