@@ -32,12 +32,12 @@ KUNIT_ARRAY_PARAM_DESC(retries, retries, name);
 static void each_attempt_gets_the_whole_timeout(struct kunit *test)
 {
 	const struct retry_case *c = test->param_value;
+	struct outgoing out = { .timeout_ms = c->timeout_ms, .retries = c->retries };
 	struct fixture *f = test->priv;
 	struct client *client = open_requester(f);
 	int attempt;
 
-	client_post(client, (struct outgoing){ .timeout_ms = c->timeout_ms,
-					       .retries = c->retries });
+	client_post(client, out);
 	for (attempt = 0; attempt <= c->retries; attempt++) {
 		fixture_advance(f, c->timeout_ms);
 		KUNIT_EXPECT_EQ(test, fixture_discard_sent(f), 1);

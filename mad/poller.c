@@ -44,7 +44,7 @@ unsigned int mad_poller_poll(struct mad_qp *qp)
 static void refill(struct mad_qp *qp)
 {
 	/* A QP in the error state would flush each buffer straight back. */
-	if (READ_ONCE(qp->faults) & MAD_FAULT_FATAL)
+	if (qp->faults & MAD_FAULT_FATAL)
 		return;
 	if (mad_recv_queue_fill(qp))
 		mad_poller_kick_in(qp, REFILL_RETRY_MS);

@@ -53,7 +53,6 @@ struct mad_qp {
 	spinlock_t lock;			/* guards this group */
 	struct ib_qp *ibqp;			/* only names the QP's type once closed */
 	enum mad_qp_state state;
-	unsigned int faults;
 	struct list_head agents;
 	struct mad_agent *report_watcher;
 	struct mad_send_queue sq;
@@ -65,6 +64,7 @@ struct mad_qp {
 	/* The poller's. */
 	struct work_struct poller;
 	struct mad_recv_queue rq;
+	unsigned int faults;
 	u64 next_rebuild;
 	void *driver_output;			/* where process_mad writes */
 	struct ib_wc wcs[MAD_POLL_BATCH];

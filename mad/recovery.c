@@ -30,12 +30,12 @@ int mad_qp_bring_up(struct mad_qp *qp)
 	       set_state(qp, IB_QPS_RTS, &attr, IB_QP_SQ_PSN);
 }
 
-/* @faults is 0 for a flush, which does not tell its cause. */
+/* For the poller. @faults is 0 for a flush, which does not tell its cause. */
 void mad_qp_fault(struct mad_qp *qp, unsigned int faults)
 {
 	lockdep_assert_held(&qp->lock);
 
-	WRITE_ONCE(qp->faults, qp->faults | faults);
+	qp->faults |= faults;
 	if (qp->state == MAD_QP_RUNNING)
 		WRITE_ONCE(qp->state, MAD_QP_DRAINING);
 }
@@ -47,18 +47,13 @@ void mad_qp_fatal(struct mad_qp *qp)
 	spin_unlock_irq(&qp->lock);
 }
 
-static void clear_faults(struct mad_qp *qp, unsigned int faults)
-{
-	spin_lock_irq(&qp->lock);
-	WRITE_ONCE(qp->faults, qp->faults & ~faults);
-	spin_unlock_irq(&qp->lock);
-}
-
 static void resume(struct mad_qp *qp, enum mad_qp_state state, bool repost)
 {
+	if (state == MAD_QP_RUNNING)
+		qp->faults = 0;
+
 	spin_lock_irq(&qp->lock);
-	/* With a new fault, the poller is on its way to start over. */
-	if (qp->state != MAD_QP_CLOSED && (state == MAD_QP_BROKEN || !qp->faults)) {
+	if (qp->state != MAD_QP_CLOSED) {
 		WRITE_ONCE(qp->state, state);
 		mad_send_queue_resume(qp, repost);
 	}
@@ -84,7 +79,6 @@ static int rebuild(struct mad_qp *qp)
 	if (ret)
 		return ret;
 
-	clear_faults(qp, MAD_FAULT_FATAL | MAD_FAULT_SEND);
 	mad_count(qp, MAD_EVENT_QP_REBUILT);
 	/* The next run posts the receives. */
 	mad_poller_kick(qp);
@@ -121,19 +115,17 @@ static void restart_send_queue(struct mad_qp *qp)
 	ret = set_state(qp, IB_QPS_RTS, &attr, IB_QP_CUR_STATE);
 	if (ret)
 		mad_qp_warn(qp, "cannot restart the send queue: %pe\n", ERR_PTR(ret));
-	clear_faults(qp, MAD_FAULT_SEND);
 }
 
 /* The poller calls this after each run for as long as the QP is not running. */
 void mad_qp_recover(struct mad_qp *qp, bool cq_empty)
 {
-	unsigned int faults;
+	unsigned int faults = qp->faults;
 	bool drained;
 	u64 now;
 
 	spin_lock_irq(&qp->lock);
 	drained = qp->state != MAD_QP_CLOSED && list_empty(&qp->sq.posted);
-	faults = qp->faults;
 	now = mad_timers_now(&qp->timers);
 	spin_unlock_irq(&qp->lock);
 	/* The cause of a flush may still be in the CQ. */
