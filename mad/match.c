@@ -86,7 +86,7 @@ struct mad_destination mad_destination_of(const struct mad_send *send)
 
 	if (mad_is_directed(mad_send_hdr(send))) {
 		to.peer = route_peer(port, mad_send_hdr(send));
-	} else if (!rdma_query_ah(send->own_ah ?: send->buf.ah, &attr)) {
+	} else if (!rdma_query_ah(mad_send_ah(send), &attr)) {
 		to.known = true;
 		to.has_grh = rdma_ah_get_ah_flags(&attr) & IB_AH_GRH;
 		to.path_bits = rdma_ah_get_path_bits(&attr);
@@ -175,7 +175,7 @@ void mad_match_expect(struct mad_qp *qp, struct mad_send *send)
 /* Did the packet come to the address that the request left from? */
 static bool came_to_sender(const struct mad_send *send, const struct match_key *key)
 {
-	const struct ib_gid_attr *source = (send->own_ah ?: send->buf.ah)->sgid_attr;
+	const struct ib_gid_attr *source = mad_send_ah(send)->sgid_attr;
 	u8 lmc, different = send->to.path_bits ^ key->recv->wc.dlid_path_bits;
 	union ib_gid sgid, dgid;
 

@@ -93,6 +93,12 @@ static inline struct mad_send *mad_send_of(struct ib_mad_send_buf *buf)
 	return container_of(buf, struct mad_send, buf);
 }
 
+/* The AH that may be used after post has returned. */
+static inline struct ib_ah *mad_send_ah(const struct mad_send *send)
+{
+	return send->own_ah ?: send->buf.ah;
+}
+
 static inline struct ib_mad_hdr *mad_send_hdr(const struct mad_send *send)
 {
 	return send->buf.mad;

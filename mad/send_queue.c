@@ -24,11 +24,6 @@ static bool has_separate_header(const struct mad_send *send)
 	return send->own_tid && !send->segments;
 }
 
-static struct ib_ah *lasting_ah(const struct mad_send *send)
-{
-	return send->own_ah ?: send->buf.ah;
-}
-
 /* Never chained and always signalled: mlx4 and mlx5 need both for QP1. */
 static int post_slot(struct mad_qp *qp, struct mad_slot *slot, struct ib_ah *ah)
 {
@@ -162,7 +157,7 @@ void mad_send_queue_run(struct mad_qp *qp)
 		list_rotate_left(&qp->sq.turns);
 		list_rotate_left(&agent->backlog);
 
-		if (mad_send_queue_transmit(qp, send, lasting_ah(send)))
+		if (mad_send_queue_transmit(qp, send, mad_send_ah(send)))
 			mad_txn_refused(send);
 		else
 			mad_txn_advance(send);
@@ -202,7 +197,7 @@ void mad_send_queue_resume(struct mad_qp *qp, bool repost)
 
 	list_for_each_entry_safe(slot, next, &qp->sq.flushed, link) {
 		if (repost && slot->send->state != MAD_SEND_ENDED) {
-			if (!post_slot(qp, slot, lasting_ah(slot->send)))
+			if (!post_slot(qp, slot, mad_send_ah(slot->send)))
 				continue;
 			mad_txn_refused(slot->send);
 		}
