@@ -19,6 +19,7 @@ ib_core-y := $(addprefix stock/,$(stock-objects))
 ib_core-y += init.o
 ib_core-y += $(addprefix inform/,exports.o filter.o history.o index.o keeper.o limits.o \
 	plan.o port.o queue.o report.o request.o)
+ib_core-y += $(patsubst $(src)/%.c,%.o,$(wildcard $(src)/control/*.c $(src)/path/*.c))
 ib_core-y += $(addprefix agent/,device.o exports.o extensions.o loopback.o options.o \
 	receive.o register.o replier.o reports.o send.o transfer.o)
 ib_core-y += $(addprefix smi/,local.o route.o)

@@ -1,13 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The commands. Kbuild says what the modules are made of.
 
-export KVER KDIR KSRC BUILD
+export KVER KDIR KSRC BUILD DESTDIR
 export T TOPOLOGY NODES KERNEL STACK
 
-.PHONY: modules demo shell test lint docs clean clean-cache help
+.PHONY: modules install uninstall deb demo shell test bench fuzz soak coverage lint docs
+.PHONY: clean clean-cache help
 
 modules:
 	+@scripts/build-modules
+
+install uninstall:
+	+@scripts/install $@
+
+deb:
+	@scripts/build-debs
 
 demo:
 	@scripts/demo
@@ -17,6 +24,9 @@ shell:
 
 test:
 	@tests/run $$T
+
+bench fuzz soak coverage:
+	@tests/$@/run
 
 lint:
 	@scripts/lint
@@ -34,9 +44,14 @@ clean clean-cache: SHELL := /bin/bash
 
 help:
 	@echo 'make [KVER=release] [KDIR=headers] [KSRC=source]  build build/<release>/*.ko'
+	@echo 'make install [DESTDIR=dir], make uninstall        put madcore on this host, or take it off'
+	@echo 'make deb                                          build the Debian packages'
 	@echo 'make demo [TOPOLOGY=file] [NODES=n]               bring up a fabric in a guest'
 	@echo 'make shell [TOPOLOGY=file] [NODES=n]              the same, then a prompt'
 	@echo 'make test [T=suite]                               run the tests in guests'
+	@echo 'make bench                                        count instructions against the stock layer'
+	@echo 'make fuzz, make soak                              the long runs that CI leaves out'
+	@echo 'make coverage                                     line coverage of the kernel code'
 	@echo 'make lint                                         run the linters'
 	@echo 'make docs                                         write the manual to build/html'
 	@echo 'make clean                                        remove build/'

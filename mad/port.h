@@ -5,6 +5,8 @@
 #include <linux/kref.h>
 #include <rdma/ib_mad.h>
 
+#include "mad/settings.h"
+
 struct mad_qp;
 struct mad_recv;
 
@@ -23,6 +25,8 @@ struct mad_port {
 	unsigned int mad_size;		/* the largest */
 	bool opa;
 	struct list_head qps;		/* QP0, QP1 or both */
+
+	struct mad_settings settings;
 
 	struct mutex issm_mutex;	/* guards the next two */
 	unsigned int issm_holders;

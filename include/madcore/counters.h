@@ -31,7 +31,14 @@
 	X(REPORT_NOT_FROM_SM,	report_not_from_sm)	\
 	X(REPORT_REPEATED,	report_repeated)	\
 	X(REPORT_UNWANTED,	report_unwanted)	\
-	X(SUBSCRIBER_FULL,	subscriber_full)
+	X(SUBSCRIBER_FULL,	subscriber_full)	\
+	X(REDIRECT_LOOP,	redirect_loop)		\
+	X(REDIRECT_BAD_QP,	redirect_bad_qp)	\
+	X(REDIRECT_BAD_PKEY,	redirect_bad_pkey)	\
+	X(REDIRECT_BAD_QKEY,	redirect_bad_qkey)	\
+	X(REDIRECT_NO_TARGET,	redirect_no_target)	\
+	X(REDIRECT_NO_PATH,	redirect_no_path)	\
+	X(REDIRECT_STALE,	redirect_stale)
 
 #define MAD_EVENTS(X)					\
 	X(SENT,			sent)			\
@@ -45,7 +52,16 @@
 	X(FILTER_TESTED,	filter_tested)		\
 	X(NOTICE_QUEUED,	notice_queued)		\
 	X(RESUBSCRIBED,		resubscribed)		\
-	X(SUBSCRIBE_OVER_LIMIT,	subscribe_over_limit)
+	X(SUBSCRIBE_OVER_LIMIT,	subscribe_over_limit)	\
+	X(BUSY,			busy)			\
+	X(REDIRECT_FOLLOWED,	redirect_followed)	\
+	X(REDIRECT_CACHE_HIT,	redirect_cache_hit)	\
+	X(REDIRECT_FELL_BACK,	redirect_fell_back)	\
+	X(REDIRECT_EVICTED,	redirect_evicted)	\
+	X(REDIRECT_SENT,	redirect_sent)		\
+	X(PACED,		paced)			\
+	X(SA_WINDOW_CUT,	sa_window_cut)		\
+	X(PATH_NARROWED,	path_narrowed)
 
 #define MAD_DROP_ENUM(name, label)	MAD_DROP_##name,
 #define MAD_EVENT_ENUM(name, label)	MAD_EVENT_##name,

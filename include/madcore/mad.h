@@ -18,10 +18,22 @@
  * @MADCORE_AGENT_IS_SM: The port shows IsSM while the agent is registered. Only
  *	for an agent that receives requests on QP0. A claim on the SMInfo
  *	attribute implies it.
+ * @MADCORE_AGENT_NO_REDIRECT: A redirect is delivered as the response, and the
+ *	cache of redirects is not used.
+ * @MADCORE_AGENT_NO_BUSY_RETRY: A BUSY reply is delivered as the response.
+ * @MADCORE_AGENT_NO_PACING: Queries to the SA leave at once, and are retried at
+ *	even intervals.
+ * @MADCORE_AGENT_OWN_QP: The agent gets a UD QP to itself, with the Q_Key of QP1
+ *	and one P_Key, to be the target of a redirection. Its number is
+ *	agent->qp->qp_num. Only with IB_QPT_GSI.
  */
 enum madcore_agent_option {
 	MADCORE_AGENT_FULL_TID = 1 << 0,
 	MADCORE_AGENT_IS_SM = 1 << 1,
+	MADCORE_AGENT_NO_REDIRECT = 1 << 2,
+	MADCORE_AGENT_NO_BUSY_RETRY = 1 << 3,
+	MADCORE_AGENT_NO_PACING = 1 << 4,
+	MADCORE_AGENT_OWN_QP = 1 << 5,
 };
 
 /**
@@ -37,6 +49,7 @@ enum madcore_agent_option {
  * @send_handler: Called once for each send that was posted.
  * @recv_handler: Called for each MAD received, which it then owns.
  * @context: Copied to the agent.
+ * @pkey: With MADCORE_AGENT_OWN_QP, the QP's P_Key, or 0 for the default one.
  *
  * Zero the fields that you do not set: later releases may add some.
  */
@@ -51,6 +64,7 @@ struct madcore_agent_attr {
 	ib_mad_send_handler send_handler;
 	ib_mad_recv_handler recv_handler;
 	void *context;
+	u16 pkey;
 };
 
 struct ib_mad_agent *madcore_register_agent(struct ib_device *device, u32 port_num,

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Watching MADs go by. While there is no tap, each place that could show one is a no-op. */
+#ifndef MADCORE_MAD_TAP_H
+#define MADCORE_MAD_TAP_H
+
+#include <linux/jump_label.h>
+#include <madcore/counters.h>
+#include <rdma/ib_mad.h>
+
+struct mad_agent;
+struct mad_qp;
+struct mad_recv;
+struct mad_send;
+
+enum mad_sighting_kind {
+	MAD_SEEN_SENT,		/* each time that it goes to the hardware, or to its own port */
+	MAD_SEEN_RECEIVED,	/* as it came, before anything is decided */
+	MAD_SEEN_DROPPED,	/* after it was seen as received, if it got that far */
+};
+
+/* One packet. The pointers are valid during the call. */
+struct mad_sighting {
+	enum mad_sighting_kind kind;
+	enum mad_drop reason;
+	struct mad_qp *qp;
+	u32 agent;			/* its hi_tid, or 0 if the packet is nobody's */
+
+	const struct ib_mad_hdr *hdr;
+	const void *rest;		/* what follows the header on the wire */
+	unsigned int rest_length;	/* 0 for a drop of which only the header is left */
+
+	/* The far end, all zero if it is not known. Of a GRH, only what the layer can tell. */
+	u32 lid;
+	u32 qpn;
+	u32 qkey;
+	u16 pkey_index;
+	u8 sl;
+	u8 path_bits;			/* of this port's LID */
+	bool has_grh;
+	struct ib_grh grh;
+};
+
+struct mad_tap {
+	/* Called in any context, on many CPUs at once, and mostly under qp->lock. */
+	void (*see)(struct mad_tap *tap, const struct mad_sighting *sighting);
+	struct list_head link;
+};
+
+/* Both sleep. No call is under way after the second. */
+void mad_tap_attach(struct mad_tap *tap);
+void mad_tap_detach(struct mad_tap *tap);
+
+DECLARE_STATIC_KEY_FALSE(mad_taps_attached);
+
+static __always_inline bool mad_tapped(void)
+{
+	return static_branch_unlikely(&mad_taps_attached);
+}
+
+/* For the layer, if mad_tapped(). @agent may be NULL, and so may a drop's @recv. */
+void mad_tap_sent(const struct mad_send *send, const void *packet);
+void mad_tap_received(struct mad_qp *qp, struct mad_agent *agent, const struct mad_recv *recv);
+void mad_tap_dropped(struct mad_qp *qp, struct mad_agent *agent, const struct ib_mad_hdr *hdr,
+		     const struct mad_recv *recv, enum mad_drop reason);
+
+#endif
