@@ -15,6 +15,8 @@ static struct {
 	typeof(madcore_subscribe) *subscribe;
 	typeof(madcore_unsubscribe) *unsubscribe;
 	typeof(madcore_take_event) *take_event;
+	typeof(madcore_start_redirecting) *start_redirecting;
+	typeof(madcore_stop_redirecting) *stop_redirecting;
 } madcore __ro_after_init;
 
 void __init umad_core_attach(void)
@@ -25,6 +27,8 @@ void __init umad_core_attach(void)
 	madcore.subscribe = symbol_get(madcore_subscribe);
 	madcore.unsubscribe = symbol_get(madcore_unsubscribe);
 	madcore.take_event = symbol_get(madcore_take_event);
+	madcore.start_redirecting = symbol_get(madcore_start_redirecting);
+	madcore.stop_redirecting = symbol_get(madcore_stop_redirecting);
 }
 
 void umad_core_detach(void)
@@ -41,12 +45,22 @@ void umad_core_detach(void)
 		symbol_put(madcore_unsubscribe);
 	if (madcore.take_event)
 		symbol_put(madcore_take_event);
+	if (madcore.start_redirecting)
+		symbol_put(madcore_start_redirecting);
+	if (madcore.stop_redirecting)
+		symbol_put(madcore_stop_redirecting);
 }
 
 bool umad_core_is_madcore(void)
 {
 	return madcore.register_agent && madcore.hold_issm && madcore.release_issm &&
 	       madcore.subscribe && madcore.unsubscribe && madcore.take_event;
+}
+
+/* After an upgrade the loaded core may be an earlier madcore. */
+bool umad_core_has_redirection(void)
+{
+	return madcore.start_redirecting && madcore.stop_redirecting;
 }
 
 struct ib_mad_agent *umad_core_register(struct ib_device *device, u32 port_num,
@@ -98,4 +112,16 @@ void umad_core_unsubscribe(struct madcore_subscription *subscription)
 bool umad_core_take_event(struct madcore_subscription *subscription, struct madcore_event *event)
 {
 	return madcore.take_event(subscription, event);
+}
+
+struct madcore_redirection *
+umad_core_start_redirecting(struct ib_device *device, u32 port_num,
+			    const struct madcore_redirection_attr *attr)
+{
+	return madcore.start_redirecting(device, port_num, attr);
+}
+
+void umad_core_stop_redirecting(struct madcore_redirection *redirection)
+{
+	madcore.stop_redirecting(redirection);
 }

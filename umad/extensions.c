@@ -9,6 +9,8 @@
 #include "file.h"
 
 #define AGENT_FLAGS	(MADCORE_UMAD_USER_RMPP | MADCORE_UMAD_FULL_TID | MADCORE_UMAD_IS_SM)
+#define OPT_OUT_FLAGS	(MADCORE_UMAD_NO_REDIRECT | MADCORE_UMAD_NO_BUSY_RETRY | \
+			 MADCORE_UMAD_NO_PACING)
 
 static_assert(MADCORE_UMAD_MAGIC == RDMA_IOCTL_MAGIC);
 static_assert(MADCORE_UMAD_MAX_ATTRIBUTES == MADCORE_MAX_ATTRIBUTES);
@@ -21,12 +23,18 @@ static int copy_argument(void *ours, size_t our_size, const void __user *arg, si
 	return ret == -E2BIG ? -EINVAL : ret;
 }
 
+static u32 agent_flags(void)
+{
+	return AGENT_FLAGS | (umad_core_has_redirection() ? OPT_OUT_FLAGS : 0);
+}
+
 static long query(struct file *filp, void __user *arg, size_t size)
 {
-	struct madcore_umad_status status = { .size = sizeof(status), .agent_flags = AGENT_FLAGS };
+	struct madcore_umad_status status = { .size = sizeof(status) };
 	struct umad_file *file = filp->private_data;
 	size_t known = min(size, sizeof(status));
 
+	status.agent_flags = agent_flags();
 	umad_queue_status(&file->queue, &status);
 	if (copy_to_user(arg, &status, known) || clear_user(arg + known, size - known))
 		return -EFAULT;
@@ -41,7 +49,7 @@ static bool describes_requests(const struct madcore_umad_agent *wanted)
 
 static int check_agent(const struct madcore_umad_agent *wanted)
 {
-	if (wanted->flags & ~AGENT_FLAGS || wanted->reserved ||
+	if (wanted->flags & ~agent_flags() || wanted->reserved ||
 	    wanted->num_attributes > MADCORE_UMAD_MAX_ATTRIBUTES ||
 	    (!wanted->mgmt_class && describes_requests(wanted)))
 		return -EINVAL;
@@ -69,6 +77,12 @@ static void translate_agent(struct umad_registration *reg, const struct madcore_
 		reg->attr.options |= MADCORE_AGENT_FULL_TID;
 	if (wanted->flags & MADCORE_UMAD_IS_SM)
 		reg->attr.options |= MADCORE_AGENT_IS_SM;
+	if (wanted->flags & MADCORE_UMAD_NO_REDIRECT)
+		reg->attr.options |= MADCORE_AGENT_NO_REDIRECT;
+	if (wanted->flags & MADCORE_UMAD_NO_BUSY_RETRY)
+		reg->attr.options |= MADCORE_AGENT_NO_BUSY_RETRY;
+	if (wanted->flags & MADCORE_UMAD_NO_PACING)
+		reg->attr.options |= MADCORE_AGENT_NO_PACING;
 }
 
 static long register_agent(struct file *filp, void __user *arg, size_t size)
@@ -165,6 +179,18 @@ static long subscribe(struct file *filp, void __user *arg, size_t size)
 	       umad_events_open(filp->private_data, &wanted);
 }
 
+static long redirect(struct file *filp, void __user *arg, size_t size)
+{
+	struct madcore_umad_redirection wanted;
+
+	if (!umad_core_has_redirection())
+		return -EOPNOTSUPP;
+	if (!(filp->f_mode & FMODE_WRITE))
+		return -EBADF;
+	return copy_argument(&wanted, sizeof(wanted), arg, size) ?:
+	       umad_redirection_open(filp->private_data, &wanted);
+}
+
 /* @first_size is that of the argument when the ioctl was introduced, and never changes. */
 static const struct extension {
 	unsigned int cmd;
@@ -176,6 +202,8 @@ static const struct extension {
 	{ MADCORE_UMAD_REGISTER, offsetofend(struct madcore_umad_agent, reserved), register_agent },
 	{ MADCORE_UMAD_QUERY, offsetofend(struct madcore_umad_status, dropped), query },
 	{ MADCORE_UMAD_SUBSCRIBE, offsetofend(struct madcore_umad_subscription, flags), subscribe },
+	{ MADCORE_UMAD_REDIRECT, offsetofend(struct madcore_umad_redirection, num_targets),
+	  redirect },
 };
 
 long umad_extension_ioctl(struct file *filp, unsigned int cmd, void __user *arg)

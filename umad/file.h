@@ -87,6 +87,9 @@ int umad_agent_unregister(struct umad_file *file, u32 id);
 /* events.c */
 int umad_events_open(struct umad_file *umad, const struct madcore_umad_subscription *wanted);
 
+/* redirect.c */
+int umad_redirection_open(struct umad_file *umad, const struct madcore_umad_redirection *wanted);
+
 /* send.c */
 ssize_t umad_write(struct umad_file *file, const char __user *buf, size_t size);
 void umad_send_handler(struct ib_mad_agent *mad, struct ib_mad_send_wc *wc);

@@ -8,16 +8,17 @@ INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
 CFLAGS ?= -O2 -g
 
-VERSION := 0.1
+VERSION := 0.2
 SONAME := libmadcore.so.0
-LIBRARY := $(SONAME).1.0
+LIBRARY := $(SONAME).2.0
 UAPI := ../../include/uapi
 REQUIRED := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -I$(UAPI) -fPIC -shared \
 	-Wl,-soname,$(SONAME) -Wl,--version-script,libmadcore.map -Wl,--no-undefined
 
-$(O)/$(LIBRARY): $(wildcard *.c *.h $(UAPI)/madcore/*.h) libmadcore.map Makefile
+$(O)/$(LIBRARY): $(wildcard *.c *.h $(UAPI)/madcore/*.h) ../../path/selector.c \
+		 libmadcore.map Makefile
 	mkdir -p $(O)
-	$(CC) $(REQUIRED) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^)
+	$(CC) $(REQUIRED) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(wildcard *.c)
 	ln -sf $(LIBRARY) $(O)/$(SONAME)
 	ln -sf $(SONAME) $(O)/libmadcore.so
 
@@ -32,6 +33,8 @@ install: $(O)/$(LIBRARY)
 	ln -sf madcore_register.3 $(DESTDIR)$(MANDIR)/man3/madcore_unregister.3
 	ln -sf madcore_send_batch.3 $(DESTDIR)$(MANDIR)/man3/madcore_recv_batch.3
 	ln -sf madcore_subscribe.3 $(DESTDIR)$(MANDIR)/man3/madcore_read_events.3
+	ln -sf madcore_path_choose.3 $(DESTDIR)$(MANDIR)/man3/madcore_path_allows.3
+	ln -sf madcore_path_choose.3 $(DESTDIR)$(MANDIR)/man3/madcore_is_tavor.3
 	install -d $(DESTDIR)$(LIBDIR)/pkgconfig
 	sed 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
 		libmadcore.pc.in >$(DESTDIR)$(LIBDIR)/pkgconfig/libmadcore.pc

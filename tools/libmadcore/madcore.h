@@ -9,9 +9,11 @@
 #ifndef LIBMADCORE_H
 #define LIBMADCORE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+#include <madcore/path.h>
 #include <madcore/umad.h>
 
 #ifdef __cplusplus
@@ -57,6 +59,40 @@ int madcore_recv_batch(int fd, struct madcore_umad_buffer *buffers, size_t count
 int madcore_subscribe(int fd, const struct madcore_filter *filter, unsigned int queue_length);
 /* Returns the number of events. Waits for the first, unless O_NONBLOCK is set. */
 int madcore_read_events(int subscription, struct madcore_event *events, size_t count);
+
+/**
+ * struct madcore_redirection - which requests to send where; zero what you do not set
+ * @mgmt_class: Any class of QP1 but the CM.
+ * @class_version: Its version.
+ * @oui: The vendor, for classes 0x30 to 0x4f.
+ * @attributes: The attribute IDs, in host order.
+ * @num_attributes: 0 to redirect the whole class.
+ * @targets: A requester always gets the same one, by its LID.
+ * @num_targets: From 1 to MADCORE_MAX_TARGETS.
+ */
+struct madcore_redirection {
+	uint8_t mgmt_class;
+	uint8_t class_version;
+	uint32_t oui;
+	const uint16_t *attributes;
+	size_t num_attributes;
+	const struct madcore_target *targets;
+	size_t num_targets;
+};
+
+/* Returns a descriptor. Closing it ends the redirection. */
+int madcore_redirect(int fd, const struct madcore_redirection *redirection);
+
+/* These three only compute: they need no kernel, and leave errno alone. */
+bool madcore_is_tavor(uint32_t vendor_id, uint32_t device_id);
+/* False if the path must be left out. @tavor: either end port is one. */
+bool madcore_path_choose(const struct madcore_path_query *query,
+			 const struct madcore_path_values *path, bool tavor,
+			 struct madcore_path_values *answer);
+/* @path is NULL if it is not known. */
+bool madcore_path_allows(const struct madcore_path_query *query,
+			 const struct madcore_path_values *path,
+			 const struct madcore_path_values *answer);
 
 /* @size includes libibumad's header, which starts at @umad. */
 static inline struct madcore_umad_buffer madcore_buffer(void *umad, uint32_t size)

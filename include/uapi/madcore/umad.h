@@ -22,6 +22,7 @@
 #include <linux/types.h>
 
 #include "events.h"
+#include "redirect.h"
 
 #define MADCORE_UMAD_MAX_AGENTS		32
 #define MADCORE_UMAD_MAX_ATTRIBUTES	4096
@@ -37,11 +38,19 @@
  * @MADCORE_UMAD_IS_SM: The port shows IsSM while the agent is registered. Only
  *	for an agent that receives requests on QP0. Needs CAP_NET_ADMIN in the
  *	initial user namespace.
+ * @MADCORE_UMAD_NO_REDIRECT: A redirect is read as the response, and the cache of
+ *	redirects is not used.
+ * @MADCORE_UMAD_NO_BUSY_RETRY: A BUSY reply is read as the response.
+ * @MADCORE_UMAD_NO_PACING: Queries to the SA leave at once, and are retried at even
+ *	intervals.
  */
 enum madcore_umad_agent_flag {
 	MADCORE_UMAD_USER_RMPP = 1 << 0,
 	MADCORE_UMAD_FULL_TID = 1 << 1,
 	MADCORE_UMAD_IS_SM = 1 << 2,
+	MADCORE_UMAD_NO_REDIRECT = 1 << 3,
+	MADCORE_UMAD_NO_BUSY_RETRY = 1 << 4,
+	MADCORE_UMAD_NO_PACING = 1 << 5,
 };
 
 /**
@@ -155,6 +164,34 @@ struct madcore_umad_subscription {
 	__u32 flags;
 };
 
+/**
+ * struct madcore_umad_redirection - the argument of MADCORE_UMAD_REDIRECT
+ * @mgmt_class: The class whose requests are redirected: any of QP1 but the CM.
+ * @mgmt_class_version: The version of that class.
+ * @flags: Zero.
+ * @oui: For classes 0x30 to 0x4f, the vendor; otherwise 0.
+ * @attributes: Points to __u16 attribute IDs, in host order. These outrank a
+ *	redirection of the whole class.
+ * @targets: Points to an array of &struct madcore_target. A requester gets the one
+ *	whose index is its LID, less the path bits, modulo @num_targets. If that is
+ *	QP1 of this port, its requests are served here.
+ * @num_attributes: Up to MADCORE_UMAD_MAX_ATTRIBUTES; 0 redirects the whole class.
+ * @num_targets: From 1 to MADCORE_MAX_TARGETS.
+ *
+ * The ioctl needs CAP_NET_ADMIN in the initial user namespace. It returns a new
+ * close-on-exec descriptor, and the redirection lasts until that is closed.
+ */
+struct madcore_umad_redirection {
+	__u8 mgmt_class;
+	__u8 mgmt_class_version;
+	__u16 flags;
+	__u32 oui;
+	__aligned_u64 attributes;
+	__aligned_u64 targets;
+	__u32 num_attributes;
+	__u32 num_targets;
+};
+
 /* The type is RDMA_IOCTL_MAGIC. madcore keeps to the numbers 0xc0 to 0xdf. */
 #define MADCORE_UMAD_MAGIC	0x1b
 #define MADCORE_UMAD_QUERY	_IOR(MADCORE_UMAD_MAGIC, 0xc0, struct madcore_umad_status)
@@ -162,5 +199,6 @@ struct madcore_umad_subscription {
 #define MADCORE_UMAD_READ	_IOW(MADCORE_UMAD_MAGIC, 0xc2, struct madcore_umad_batch)
 #define MADCORE_UMAD_WRITE	_IOW(MADCORE_UMAD_MAGIC, 0xc3, struct madcore_umad_batch)
 #define MADCORE_UMAD_SUBSCRIBE	_IOW(MADCORE_UMAD_MAGIC, 0xc4, struct madcore_umad_subscription)
+#define MADCORE_UMAD_REDIRECT	_IOW(MADCORE_UMAD_MAGIC, 0xc5, struct madcore_umad_redirection)
 
 #endif

@@ -12,6 +12,8 @@ static_assert(MADCORE_UMAD_QUERY == 0x80281bc0, "the ABI has changed");
 static_assert(MADCORE_UMAD_REGISTER == 0xc0301bc1, "the ABI has changed");
 static_assert(MADCORE_UMAD_READ == 0x40101bc2, "the ABI has changed");
 static_assert(MADCORE_UMAD_WRITE == 0x40101bc3, "the ABI has changed");
+static_assert(MADCORE_UMAD_REDIRECT == 0x40201bc5, "the ABI has changed");
+static_assert(sizeof(struct madcore_target) == 40, "the ABI has changed");
 static_assert(sizeof(struct madcore_umad_buffer) == 16, "the ABI has changed");
 
 static const __u16 attributes[MADCORE_UMAD_MAX_ATTRIBUTES + 1] = { ATTRIBUTE };
