@@ -43,9 +43,15 @@ static int madsim_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	const struct ib_global_route *route = rdma_ah_read_grh(init->ah_attr);
 	struct madsim_dev *dev = to_madsim_dev(ibah->device);
 	struct madsim_ah *ah = to_madsim_ah(ibah);
+	int ret = madsim_verb_error(dev, MADSIM_CREATE_AH);
+
+	if (ret)
+		return ret;
 
 	ah->attr = *init->ah_attr;
 	ah->attr.grh.sgid_attr = NULL;
+	ah->dlid = rdma_ah_get_dlid(&ah->attr);
+	ah->path_bits = rdma_ah_get_path_bits(&ah->attr);
 	if (rdma_ah_get_ah_flags(&ah->attr) & IB_AH_GRH) {
 		ah->network_type = rdma_gid_attr_network_type(route->sgid_attr);
 		if (ah->network_type == RDMA_NETWORK_IPV4)
@@ -72,11 +78,15 @@ static int madsim_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
 {
 	struct madsim_dev *dev = to_madsim_dev(ibah->device);
 	const struct madsim_ah *ah = to_madsim_ah(ibah);
+	int ret;
 
 	if (!READ_ONCE(ah->alive)) {
 		guard(irq_lock)(&dev->lock);
 		return madsim_violation(dev, -EINVAL, "query of a destroyed AH (C50)");
 	}
+	ret = madsim_verb_error(dev, MADSIM_QUERY_AH);
+	if (ret)
+		return ret;
 
 	*attr = ah->attr;
 	if (!dev->config.full_query_ah) {

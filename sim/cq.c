@@ -5,11 +5,14 @@
 
 static struct madsim_cqe *nth_entry(struct madsim_cq *cq, u32 n)
 {
-	return &cq->entries[(cq->first + n) % cq->ibcq.cqe];
+	return &cq->entries[(cq->first + n) & cq->mask];
 }
 
-/* Report the work request that @ring has just counted as completed. */
-void madsim_complete(struct ib_cq *ibcq, struct madsim_ring *ring, const struct ib_wc *wc)
+/*
+ * Report the work request that @ring has just counted as completed. Returns a
+ * zeroed completion, for the caller to fill in before it drops the lock.
+ */
+struct ib_wc *madsim_complete(struct ib_cq *ibcq, struct madsim_ring *ring)
 {
 	struct madsim_dev *dev = to_madsim_dev(ibcq->device);
 	struct madsim_cq *cq = to_madsim_cq(ibcq);
@@ -19,17 +22,18 @@ void madsim_complete(struct ib_cq *ibcq, struct madsim_ring *ring, const struct 
 
 	if (cq->count == ibcq->cqe) {
 		madsim_violation(dev, 0, "completion queue overrun");
-		return;
+		return &cq->overrun;
 	}
 
 	entry = nth_entry(cq, cq->count++);
-	entry->wc = *wc;
+	entry->wc = (struct ib_wc) {};
 	entry->ring = ring;
 	entry->ring_polled = ring->completed;
 	if (cq->armed) {
 		cq->armed = false;
 		irq_work_queue(&cq->interrupt);
 	}
+	return &entry->wc;
 }
 
 /* Resetting or destroying a QP takes back its completions, as drivers do. */
@@ -50,28 +54,35 @@ void madsim_purge_cq(struct ib_cq *ibcq, const struct madsim_ring *ring)
 static int madsim_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
 {
 	struct madsim_cq *cq = to_madsim_cq(ibcq);
-	int polled;
+	u32 polled, n;
 
 	guard(irq_lock)(&to_madsim_dev(ibcq->device)->lock);
-	for (polled = 0; polled < budget && cq->count; polled++) {
-		const struct madsim_cqe *entry = nth_entry(cq, 0);
+	polled = min_t(u32, max(budget, 0), cq->count);
+	for (n = 0; n < polled; n++) {
+		const struct madsim_cqe *entry = nth_entry(cq, n);
 
-		wc[polled] = entry->wc;
+		wc[n] = entry->wc;
 		entry->ring->polled = entry->ring_polled;
-		cq->first = (cq->first + 1) % ibcq->cqe;
-		cq->count--;
 	}
+	cq->first += polled;
+	cq->count -= polled;
 	return polled;
 }
 
 /* Only a later completion interrupts: those already waiting do not. */
 static int madsim_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 {
+	struct madsim_dev *dev = to_madsim_dev(ibcq->device);
 	struct madsim_cq *cq = to_madsim_cq(ibcq);
+	bool empty = false;
 
-	guard(irq_lock)(&to_madsim_dev(ibcq->device)->lock);
-	cq->armed = true;
-	return (flags & IB_CQ_REPORT_MISSED_EVENTS) && cq->count;
+	scoped_guard(irq_lock, &dev->lock) {
+		cq->armed = true;
+		empty = !cq->count;
+	}
+	if (empty && dev->ops->polled_all)
+		dev->ops->polled_all(dev->peer);
+	return (flags & IB_CQ_REPORT_MISSED_EVENTS) && !empty;
 }
 
 static void cq_interrupt(struct irq_work *work)
@@ -87,13 +98,18 @@ static int madsim_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *at
 {
 	struct madsim_dev *dev = to_madsim_dev(ibcq->device);
 	struct madsim_cq *cq = to_madsim_cq(ibcq);
+	int ret;
 
 	if (attr->flags)
 		return -EOPNOTSUPP;
 	if (!attr->cqe || attr->cqe > MADSIM_MAX_CQE)
 		return -EINVAL;
+	ret = madsim_verb_error(dev, MADSIM_CREATE_CQ);
+	if (ret)
+		return ret;
 
-	cq->entries = kvmalloc_array(attr->cqe, sizeof(*cq->entries), GFP_KERNEL);
+	cq->mask = roundup_pow_of_two(attr->cqe) - 1;
+	cq->entries = kvmalloc_array(cq->mask + 1, sizeof(*cq->entries), GFP_KERNEL);
 	if (!cq->entries)
 		return -ENOMEM;
 

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A device's life, and the verbs that concern the whole of it. */
 
-#include <linux/dma-direct.h>
 #include <linux/module.h>
-#include <linux/platform_device.h>
 #include <net/net_namespace.h>
 
 #include "hca.h"
@@ -40,17 +38,6 @@ struct madsim_counts madsim_get_counts(struct madsim_dev *dev)
 }
 EXPORT_SYMBOL_GPL(madsim_get_counts);
 
-/*
- * No IOMMU serves the parent device, so a real DMA address names the memory
- * that hardware would reach: under swiotlb=force, the bounce buffer.
- */
-void *madsim_buffer(struct madsim_dev *dev, u64 dma_addr)
-{
-	if (dev->config.real_dma)
-		return phys_to_virt(dma_to_phys(&dev->parent->dev, dma_addr));
-	return (void *)(uintptr_t)dma_addr;
-}
-
 static int madsim_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			       struct ib_udata *udata)
 {
@@ -82,9 +69,11 @@ static int madsim_query_device(struct ib_device *ibdev, struct ib_device_attr *a
 static int madsim_alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
 	struct madsim_dev *dev = to_madsim_dev(pd->device);
+	int ret = madsim_verb_error(dev, MADSIM_ALLOC_PD);
 
-	madsim_count(dev, &dev->counts.pds, 1);
-	return 0;
+	if (!ret)
+		madsim_count(dev, &dev->counts.pds, 1);
+	return ret;
 }
 
 static int madsim_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
@@ -183,6 +172,7 @@ static void adopt_config(struct madsim_dev *dev, const struct madsim_config *giv
 	config->nr_pkeys = given->nr_pkeys ?: DEFAULT_NR_PKEYS;
 	config->nr_gids = given->nr_gids ?: DEFAULT_NR_GIDS;
 	config->max_qp_wr = given->max_qp_wr ?: DEFAULT_MAX_QP_WR;
+	config->snap_len = given->snap_len ?: MADSIM_MAX_PAYLOAD;
 }
 
 static void describe_to_core(struct madsim_dev *dev)

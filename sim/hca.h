@@ -11,7 +11,9 @@
 #ifndef MADSIM_HCA_H
 #define MADSIM_HCA_H
 
+#include <linux/dma-direct.h>
 #include <linux/irq_work.h>
+#include <linux/platform_device.h>
 #include <linux/workqueue.h>
 #include <madcore/compat.h>
 
@@ -41,6 +43,12 @@ enum madsim_dev_state {
 	MADSIM_UNPLUGGED,
 };
 
+struct madsim_fault {
+	u32 skip;
+	u32 count;
+	int error;
+};
+
 struct madsim_dev {
 	struct ib_device ibdev;
 	struct madsim_config config;
@@ -59,6 +67,7 @@ struct madsim_dev {
 	struct list_head attachments;
 	u32 nr_attachments;
 	struct madsim_counts counts;
+	struct madsim_fault faults[MADSIM_NR_VERBS];
 };
 
 struct madsim_pd {
@@ -68,6 +77,8 @@ struct madsim_pd {
 struct madsim_ah {
 	struct ib_ah ibah;
 	struct rdma_ah_attr attr;
+	u32 dlid;
+	u8 path_bits;
 	struct ib_grh grh;
 	enum rdma_network_type network_type;
 	bool alive;
@@ -76,13 +87,15 @@ struct madsim_ah {
 /* A work queue's slots are free again only once their completion is polled. */
 struct madsim_ring {
 	u32 depth;
-	u64 posted;
-	u64 completed;
-	u64 polled;
+	u32 mask;			/* the array is rounded up to a power of two */
+	u32 posted;
+	u32 completed;
+	u32 polled;
 };
 
 struct madsim_wqe {
 	u64 wr_id;
+	u64 length;
 	u32 num_sge;
 	struct ib_sge sge[MADSIM_MAX_SGE];
 };
@@ -97,16 +110,18 @@ struct madsim_send_wqe {
 struct madsim_cqe {
 	struct ib_wc wc;
 	struct madsim_ring *ring;
-	u64 ring_polled;		/* what polling this makes of ring->polled */
+	u32 ring_polled;		/* what polling this makes of ring->polled */
 };
 
 struct madsim_cq {
 	struct ib_cq ibcq;
 	struct irq_work interrupt;
 	struct madsim_cqe *entries;
+	u32 mask;			/* as in a ring */
 	u32 first;
 	u32 count;
 	bool armed;
+	struct ib_wc overrun;		/* where a completion that has no room goes */
 };
 
 struct madsim_qp {
@@ -126,7 +141,8 @@ struct madsim_qp {
 
 	/* sq.completed <= sent <= sq.posted; only @send_work moves the first two. */
 	struct madsim_ring sq;
-	u64 sent;
+	u32 sent;
+	bool doorbell_rung;		/* @send_work has yet to look at the queue */
 	struct madsim_send_wqe *sends;
 
 	enum madsim_send_mode send_mode;
@@ -155,9 +171,9 @@ static inline bool madsim_qp_has_hidden_sq(const struct madsim_qp *qp)
 	return qp->ibqp.qp_type == IB_QPT_GSI && !madsim_qp_dev(qp)->config.plain_qp1;
 }
 
-static inline u32 madsim_ring_slot(const struct madsim_ring *ring, u64 position)
+static inline u32 madsim_ring_slot(const struct madsim_ring *ring, u32 position)
 {
-	return do_div(position, ring->depth);
+	return position & ring->mask;
 }
 
 static inline bool madsim_ring_is_full(const struct madsim_ring *ring)
@@ -166,9 +182,12 @@ static inline bool madsim_ring_is_full(const struct madsim_ring *ring)
 }
 
 /* device.c */
-int madsim_violation(struct madsim_dev *dev, int error, const char *what);
+__cold int madsim_violation(struct madsim_dev *dev, int error, const char *what);
 void madsim_count(struct madsim_dev *dev, u32 *counter, int change);
-void *madsim_buffer(struct madsim_dev *dev, u64 dma_addr);
+
+/* fault.c */
+int madsim_take_fault(struct madsim_dev *dev, enum madsim_verb verb);
+int madsim_verb_error(struct madsim_dev *dev, enum madsim_verb verb);
 
 /* port.c */
 extern const struct ib_device_ops madsim_port_ops;
@@ -181,15 +200,12 @@ extern const struct ib_device_ops madsim_ah_ops;
 
 /* cq.c */
 extern const struct ib_device_ops madsim_cq_ops;
-void madsim_complete(struct ib_cq *ibcq, struct madsim_ring *ring, const struct ib_wc *wc);
+struct ib_wc *madsim_complete(struct ib_cq *ibcq, struct madsim_ring *ring);
 void madsim_purge_cq(struct ib_cq *ibcq, const struct madsim_ring *ring);
 
 /* qp.c */
 extern const struct ib_device_ops madsim_qp_ops;
 struct madsim_qp *madsim_find_qp(struct madsim_dev *dev, u32 port, u32 qpn);
-int madsim_fill_wqe(struct madsim_qp *qp, struct madsim_wqe *wqe, const struct ib_sge *sge,
-		    u32 num_sge, u32 max_sge);
-u64 madsim_wqe_length(const struct madsim_wqe *wqe);
 void madsim_flush_all_sends(struct madsim_dev *dev);
 
 /* send.c */
@@ -208,5 +224,44 @@ void madsim_flush_recvs(struct madsim_qp *qp);
 extern const struct ib_device_ops madsim_multicast_ops;
 int madsim_deliver_multicast(struct madsim_dev *dev, const struct madsim_packet *packet);
 void madsim_detach_all(struct madsim_qp *qp);
+
+/* What follows is inline because it runs for every packet, and so in every benchmark. */
+
+/*
+ * No IOMMU serves the parent device, so a real DMA address names the memory
+ * that hardware would reach: under swiotlb=force, the bounce buffer.
+ */
+static inline void *madsim_buffer(struct madsim_dev *dev, u64 dma_addr)
+{
+	if (dev->config.real_dma)
+		return phys_to_virt(dma_to_phys(&dev->parent->dev, dma_addr));
+	return (void *)(uintptr_t)dma_addr;
+}
+
+/* madsim_verb_error(), for a caller that holds the lock. */
+static inline int madsim_verb_error_locked(struct madsim_dev *dev, enum madsim_verb verb)
+{
+	return unlikely(dev->faults[verb].count) ? madsim_take_fault(dev, verb) : 0;
+}
+
+static inline int madsim_fill_wqe(struct madsim_dev *dev, struct madsim_wqe *wqe,
+				  const struct ib_sge *sge, u32 num_sge, u32 max_sge)
+{
+	struct ib_sge *copy = wqe->sge;
+	u64 length = 0;
+
+	if (num_sge > max_sge)
+		return madsim_violation(dev, -EINVAL, "more SGEs than the QP was created for");
+
+	wqe->num_sge = num_sge;
+	for (; num_sge; num_sge--) {
+		if (sge->lkey != MADSIM_LKEY)
+			return madsim_violation(dev, -EINVAL, "SGE without the local DMA key");
+		length += sge->length;
+		*copy++ = *sge++;
+	}
+	wqe->length = length;
+	return 0;
+}
 
 #endif

@@ -57,6 +57,7 @@ enum madsim_port_kind {
  * @nr_pkeys: length of each P_Key table, up to MADSIM_MAX_PKEYS; 16
  * @nr_gids: length of each GID table, up to MADSIM_MAX_GIDS; 8
  * @max_qp_wr: the deepest work queue; 16384
+ * @snap_len: how much of a packet that leaves is read for the peer; all of it
  * @is_switch: the QPs and attributes are on port 0, and packets use the rest
  * @real_dma: register a DMA device, and reach buffers by DMA address only
  * @full_query_ah: report an AH's port and path bits, which mlx5 does not (C158)
@@ -75,6 +76,7 @@ struct madsim_config {
 	u32 nr_pkeys;
 	u32 nr_gids;
 	u32 max_qp_wr;
+	u32 snap_len;
 	bool is_switch;
 	bool real_dma;
 	bool full_query_ah;
@@ -146,9 +148,9 @@ struct madsim_mad_call {
 /**
  * struct madsim_peer_ops - how a device calls its peer
  *
- * All run in process context, and only from the start of madsim_plug() to the
- * end of madsim_unplug(). Their first argument is the one that was given to
- * madsim_create(). Only @transmit is required.
+ * All but @polled_all run in process context, and all only from the start of
+ * madsim_plug() to the end of madsim_unplug(). Their first argument is the one
+ * that was given to madsim_create(). Only @transmit is required.
  *
  * @transmit: a packet leaves; it is valid until the call returns. Calls come
  *	one at a time per device, so a long sleep stalls every send queue.
@@ -161,12 +163,17 @@ struct madsim_mad_call {
  *	for IsSM. It may sleep. Returns 0, upon which the device stores the
  *	mask, or a negative errno.
  * @multicast: a QP has joined or left a group.
+ * @sent_all: a send queue has nothing more to send for now. Calls take turns
+ *	with those of @transmit. madsim_set_send_mode() causes one.
+ * @polled_all: the host has armed an empty completion queue, in any context.
  */
 struct madsim_peer_ops {
 	enum ib_wc_status (*transmit)(void *peer, const struct madsim_packet *packet);
 	int (*process_mad)(void *peer, const struct madsim_mad_call *call);
 	int (*modify_port)(void *peer, u32 port, u32 cap_flags);
 	void (*multicast)(void *peer, u32 port, const union ib_gid *mgid, u16 mlid, bool join);
+	void (*sent_all)(void *peer);
+	void (*polled_all)(void *peer);
 };
 
 /**
@@ -192,6 +199,7 @@ enum madsim_send_mode {
  * @transmitted: total of packets handed to the peer
  * @received: total of packets put in a receive buffer
  * @dropped: total of packets that madsim_receive() turned away
+ * @failed_verbs: total of calls that madsim_fail_verb() made fail
  * @violations: total of verbs that hardware would refuse or be harmed by
  */
 struct madsim_counts {
@@ -204,6 +212,7 @@ struct madsim_counts {
 	u64 transmitted;
 	u64 received;
 	u64 dropped;
+	u64 failed_verbs;
 	u64 violations;
 };
 
@@ -346,6 +355,35 @@ int madsim_set_send_mode(struct madsim_dev *dev, u32 port, u32 qpn, enum madsim_
  * Return: 0, or -ENOENT for no such QP.
  */
 int madsim_refuse_sends(struct madsim_dev *dev, u32 port, u32 qpn, u32 count, int error);
+
+/* The verbs that can be made to fail. A post counts once for each work request. */
+enum madsim_verb {
+	MADSIM_ALLOC_PD,
+	MADSIM_CREATE_CQ,
+	MADSIM_CREATE_QP,
+	MADSIM_MODIFY_QP,
+	MADSIM_CREATE_AH,
+	MADSIM_QUERY_AH,
+	MADSIM_POST_SEND,
+	MADSIM_POST_RECV,
+	MADSIM_QUERY_PORT,
+	MADSIM_QUERY_PKEY,
+	MADSIM_MODIFY_PORT,
+	MADSIM_NR_VERBS
+};
+
+/**
+ * madsim_fail_verb() - make a verb fail, on any port or QP of a device
+ * @dev: the device, which need not be plugged in yet
+ * @verb: the verb; this replaces what was asked for it before
+ * @skip: how many calls to leave alone first
+ * @count: how many to fail after those; 0 for none
+ * @error: the negative errno to fail them with
+ *
+ * Return: 0, or -EINVAL for no such verb or an @error that is not negative.
+ */
+int madsim_fail_verb(struct madsim_dev *dev, enum madsim_verb verb, u32 skip, u32 count,
+		     int error);
 
 /**
  * madsim_fail_receive() - complete the oldest receive with an error

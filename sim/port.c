@@ -177,7 +177,9 @@ EXPORT_SYMBOL_GPL(madsim_set_pkeys);
 
 static int madsim_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
 {
-	return madsim_get_port(to_madsim_dev(ibdev), port, attr);
+	struct madsim_dev *dev = to_madsim_dev(ibdev);
+
+	return madsim_verb_error(dev, MADSIM_QUERY_PORT) ?: madsim_get_port(dev, port, attr);
 }
 
 static int madsim_query_gid(struct ib_device *ibdev, u32 port, int index, union ib_gid *gid)
@@ -201,7 +203,7 @@ static int madsim_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *
 
 	guard(irq_lock)(&dev->lock);
 	*pkey = dev->ports[port].pkeys[index];
-	return 0;
+	return madsim_verb_error_locked(dev, MADSIM_QUERY_PKEY);
 }
 
 static int madsim_modify_port(struct ib_device *ibdev, u32 port, int mask,
@@ -210,10 +212,13 @@ static int madsim_modify_port(struct ib_device *ibdev, u32 port, int mask,
 	struct madsim_dev *dev = to_madsim_dev(ibdev);
 	struct ib_port_attr *attr = &dev->ports[port].attr;
 	u32 cap_flags;
-	int ret = 0;
+	int ret;
 
 	if (mask)
 		return -EOPNOTSUPP;
+	ret = madsim_verb_error(dev, MADSIM_MODIFY_PORT);
+	if (ret)
+		return ret;
 
 	mutex_lock(&dev->cap_mutex);
 	scoped_guard(irq_lock, &dev->lock)

@@ -34,34 +34,6 @@ void madsim_flush_all_sends(struct madsim_dev *dev)
 			madsim_flush_sends(dev->ud_qps[n]);
 }
 
-int madsim_fill_wqe(struct madsim_qp *qp, struct madsim_wqe *wqe, const struct ib_sge *sge,
-		    u32 num_sge, u32 max_sge)
-{
-	struct madsim_dev *dev = madsim_qp_dev(qp);
-	u32 n;
-
-	if (num_sge > max_sge)
-		return madsim_violation(dev, -EINVAL, "more SGEs than the QP was created for");
-
-	for (n = 0; n < num_sge; n++) {
-		if (sge[n].lkey != MADSIM_LKEY)
-			return madsim_violation(dev, -EINVAL, "SGE without the local DMA key");
-		wqe->sge[n] = sge[n];
-	}
-	wqe->num_sge = num_sge;
-	return 0;
-}
-
-u64 madsim_wqe_length(const struct madsim_wqe *wqe)
-{
-	u64 length = 0;
-	u32 n;
-
-	for (n = 0; n < wqe->num_sge; n++)
-		length += wqe->sge[n].length;
-	return length;
-}
-
 static void enter_error_state(struct madsim_qp *qp)
 {
 	qp->state = IB_QPS_ERR;
@@ -122,6 +94,7 @@ static void discard_sends(struct madsim_qp *qp)
 	guard(irq_lock)(&dev->lock);
 	discard_ring(qp->ibqp.send_cq, &qp->sq, &dev->counts.sends);
 	qp->sent = qp->sq.posted;
+	qp->doorbell_rung = false;
 }
 
 static bool attributes_are_valid(struct madsim_qp *qp, const struct ib_qp_attr *attr, int mask)
@@ -175,7 +148,7 @@ static int madsim_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mas
 	might_sleep();
 
 	spin_lock_irqsave(&dev->lock, flags);
-	ret = change_qp(qp, attr, mask);
+	ret = madsim_verb_error_locked(dev, MADSIM_MODIFY_QP) ?: change_qp(qp, attr, mask);
 	spin_unlock_irqrestore(&dev->lock, flags);
 
 	if (!ret && (mask & IB_QP_STATE) && attr->qp_state == IB_QPS_RESET &&
@@ -263,10 +236,11 @@ static int publish_qp(struct madsim_qp *qp)
 static int madsim_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 			    struct ib_udata *udata)
 {
+	struct madsim_dev *dev = to_madsim_dev(ibqp->device);
 	struct madsim_qp *qp = to_madsim_qp(ibqp);
 	int ret;
 
-	ret = check_qp_request(madsim_qp_dev(qp), init);
+	ret = check_qp_request(dev, init) ?: madsim_verb_error(dev, MADSIM_CREATE_QP);
 	if (ret)
 		return ret;
 
@@ -276,11 +250,13 @@ static int madsim_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	qp->port = init->port_num;
 	qp->sq.depth = init->cap.max_send_wr;
 	qp->rq.depth = init->cap.max_recv_wr;
+	qp->sq.mask = roundup_pow_of_two(qp->sq.depth) - 1;
+	qp->rq.mask = roundup_pow_of_two(qp->rq.depth) - 1;
 	INIT_WORK(&qp->send_work, madsim_send_work);
 	init_irq_work(&qp->fatal_event, raise_fatal_event);
 
-	qp->sends = kvmalloc_array(qp->sq.depth, sizeof(*qp->sends), GFP_KERNEL);
-	qp->recvs = kvmalloc_array(qp->rq.depth, sizeof(*qp->recvs), GFP_KERNEL);
+	qp->sends = kvcalloc(qp->sq.mask + 1, sizeof(*qp->sends), GFP_KERNEL);
+	qp->recvs = kvcalloc(qp->rq.mask + 1, sizeof(*qp->recvs), GFP_KERNEL);
 	ret = qp->sends && qp->recvs ? publish_qp(qp) : -ENOMEM;
 	if (ret) {
 		kvfree(qp->sends);

@@ -12,21 +12,26 @@ static struct madsim_wqe *oldest_recv(struct madsim_qp *qp)
 	return &qp->recvs[madsim_ring_slot(&qp->rq, qp->rq.completed)];
 }
 
-static void complete_oldest_recv(struct madsim_qp *qp, struct ib_wc *wc)
+/* @wqe is the oldest. The caller fills in the rest of the completion. */
+static inline struct ib_wc *complete_recv(struct madsim_qp *qp, const struct madsim_wqe *wqe)
 {
-	wc->wr_id = oldest_recv(qp)->wr_id;
-	wc->qp = &qp->ibqp;
+	struct ib_wc *wc;
+
 	qp->rq.completed++;
 	madsim_qp_dev(qp)->counts.recvs--;
-	madsim_complete(qp->ibqp.recv_cq, &qp->rq, wc);
+	wc = madsim_complete(qp->ibqp.recv_cq, &qp->rq);
+	wc->wr_id = wqe->wr_id;
+	wc->qp = &qp->ibqp;
+	return wc;
 }
 
 /* The opcode of a failed completion is undefined, so it is left misleading. */
 static void fail_oldest_recv(struct madsim_qp *qp, enum ib_wc_status status)
 {
-	struct ib_wc wc = { .status = status, .opcode = IB_WC_SEND };
+	struct ib_wc *wc = complete_recv(qp, oldest_recv(qp));
 
-	complete_oldest_recv(qp, &wc);
+	wc->status = status;
+	wc->opcode = IB_WC_SEND;
 }
 
 void madsim_flush_recvs(struct madsim_qp *qp)
@@ -62,7 +67,8 @@ static int post_one_recv(struct madsim_qp *qp, const struct ib_recv_wr *wr)
 	if (madsim_ring_is_full(&qp->rq))
 		return madsim_violation(dev, -ENOMEM, "receive queue overrun");
 
-	ret = madsim_fill_wqe(qp, wqe, wr->sg_list, wr->num_sge, qp->cap.max_recv_sge);
+	ret = madsim_verb_error_locked(dev, MADSIM_POST_RECV) ?:
+	      madsim_fill_wqe(dev, wqe, wr->sg_list, wr->num_sge, qp->cap.max_recv_sge);
 	if (ret)
 		return ret;
 	wqe->wr_id = wr->wr_id;
@@ -116,8 +122,8 @@ static int check_keys(const struct madsim_qp *qp, const struct madsim_packet *pa
 	return type == IB_QPT_SMI ? 0 : -EACCES;
 }
 
-static void scatter(struct madsim_dev *dev, const struct madsim_wqe *wqe, u32 offset,
-		    const void *data, u32 len)
+static inline void scatter(struct madsim_dev *dev, const struct madsim_wqe *wqe, u32 offset,
+			   const void *data, u32 len)
 {
 	const struct ib_sge *sge;
 	u32 part;
@@ -163,7 +169,7 @@ int madsim_deliver(struct madsim_qp *qp, const struct madsim_packet *packet)
 	const struct madsim_wqe *wqe = oldest_recv(qp);
 	struct madsim_dev *dev = madsim_qp_dev(qp);
 	int pkey_index = check_keys(qp, packet);
-	struct ib_wc wc = {};
+	struct ib_wc *wc;
 
 	lockdep_assert_held(&dev->lock);
 
@@ -174,16 +180,16 @@ int madsim_deliver(struct madsim_qp *qp, const struct madsim_packet *packet)
 	if (!wqe)
 		return -ENOBUFS;
 	if (packet->len > MADSIM_MAX_PAYLOAD ||
-	    sizeof(packet->grh) + packet->len > madsim_wqe_length(wqe))
+	    sizeof(packet->grh) + packet->len > wqe->length)
 		return -EMSGSIZE;
 
 	if (packet->has_grh)
 		scatter(dev, wqe, 0, &packet->grh, sizeof(packet->grh));
 	scatter(dev, wqe, sizeof(packet->grh), packet->data, packet->len);
 
-	wc.pkey_index = pkey_index;
-	describe_packet(qp, packet, &wc);
-	complete_oldest_recv(qp, &wc);
+	wc = complete_recv(qp, wqe);
+	wc->pkey_index = pkey_index;
+	describe_packet(qp, packet, wc);
 	return 0;
 }
 

@@ -13,13 +13,16 @@
 #define SEND_BUDGET	64
 #define PERMISSIVE_LID	0xffff
 
-static struct madsim_send_wqe *send_at(struct madsim_qp *qp, u64 position)
+static struct madsim_send_wqe *send_at(struct madsim_qp *qp, u32 position)
 {
 	return &qp->sends[madsim_ring_slot(&qp->sq, position)];
 }
 
 static void ring_doorbell(struct madsim_qp *qp)
 {
+	if (qp->doorbell_rung)
+		return;
+	qp->doorbell_rung = true;
 	queue_work(madsim_qp_dev(qp)->wq, &qp->send_work);
 }
 
@@ -32,7 +35,7 @@ static bool is_shut_down(const struct madsim_qp *qp)
 
 void madsim_flush_sends(struct madsim_qp *qp)
 {
-	u64 position;
+	u32 position;
 
 	lockdep_assert_held(&madsim_qp_dev(qp)->lock);
 
@@ -69,12 +72,12 @@ static const char *send_fault(const struct madsim_qp *qp, const struct ib_send_w
 static u32 source_lid(const struct madsim_qp *qp, const struct madsim_ah *ah)
 {
 	const struct ib_port_attr *port = &madsim_qp_dev(qp)->ports[qp->port].attr;
-	u32 dlid = rdma_ah_get_dlid(&ah->attr);
+	u32 dlid = ah->dlid;
 
 	if (qp->ibqp.qp_type == IB_QPT_SMI &&
 	    (dlid == PERMISSIVE_LID || dlid == be32_to_cpu(OPA_LID_PERMISSIVE)))
 		return dlid;
-	return port->lid | (rdma_ah_get_path_bits(&ah->attr) & (BIT(port->lmc) - 1));
+	return port->lid | (ah->path_bits & (BIT(port->lmc) - 1));
 }
 
 static void address_packet(const struct madsim_qp *qp, const struct ib_ud_wr *wr,
@@ -84,24 +87,23 @@ static void address_packet(const struct madsim_qp *qp, const struct ib_ud_wr *wr
 	const struct madsim_ah *ah = to_madsim_ah(wr->ah);
 	enum ib_qp_type type = qp->ibqp.qp_type;
 
-	*packet = (struct madsim_packet) {
-		.port = dev->config.is_switch && type == IB_QPT_SMI ? wr->port_num : qp->port,
-		.slid = source_lid(qp, ah),
-		.dlid = rdma_ah_get_dlid(&ah->attr),
-		.src_qpn = qp->ibqp.qp_num,
-		.dest_qpn = wr->remote_qpn & IB_QPN_MASK,
-		/* C157 */
-		.qkey = wr->remote_qkey & IB_QP_SET_QKEY ? qp->qkey : wr->remote_qkey,
-		.pkey_index = type == IB_QPT_GSI ? wr->pkey_index : qp->pkey_index,
-		.sl = rdma_ah_get_sl(&ah->attr),
-		.has_grh = rdma_ah_get_ah_flags(&ah->attr) & IB_AH_GRH,
-		.grh = ah->grh,
-		.network_type = ah->network_type,
-	};
+	/* The fields that are left out have been zero since the QP was created. */
+	packet->port = dev->config.is_switch && type == IB_QPT_SMI ? wr->port_num : qp->port;
+	packet->slid = source_lid(qp, ah);
+	packet->dlid = ah->dlid;
+	packet->src_qpn = qp->ibqp.qp_num;
+	packet->dest_qpn = wr->remote_qpn & IB_QPN_MASK;
+	/* C157 */
+	packet->qkey = wr->remote_qkey & IB_QP_SET_QKEY ? qp->qkey : wr->remote_qkey;
+	packet->pkey_index = type == IB_QPT_GSI ? wr->pkey_index : qp->pkey_index;
+	packet->sl = rdma_ah_get_sl(&ah->attr);
+	packet->has_grh = rdma_ah_get_ah_flags(&ah->attr) & IB_AH_GRH;
+	packet->grh = ah->grh;
+	packet->network_type = ah->network_type;
 
 	/* Users of umad choose any index. Past the table, no port accepts the key. */
-	if (packet->pkey_index < dev->config.nr_pkeys)
-		packet->pkey = dev->ports[qp->port].pkeys[packet->pkey_index];
+	packet->pkey = packet->pkey_index < dev->config.nr_pkeys ?
+		       dev->ports[qp->port].pkeys[packet->pkey_index] : 0;
 }
 
 static int post_one_send(struct madsim_qp *qp, const struct ib_send_wr *wr)
@@ -120,7 +122,8 @@ static int post_one_send(struct madsim_qp *qp, const struct ib_send_wr *wr)
 		return qp->refusal_error;
 	}
 
-	ret = madsim_fill_wqe(qp, &send->wqe, wr->sg_list, wr->num_sge, qp->cap.max_send_sge);
+	ret = madsim_verb_error_locked(dev, MADSIM_POST_SEND) ?:
+	      madsim_fill_wqe(dev, &send->wqe, wr->sg_list, wr->num_sge, qp->cap.max_send_sge);
 	if (ret)
 		return ret;
 	send->wqe.wr_id = wr->wr_id;
@@ -155,14 +158,17 @@ static enum ib_wc_status transmit(struct madsim_dev *dev, struct madsim_send_wqe
 {
 	struct madsim_packet *packet = &send->packet;
 	const struct ib_sge *sge = send->wqe.sge;
-	u32 n;
+	u8 *to = dev->payload;
+	u32 left, part;
 
-	if (madsim_wqe_length(&send->wqe) > MADSIM_MAX_PAYLOAD)
+	if (send->wqe.length > MADSIM_MAX_PAYLOAD)
 		return IB_WC_LOC_LEN_ERR;
 
-	for (n = 0; n < send->wqe.num_sge; n++) {
-		memcpy(dev->payload + packet->len, madsim_buffer(dev, sge[n].addr), sge[n].length);
-		packet->len += sge[n].length;
+	packet->len = send->wqe.length;
+	for (left = min(packet->len, dev->config.snap_len); left; left -= part, sge++) {
+		part = min(left, sge->length);
+		memcpy(to, madsim_buffer(dev, sge->addr), part);
+		to += part;
 	}
 	packet->data = dev->payload;
 	return dev->ops->transmit(dev->peer, packet);
@@ -195,16 +201,16 @@ static void complete_sent(struct madsim_qp *qp)
 
 	while (qp->sq.completed != qp->sent) {
 		const struct madsim_send_wqe *send = send_at(qp, qp->sq.completed++);
-		const struct ib_wc wc = {
-			.wr_id = send->wqe.wr_id,
-			.status = send->status,
-			.opcode = IB_WC_SEND,
-			.qp = &qp->ibqp,
-		};
+		struct ib_wc *wc;
 
 		madsim_qp_dev(qp)->counts.sends--;
-		if (send->signaled || send->status != IB_WC_SUCCESS)
-			madsim_complete(qp->ibqp.send_cq, &qp->sq, &wc);
+		if (!send->signaled && send->status == IB_WC_SUCCESS)
+			continue;
+		wc = madsim_complete(qp->ibqp.send_cq, &qp->sq);
+		wc->wr_id = send->wqe.wr_id;
+		wc->status = send->status;
+		wc->opcode = IB_WC_SEND;
+		wc->qp = &qp->ibqp;
 	}
 }
 
@@ -218,17 +224,24 @@ void madsim_send_work(struct work_struct *work)
 {
 	struct madsim_qp *qp = container_of(work, struct madsim_qp, send_work);
 	struct madsim_dev *dev = madsim_qp_dev(qp);
-	unsigned int budget;
+	unsigned int budget = SEND_BUDGET;
+	bool more;
 
 	spin_lock_irq(&dev->lock);
-	complete_sent(qp);
-	for (budget = SEND_BUDGET; budget && can_send(qp); budget--) {
-		send_next(qp);
+	for (;;) {
 		complete_sent(qp);
+		more = can_send(qp);
+		if (!more || !budget--)
+			break;
+		send_next(qp);
 	}
-	if (can_send(qp))
+	qp->doorbell_rung = false;
+	if (more)
 		ring_doorbell(qp);
 	spin_unlock_irq(&dev->lock);
+
+	if (!more && dev->ops->sent_all)
+		dev->ops->sent_all(dev->peer);
 }
 
 int madsim_set_send_mode(struct madsim_dev *dev, u32 port, u32 qpn, enum madsim_send_mode mode)

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Verbs that fail on request. */
+
+#include "hca.h"
+
+int madsim_fail_verb(struct madsim_dev *dev, enum madsim_verb verb, u32 skip, u32 count,
+		     int error)
+{
+	if ((unsigned int)verb >= MADSIM_NR_VERBS || (count && error >= 0))
+		return -EINVAL;
+
+	guard(irq_lock)(&dev->lock);
+	dev->faults[verb].skip = skip;
+	dev->faults[verb].error = error;
+	WRITE_ONCE(dev->faults[verb].count, count);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(madsim_fail_verb);
+
+int madsim_take_fault(struct madsim_dev *dev, enum madsim_verb verb)
+{
+	struct madsim_fault *fault = &dev->faults[verb];
+
+	lockdep_assert_held(&dev->lock);
+
+	if (fault->skip) {
+		fault->skip--;
+		return 0;
+	}
+	WRITE_ONCE(fault->count, fault->count - 1);
+	dev->counts.failed_verbs++;
+	return fault->error;
+}
+
+/* The error that this call of @verb is to fail with, or 0. */
+int madsim_verb_error(struct madsim_dev *dev, enum madsim_verb verb)
+{
+	if (likely(!READ_ONCE(dev->faults[verb].count)))
+		return 0;
+
+	guard(irq_lock)(&dev->lock);
+	return madsim_verb_error_locked(dev, verb);
+}
