@@ -20,13 +20,16 @@ ib_core-y += init.o
 ib_core-y += $(addprefix inform/,exports.o filter.o history.o index.o keeper.o limits.o \
 	plan.o port.o queue.o report.o request.o)
 ib_core-y += $(patsubst $(src)/%.c,%.o,$(wildcard $(src)/control/*.c $(src)/path/*.c))
-ib_core-y += $(addprefix agent/,device.o exports.o extensions.o loopback.o options.o \
+ib_core-y += $(addprefix agent/,device.o exports.o extensions.o loopback.o options.o qp.o \
 	receive.o register.o replier.o reports.o send.o transfer.o)
 ib_core-y += $(addprefix smi/,local.o route.o)
 ib_core-y += $(addprefix rmpp/,packet.o reassembly.o receiver.o sender.o)
-ib_core-y += $(addprefix mad/,counters.o delivery.o dispatch.o driver.o issm.o \
-	limits.o match.o poller.o port.o qp.o recovery.o recv_buf.o recv_queue.o reply.o \
-	send_buf.o send_queue.o timers.o transaction.o wheel.o workqueues.o)
+ib_core-y += $(addprefix redirect/,admin.o busy.o cache.o course.o follow.o lookup.o offer.o \
+	pacer.o service.o target.o)
+ib_core-y += $(addprefix mad/,address.o counters.o debugfs.o delivery.o dispatch.o driver.o \
+	figures.o issm.o limits.o match.o owner.o poller.o port.o qp.o recovery.o recv_buf.o \
+	recv_queue.o reply.o send_buf.o send_queue.o settings.o tap.o timers.o transaction.o \
+	wheel.o workqueues.o)
 ib_core-y += $(addprefix tid/,number.o table.o)
 ib_core-y += $(if $(filter kunit,$(MADCORE_PARTS)),kunit/exports.o)
 endif

@@ -13,14 +13,15 @@ struct rmpp_reassembly;
 /* options.c */
 const char *mad_options_fault(const struct madcore_agent_attr *attr);
 bool mad_options_imply_issm(const struct madcore_agent_attr *attr);
-void mad_describe_owner(const struct madcore_agent_attr *attr, char owner[MAD_OWNER_SIZE]);
 
 /* register.c */
 void mad_agents_init(void);
 struct mad_agent *mad_agent_register(struct ib_device *device, u32 port_num,
 				     const struct madcore_agent_attr *attr);
-struct mad_agent *mad_agent_open(struct mad_qp *qp, const struct madcore_agent_attr *attr);
+struct mad_agent *mad_agent_open(struct mad_qp *qp, const struct madcore_agent_attr *attr,
+				 const char *role);
 void mad_agent_close(struct mad_agent *agent);
+void mad_agent_unregister(struct mad_agent *agent);
 struct mad_agent *mad_agent_find(struct mad_qp *qp, const struct ib_mad_hdr *hdr);
 
 /* send.c */
@@ -45,6 +46,14 @@ struct mad_recv *mad_transfer_receive(const struct mad_target *target, struct ma
 /* replier.c */
 int mad_replier_open(struct mad_qp *qp);
 void mad_replier_close(struct mad_qp *qp);
+
+/* qp.c */
+int mad_qp_equip(struct mad_qp *qp);
+void mad_qp_strip(struct mad_qp *qp);
+struct mad_qp *mad_own_qp_open(struct mad_port *port, u16 pkey);
+void mad_own_qp_close(struct mad_qp *qp);
+void mad_own_qps_shut(struct mad_port *port);
+void mad_own_qps_check_pkeys(struct mad_port *port);
 
 /* device.c */
 extern struct ib_client mad_client;

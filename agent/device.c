@@ -1,19 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Devices coming and going. */
 #include "agent/agent.h"
-#include "rmpp/reassembly.h"
+#include "redirect/service.h"
 
-/* Also undoes any part of open_port(). */
-static void close_port(struct mad_port *port)
+static void port_event(struct ib_event_handler *handler, struct ib_event *event)
+{
+	struct mad_port *port = container_of(handler, struct mad_port, events);
+	struct mad_qp *gsi = mad_port_qp(port, 1);
+
+	/* The events of a whole device have no port, and mean nothing to these. */
+	if (event->element.port_num != port->num || !gsi)
+		return;
+	redirect_service_event(gsi, event->event);
+	if (event->event == IB_EVENT_PKEY_CHANGE)
+		mad_own_qps_check_pkeys(port);
+}
+
+static void strip_port(struct mad_port *port)
 {
 	struct mad_qp *qp;
 
 	mad_port_stop(port);
-	list_for_each_entry(qp, &port->qps, link) {
-		rmpp_table_destroy(qp);
-		mad_replier_close(qp);
-	}
+	mad_own_qps_shut(port);
+	list_for_each_entry(qp, &port->qps, link)
+		mad_qp_strip(qp);
 	mad_port_destroy(port);
+}
+
+static void close_port(struct mad_port *port)
+{
+	ib_unregister_event_handler(&port->events);
+	strip_port(port);
 }
 
 static int open_port(struct ib_device *device, u32 num)
@@ -26,12 +43,19 @@ static int open_port(struct ib_device *device, u32 num)
 		return PTR_ERR(port);
 
 	list_for_each_entry(qp, &port->qps, link) {
-		ret = rmpp_table_create(qp) ?: mad_replier_open(qp) ?: mad_qp_start(qp);
+		ret = mad_qp_equip(qp);
 		if (ret) {
-			close_port(port);
+			strip_port(port);
 			return ret;
 		}
 	}
+	port->takes_own_qps = true;
+
+	INIT_IB_EVENT_HANDLER(&port->events, device, port_event);
+	ib_register_event_handler(&port->events);
+	/* For what has happened to the port until now. */
+	list_for_each_entry(qp, &port->qps, link)
+		redirect_service_event(qp, IB_EVENT_PORT_ACTIVE);
 	mad_port_publish(port);
 	return 0;
 }

@@ -74,7 +74,7 @@ EXPORT_SYMBOL(ib_register_mad_agent);
  */
 void ib_unregister_mad_agent(struct ib_mad_agent *mad_agent)
 {
-	mad_agent_close(mad_agent_of(mad_agent));
+	mad_agent_unregister(mad_agent_of(mad_agent));
 }
 EXPORT_SYMBOL(ib_unregister_mad_agent);
 

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The functions of <madcore/mad.h>. */
+/* The functions of <madcore/mad.h> and <madcore/redirect.h>. */
 #include <linux/export.h>
 
 #include "agent/agent.h"
 #include "mad/issm.h"
+#include "redirect/offer.h"
 
 /**
  * madcore_register_agent() - register an agent, with the options of madcore
@@ -15,7 +16,8 @@
  *
  * Context: Sleeps, but never waits for a handler.
  * Return: As for ib_register_mad_agent(). An unknown flag or option gives
- * -EINVAL, and a failure to set IsSM the driver's error.
+ * -EINVAL, and a failure to set IsSM the driver's error. An own QP gives
+ * -ENOKEY if the port lacks its P_Key, and -ENOSPC beyond 64 on the port.
  */
 struct ib_mad_agent *madcore_register_agent(struct ib_device *device, u32 port_num,
 					    const struct madcore_agent_attr *attr)
@@ -71,3 +73,45 @@ void madcore_release_issm(struct ib_device *device, u32 port_num)
 	}
 }
 EXPORT_SYMBOL_GPL(madcore_release_issm);
+
+/**
+ * madcore_start_redirecting() - answer requests to a port with a redirect
+ * @device: The device.
+ * @port_num: Its port.
+ * @attr: Which requests, and where to. It is copied.
+ *
+ * The requests then reach neither the driver nor an agent of QP1. Traps, Reports
+ * and Sends are not redirected.
+ *
+ * Context: Sleeps.
+ * Return: A handle, or an error pointer: -EINVAL for a bad @attr or for requests
+ * that are redirected already, with the reason in the kernel log; -ENOSPC beyond
+ * 256 on the port; -EPROTONOSUPPORT on RoCE or without QP1; -ENODEV; or -ENOMEM.
+ */
+struct madcore_redirection *madcore_start_redirecting(struct ib_device *device, u32 port_num,
+						      const struct madcore_redirection_attr *attr)
+{
+	struct mad_port *port = mad_port_get(device, port_num);
+	struct madcore_redirection *redirection;
+
+	if (!port)
+		return ERR_PTR(-ENODEV);
+	redirection = redirect_offer_start(port, attr, __builtin_return_address(0));
+	mad_port_put(port);
+	return redirection;
+}
+EXPORT_SYMBOL_GPL(madcore_start_redirecting);
+
+/**
+ * madcore_stop_redirecting() - undo madcore_start_redirecting()
+ * @redirection: Its handle, which may have outlived the device.
+ *
+ * Requesters go on using a target until it falls silent or their entry ages.
+ *
+ * Context: Sleeps.
+ */
+void madcore_stop_redirecting(struct madcore_redirection *redirection)
+{
+	redirect_offer_stop(redirection);
+}
+EXPORT_SYMBOL_GPL(madcore_stop_redirecting);

@@ -3,6 +3,7 @@
 #include "agent/agent.h"
 #include "mad/counters.h"
 #include "mad/match.h"
+#include "mad/tap.h"
 #include "mad/transaction.h"
 #include "mad/wire.h"
 #include "smi/local.h"
@@ -39,6 +40,8 @@ static bool answer_waiting_request(struct mad_qp *qp, struct mad_recv *smp)
 	request = mad_match_find(qp, smp);
 	if (!request || !request->own_tid || !request->buf.mad_agent->recv_handler)
 		return false;
+	if (mad_tapped())
+		mad_tap_received(qp, mad_send_agent(request), smp);
 	mad_txn_answered(request, smp);
 	mad_deliver(mad_send_agent(request), smp);
 	return true;
@@ -54,10 +57,14 @@ static void start(struct mad_send *send, struct mad_recv *smp)
 	struct mad_agent *sender = mad_send_agent(send), *recipient = NULL;
 	bool passed_on = smp && !smp->answers && send->own_tid;
 
+	if (mad_tapped())
+		mad_tap_sent(send, send->mad);
 	if (passed_on)
 		smp->hdr.tid = send->wire_hdr.tid;
 	if (smp && !answer_waiting_request(sender->qp, smp))
 		recipient = find_recipient(sender, smp);
+	if (recipient && mad_tapped())
+		mad_tap_received(sender->qp, recipient, smp);
 
 	if (passed_on && send->buf.timeout_ms)
 		mad_txn_await_local(send);

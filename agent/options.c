@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What a registration asks for, and who is asking. */
-#include <linux/sched.h>
+/* What a registration asks for. */
 #include <rdma/ib_smi.h>
 
 #include "agent/agent.h"
 #include "mad/wire.h"
 
 #define CLASS_VERSION_LIMIT	0x83
+#define KNOWN_OPTIONS		(MADCORE_AGENT_FULL_TID | MADCORE_AGENT_IS_SM |			\
+				 MADCORE_AGENT_NO_REDIRECT | MADCORE_AGENT_NO_BUSY_RETRY |	\
+				 MADCORE_AGENT_NO_PACING | MADCORE_AGENT_OWN_QP)
 
 static const char *request_fault(const struct madcore_agent_attr *attr)
 {
@@ -51,8 +53,10 @@ const char *mad_options_fault(const struct madcore_agent_attr *attr)
 		return "there are too many attributes";
 	if (attr->num_attributes && (!attr->attributes || !attr->req))
 		return "attributes need a list and a class";
-	if (attr->options & ~(MADCORE_AGENT_FULL_TID | MADCORE_AGENT_IS_SM))
+	if (attr->options & ~KNOWN_OPTIONS)
 		return "an option is unknown";
+	if (attr->options & MADCORE_AGENT_OWN_QP && attr->qp_type != IB_QPT_GSI)
+		return "only QP1 can be stood in for";
 	if (attr->options & MADCORE_AGENT_FULL_TID && attr->flags & IB_MAD_USER_RMPP)
 		return "user RMPP needs one TID for all its segments";
 	if (attr->options & MADCORE_AGENT_IS_SM && !receives_smps(attr))
@@ -76,26 +80,4 @@ bool mad_options_imply_issm(const struct madcore_agent_attr *attr)
 		if (cpu_to_be16(attr->attributes[i]) == IB_SMP_ATTR_SM_INFO)
 			return true;
 	return attr->options & MADCORE_AGENT_IS_SM;
-}
-
-/* The module that has the handlers or, if that is ib_umad, the calling process. */
-void mad_describe_owner(const struct madcore_agent_attr *attr, char owner[MAD_OWNER_SIZE])
-{
-	void *handler = attr->recv_handler ? (void *)attr->recv_handler : attr->send_handler;
-	/* "function [module]" */
-	char *symbol = kasprintf(GFP_KERNEL, "%ps", handler);
-	char *module = symbol ? strrchr(symbol, '[') : NULL;
-	char comm[TASK_COMM_LEN];
-
-	if (!module) {
-		strscpy(owner, "the kernel", MAD_OWNER_SIZE);
-	} else if (strcmp(module, "[ib_umad]")) {
-		snprintf(owner, MAD_OWNER_SIZE, "module %.*s", (int)strcspn(module + 1, "]"),
-			 module + 1);
-	} else {
-		get_task_comm(comm, current->group_leader);
-		snprintf(owner, MAD_OWNER_SIZE, "process %*pEhp, pid %d", (int)strlen(comm), comm,
-			 task_tgid_nr(current));
-	}
-	kfree(symbol);
 }

@@ -8,7 +8,10 @@
 #include "mad/driver.h"
 #include "mad/match.h"
 #include "mad/reply.h"
+#include "mad/tap.h"
 #include "mad/transaction.h"
+#include "redirect/course.h"
+#include "redirect/offer.h"
 #include "rmpp/packet.h"
 #include "rmpp/reassembly.h"
 #include "smi/route.h"
@@ -19,7 +22,7 @@ static enum mad_drop check_header(const struct mad_qp *qp, const struct ib_mad_h
 	if (hdr->base_version != IB_MGMT_BASE_VERSION &&
 	    !(hdr->base_version == OPA_MGMT_BASE_VERSION && qp->port->opa))
 		return MAD_DROP_BAD_VERSION;
-	if (qp->qpn != (mad_class_is_smp(hdr->mgmt_class) ? 0 : 1))
+	if ((qp->type == IB_QPT_SMI) != mad_class_is_smp(hdr->mgmt_class))
 		return MAD_DROP_WRONG_QP;
 	if (hdr->mgmt_class == IB_MGMT_CLASS_CM && hdr->method != IB_MGMT_METHOD_SEND &&
 	    hdr->attr_id != IB_MGMT_CLASSPORTINFO_ATTR_ID)
@@ -79,7 +82,8 @@ static void refuse(struct mad_qp *qp, struct mad_recv *recv, const struct mad_dr
 	struct ib_mad_hdr *hdr = &recv->hdr;
 	unsigned int length = IB_MGMT_MAD_HDR;
 
-	mad_count_drop(qp, hdr, mad_is_response(hdr) ? MAD_DROP_UNMATCHED : MAD_DROP_NO_OWNER);
+	mad_count_drop_of(qp, NULL, recv,
+			  mad_is_response(hdr) ? MAD_DROP_UNMATCHED : MAD_DROP_NO_OWNER);
 	if (driver->verdict != MAD_DRIVER_PASSED ||
 	    (hdr->method != IB_MGMT_METHOD_GET && hdr->method != IB_MGMT_METHOD_SET)) {
 		mad_recv_free(recv);
@@ -136,8 +140,10 @@ static void dispatch(struct mad_qp *qp, struct mad_recv *recv,
 		return;
 	}
 	drop = admit(&target, recv);
+	if (!drop && target.send && target.send->steered && !course_heard(target.send, recv))
+		drop = MAD_DROP_REDIRECT_STALE;
 	if (drop) {
-		mad_drop(qp, recv, drop);
+		mad_drop_for(target.agent, recv, drop);
 		return;
 	}
 
@@ -146,9 +152,20 @@ static void dispatch(struct mad_qp *qp, struct mad_recv *recv,
 		if (!recv)
 			return;
 	}
-	if (target.send)
+	if (target.send) {
+		if (unlikely(recv->hdr.status) && course_intercept(target.send, recv))
+			return;
 		mad_txn_answered(target.send, recv);
+	}
 	mad_deliver(target.agent, recv);
+}
+
+/* A tap is told whose packet it is, before anything has changed it. */
+static void show_to_taps(struct mad_qp *qp, const struct mad_recv *recv)
+{
+	spin_lock_irq(&qp->lock);
+	mad_tap_received(qp, find_target(qp, recv).agent, recv);
+	spin_unlock_irq(&qp->lock);
 }
 
 void mad_receive(struct mad_qp *qp, struct mad_recv *recv)
@@ -156,12 +173,20 @@ void mad_receive(struct mad_qp *qp, struct mad_recv *recv)
 	enum mad_drop drop = check_header(qp, &recv->hdr);
 	struct mad_driver_result driver;
 
+	if (mad_tapped())
+		show_to_taps(qp, recv);
 	if (drop) {
 		mad_drop(qp, recv, drop);
 		return;
 	}
 	if (mad_is_directed(&recv->hdr) && !follow_route(qp, recv))
 		return;
+
+	/* Before the driver, which answers PerfMgt by itself. */
+	if (redirect_offer(qp, recv)) {
+		reply_with(qp, recv, IB_MGMT_MAD_SIZE, MAD_REPLY_COURTESY);
+		return;
+	}
 
 	driver = mad_driver_offer(qp, recv);
 	switch (driver.verdict) {

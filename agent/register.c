@@ -8,6 +8,7 @@
 #include "mad/issm.h"
 #include "mad/transaction.h"
 #include "mad/wire.h"
+#include "redirect/pacer.h"
 #include "rmpp/reassembly.h"
 #include "stock/core_priv.h"
 #include "tid/number.h"
@@ -62,11 +63,21 @@ static int init_claim(struct mad_claim *claim, const struct madcore_agent_attr *
 	return claim->attributes ? 0 : -ENOMEM;
 }
 
+static int init_pacing(struct mad_agent *agent)
+{
+	if (!agent->qp->steering || agent->options & MADCORE_AGENT_NO_PACING)
+		return 0;
+	agent->sa_lines = sa_lines_create();
+	return agent->sa_lines ? 0 : -ENOMEM;
+}
+
 static void free_agent(struct mad_agent *agent)
 {
 	if (mad_agent_public(agent)->hi_tid)
 		tid_number_release(&agent_numbers, mad_agent_public(agent)->hi_tid);
 	kfree(agent->claim.attributes);
+	kfree(agent->sa_lines);
+	mad_owner_release(&agent->owner);
 	mad_port_put(agent->qp->port);
 	kfree_rcu(agent, rcu);
 }
@@ -90,18 +101,20 @@ static struct mad_agent *alloc_agent(struct mad_qp *qp, const struct madcore_age
 
 	kref_get(&qp->port->kref);
 	agent->qp = qp;
+	agent->options = attr->options;
 	agent->full_tid = attr->options & MADCORE_AGENT_FULL_TID;
 	/* The SA client, which is part of this module, would leak each of them. */
 	agent->takes_strays = !agent->full_tid &&
 			      !within_module((unsigned long)attr->recv_handler, THIS_MODULE);
-	mad_describe_owner(attr, agent->owner);
+	mad_owner_init(&agent->owner,
+		       attr->recv_handler ? (void *)attr->recv_handler : attr->send_handler);
 	atomic_set(&agent->packets, 1);
 	INIT_LIST_HEAD(&agent->live);
 	INIT_LIST_HEAD(&agent->backlog);
 	INIT_LIST_HEAD(&agent->reassemblies);
 	mad_delivery_init(agent);
 
-	if (init_claim(&agent->claim, attr) ||
+	if (init_claim(&agent->claim, attr) || init_pacing(agent) ||
 	    tid_number_reserve(&agent_numbers, &client->hi_tid)) {
 		free_agent(agent);
 		return NULL;
@@ -112,6 +125,8 @@ static struct mad_agent *alloc_agent(struct mad_qp *qp, const struct madcore_age
 static void log_conflict(const struct mad_agent *agent, const struct mad_conflict *conflict)
 {
 	const struct mad_claim *claim = &agent->claim;
+	const struct mad_agent *other = container_of(conflict->owner, struct mad_agent, claim);
+	char theirs[MAD_OWNER_TEXT_SIZE], ours[MAD_OWNER_TEXT_SIZE];
 	char oui[16] = "", attribute[24] = "";
 
 	if (claim->oui)
@@ -120,7 +135,7 @@ static void log_conflict(const struct mad_agent *agent, const struct mad_conflic
 		snprintf(attribute, sizeof(attribute), " attribute 0x%04x", conflict->attribute);
 	mad_qp_warn(agent->qp, "class 0x%02x version %u%s method 0x%02x%s belongs to %s; refused to %s\n",
 		    claim->class, claim->version, oui, conflict->method, attribute,
-		    container_of(conflict->owner, struct mad_agent, claim)->owner, agent->owner);
+		    mad_owner_text(&other->owner, theirs), mad_owner_text(&agent->owner, ours));
 }
 
 /* The mutex also keeps the QP from being destroyed, if it is not closed yet. */
@@ -160,13 +175,15 @@ static int join_qp(struct mad_agent *agent)
 }
 
 /* @attr is known to be valid. Handlers may run before this returns. */
-struct mad_agent *mad_agent_open(struct mad_qp *qp, const struct madcore_agent_attr *attr)
+struct mad_agent *mad_agent_open(struct mad_qp *qp, const struct madcore_agent_attr *attr,
+				 const char *role)
 {
 	struct mad_agent *agent = alloc_agent(qp, attr);
 	int ret;
 
 	if (!agent)
 		return ERR_PTR(-ENOMEM);
+	agent->role = role;
 
 	mutex_lock(&qp->dispatch.mutex);
 	ret = join_qp(agent);
@@ -201,6 +218,20 @@ static bool lacks_capability(struct ib_device *device, u32 port_num, enum ib_qp_
 		(type == IB_QPT_GSI && !rdma_cap_ib_cm(device, port_num)));
 }
 
+static struct mad_agent *open_on_own_qp(struct mad_port *port,
+					const struct madcore_agent_attr *attr)
+{
+	struct mad_qp *qp = mad_own_qp_open(port, attr->pkey);
+	struct mad_agent *agent;
+
+	if (IS_ERR(qp))
+		return ERR_CAST(qp);
+	agent = mad_agent_open(qp, attr, NULL);
+	if (IS_ERR(agent))
+		mad_own_qp_close(qp);
+	return agent;
+}
+
 struct mad_agent *mad_agent_register(struct ib_device *device, u32 port_num,
 				     const struct madcore_agent_attr *attr)
 {
@@ -222,7 +253,10 @@ struct mad_agent *mad_agent_register(struct ib_device *device, u32 port_num,
 	if (!port)
 		return ERR_PTR(-ENODEV);
 	/* The port has each QP that it has the capability for. */
-	agent = mad_agent_open(mad_port_qp(port, attr->qp_type == IB_QPT_GSI), attr);
+	if (attr->options & MADCORE_AGENT_OWN_QP)
+		agent = open_on_own_qp(port, attr);
+	else
+		agent = mad_agent_open(mad_port_qp(port, attr->qp_type == IB_QPT_GSI), attr, NULL);
 	mad_port_put(port);
 	return agent;
 }
@@ -264,4 +298,18 @@ void mad_agent_close(struct mad_agent *agent)
 	mutex_unlock(&qp->dispatch.mutex);
 
 	free_agent(agent);
+}
+
+/* Closes a client's agent, and then any QP that it had to itself. */
+void mad_agent_unregister(struct mad_agent *agent)
+{
+	bool has_own_qp = agent->options & MADCORE_AGENT_OWN_QP;
+	struct mad_qp *qp = agent->qp;
+	struct mad_port *port = qp->port;
+
+	kref_get(&port->kref);
+	mad_agent_close(agent);
+	if (has_own_qp)
+		mad_own_qp_close(qp);
+	mad_port_put(port);
 }

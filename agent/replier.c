@@ -24,6 +24,7 @@ static int send_reply(struct mad_agent *replier, struct mad_recv *reply)
 
 	memcpy(send->buf.mad, mad_recv_mad(reply), length);
 	send->remote_qpn = reply->wc.src_qp;
+	send->remote_qkey = reply->reply_qkey;
 	send->pkey_index = reply->wc.pkey_index;
 	send->egress_port = reply->egress_port;
 	send->buf.ah = ib_create_ah_from_wc(port->pd, &reply->wc, &reply->grh, port->num);
@@ -42,7 +43,7 @@ static void reply_queued(struct ib_mad_agent *client, struct ib_mad_send_buf *re
 
 	/* The driver may answer a reply whose route ended here. That is the end of it. */
 	if (!request && send_reply(replier, reply))
-		mad_count_drop(replier->qp, &reply->hdr, MAD_DROP_REPLY_FAILED);
+		mad_count_drop_of(replier->qp, replier, reply, MAD_DROP_REPLY_FAILED);
 	mad_recv_free(reply);
 }
 
@@ -54,10 +55,11 @@ static void reply_sent(struct ib_mad_agent *client, struct ib_mad_send_wc *wc)
 int mad_replier_open(struct mad_qp *qp)
 {
 	static const struct madcore_agent_attr attr = {
+		.options = MADCORE_AGENT_NO_PACING,
 		.send_handler = reply_sent,
 		.recv_handler = reply_queued,
 	};
-	struct mad_agent *replier = mad_agent_open(qp, &attr);
+	struct mad_agent *replier = mad_agent_open(qp, &attr, "replier");
 
 	if (IS_ERR(replier))
 		return PTR_ERR(replier);

@@ -68,6 +68,6 @@ bool __mad_show_report(struct mad_qp *qp, const struct mad_recv *recv)
 		return false;
 	drop = deliver_copy(qp->report_watcher, recv);
 	if (drop)
-		mad_count_drop(qp, &recv->hdr, drop);
+		mad_count_drop_of(qp, qp->report_watcher, recv, drop);
 	return true;
 }

@@ -5,6 +5,8 @@
 #include "mad/match.h"
 #include "mad/transaction.h"
 #include "mad/wire.h"
+#include "path/tavor.h"
+#include "redirect/course.h"
 #include "rmpp/reassembly.h"
 #include "rmpp/sender.h"
 #include "smi/route.h"
@@ -25,6 +27,7 @@ static bool ah_is_on_loan(const struct mad_send *send)
 
 static int post_to_wire(struct mad_qp *qp, struct mad_send *send)
 {
+	bool can_match;
 	int ret;
 
 	if (!send->buf.ah)
@@ -34,11 +37,28 @@ static int post_to_wire(struct mad_qp *qp, struct mad_send *send)
 		if (ret)
 			return ret;
 	}
+	tavor_narrow(send);
 
-	ret = mad_txn_start(send, send->segments ? rmpp_first_window(qp, send) : 1);
+	send->to.known = false;
+	can_match = (send->buf.timeout_ms || send->segments) && mad_match_prepare(send);
+	if (can_match && course_may_differ(send))
+		ret = course_post(send);
+	else
+		ret = mad_txn_start(send, send->segments ? rmpp_first_window(qp, send) : 1, can_match);
 	if (ret)
-		mad_send_drop_ah(send, 0);
+		mad_send_undo_post(send);
 	return ret;
+}
+
+/* The segments repeat the TID, and are too many to write under the lock. */
+static void prepare_segments(struct mad_qp *qp, struct mad_send *send)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&qp->lock, flags);
+	mad_match_choose_tid(send);
+	spin_unlock_irqrestore(&qp->lock, flags);
+	rmpp_write_headers(send);
 }
 
 static enum smi_verdict route(struct mad_port *port, struct mad_send *send)
@@ -69,12 +89,15 @@ int mad_post(struct mad_send *send, bool routed)
 	if (!client->send_handler || send->state != MAD_SEND_IDLE ||
 	    (client->rmpp_version && !mad_class_has_rmpp(hdr->mgmt_class)))
 		return -EINVAL;
-	mad_match_choose_tid(send);
 	if (send->segments)
-		rmpp_write_headers(send);
-	mad_trace(post, qp, mad_send_wire_hdr(send), client->hi_tid);
+		prepare_segments(qp, send);
+	if (unlikely(qp->type == IB_QPT_UD))
+		send->pkey_index = READ_ONCE(qp->pkey_index);
 
 	spin_lock_irqsave(&qp->lock, flags);
+	if (!send->segments)
+		mad_match_choose_tid(send);
+	mad_trace(post, qp, mad_send_wire_hdr(send), client->hi_tid);
 	ret = mad_agent_can_post(agent) ?
 	      ib_mad_enforce_security(&agent->priv, send->pkey_index) : -ENODEV;
 	if (!ret && mad_is_directed(hdr) && !routed)

@@ -92,7 +92,7 @@ struct mad_recv *mad_transfer_receive(const struct mad_target *target, struct ma
 		drop = receive_stop_or_abort(target, rmpp->rmpp_status);
 
 	if (drop)
-		mad_count_drop(target->agent->qp, &packet->hdr, drop);
+		mad_count_drop_of(target->agent->qp, target->agent, packet, drop);
 	mad_recv_free(packet);
 	return NULL;
 }

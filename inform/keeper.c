@@ -143,6 +143,7 @@ static int find_sa(struct inform_port *port, struct inform_route *route)
 		start_over(port);
 	keeper->lid = route->port.lid;
 	keeper->sa_lists = false;
+	WRITE_ONCE(port->sa_lid, 0);
 	WRITE_ONCE(port->sm_lid, route->port.sm_lid);
 	return 0;
 }

@@ -3,6 +3,8 @@
 #include <madcore/mad.h>
 
 #include "agent/reports.h"
+#include <rdma/ib_sa.h>
+
 #include "inform/history.h"
 #include "inform/limits.h"
 #include "inform/port.h"
@@ -20,10 +22,16 @@ static void received(struct ib_mad_agent *agent, struct ib_mad_send_buf *request
 {
 	struct inform_port *port = agent->context;
 
-	if (request)
-		port->keeper.request.response = wc;
-	else
+	if (!request) {
 		inform_report_receive(port, inform_qp(agent), mad_recv_of(wc));
+		return;
+	}
+	/* After a redirect, the SA that has the records is not at the SM's LID. */
+	if (wc->recv_buf.mad->mad_hdr.attr_id == cpu_to_be16(IB_SA_ATTR_INFORM_INFO)) {
+		WRITE_ONCE(port->sa_lid, wc->wc->slid);
+		port->sa_qkey = mad_recv_of(wc)->reply_qkey;
+	}
+	port->keeper.request.response = wc;
 }
 
 static void request_done(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)

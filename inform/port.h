@@ -52,6 +52,8 @@ struct inform_port {
 	struct delayed_work work;	/* runs the keeper */
 	atomic_t disturbed;		/* a port event has put the records in doubt */
 	u32 sm_lid;			/* written by the keeper, read anywhere */
+	u32 sa_lid;			/* that last answered a Set; the keeper clears it */
+	u32 sa_qkey;
 
 	struct mutex open_mutex;	/* guards this group; the keeper runs under it */
 	bool gone;

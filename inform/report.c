@@ -30,7 +30,8 @@ static enum mad_drop screen(const struct inform_port *port, const struct mad_rec
 
 	if (!is_well_formed(&recv->hdr))
 		return MAD_DROP_REPORT_MALFORMED;
-	if (!sm_lid || recv->wc.slid != sm_lid)
+	if (!sm_lid || !recv->wc.slid ||
+	    (recv->wc.slid != sm_lid && recv->wc.slid != READ_ONCE(port->sa_lid)))
 		return MAD_DROP_REPORT_NOT_FROM_SM;
 	return MAD_NOT_DROPPED;
 }
@@ -96,6 +97,8 @@ void inform_report_receive(struct inform_port *port, struct mad_qp *qp, struct m
 		return;
 	}
 	memcpy(&report.notice, mad_recv_mad(recv) + IB_MGMT_SA_HDR, sizeof(report.notice));
+	if (recv->wc.slid == READ_ONCE(port->sa_lid) && recv->wc.src_qp != 1)
+		recv->reply_qkey = port->sa_qkey;
 	acknowledge(qp, recv);
 
 	mutex_lock(&port->mutex);

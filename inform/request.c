@@ -4,6 +4,7 @@
 #include <rdma/ib_sa.h>
 
 #include "inform/request.h"
+#include "mad/address.h"
 
 #define TIMEOUT_MS		2000
 #define RETRIES			1
@@ -35,19 +36,8 @@ int inform_route_find(struct ib_mad_agent *agent, struct inform_route *route)
 
 static struct ib_ah *create_ah(struct ib_mad_agent *agent, const struct ib_port_attr *port)
 {
-	struct rdma_ah_attr attr = {
-		.type = RDMA_AH_ATTR_TYPE_IB,
-		.port_num = agent->port_num,
-		.sl = port->sm_sl,
-		.ib.dlid = port->sm_lid,
-	};
-	union ib_gid sa_gid = {
-		.global.subnet_prefix = cpu_to_be64(port->subnet_prefix),
-		.global.interface_id = cpu_to_be64(IB_SA_WELL_KNOWN_GUID),
-	};
+	struct rdma_ah_attr attr = mad_sa_ah_attr(agent->device, agent->port_num, port);
 
-	if (rdma_is_grh_required(agent->device, agent->port_num))
-		rdma_ah_set_grh(&attr, &sa_gid, 0, 0, 0, 0);
 	return rdma_create_ah(agent->qp->pd, &attr, RDMA_CREATE_AH_SLEEPABLE);
 }
 

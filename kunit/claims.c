@@ -79,7 +79,7 @@ static void an_agent_knows_its_module(struct kunit *test)
 {
 	struct client *client = client_open_sa_server(test->priv, NULL, 0);
 
-	KUNIT_EXPECT_STREQ(test, mad_agent_of(client->agent)->owner, "module " KBUILD_MODNAME);
+	KUNIT_EXPECT_STREQ(test, mad_agent_of(client->agent)->owner.name, KBUILD_MODNAME);
 }
 
 static void an_attribute_that_nobody_claims_gets_the_error_reply(struct kunit *test)

@@ -156,6 +156,8 @@ int fixture_init(struct kunit *test)
 	f->port = mad_port_get(f->device, 1);
 	KUNIT_ASSERT_NOT_NULL(test, f->port);
 	f->gsi = mad_port_qp(f->port, 1);
+	/* Most tests use the SA class only because it has RMPP. */
+	f->port->settings.values[MAD_SETTING_PACE_SA] = MAD_OFF;
 	set_clock(f, get_jiffies_64() + HEAD_START);
 	return 0;
 }

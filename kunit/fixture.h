@@ -101,7 +101,7 @@ static inline int client_count(struct client *client)
 	return atomic_read(&client->count);
 }
 
-#define fixture_drops(f, reason)	atomic_long_read(&(f)->gsi->drops[MAD_DROP_##reason])
-#define fixture_events(f, event)	atomic_long_read(&(f)->gsi->events[MAD_EVENT_##event])
+#define fixture_drops(f, reason)	atomic_long_read(&(f)->gsi->stats.drops[MAD_DROP_##reason])
+#define fixture_events(f, event)	atomic_long_read(&(f)->gsi->stats.events[MAD_EVENT_##event])
 
 #endif

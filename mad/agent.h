@@ -4,14 +4,16 @@
 
 #include <linux/wait_bit.h>
 #include <mad_priv.h>
+#include <madcore/mad.h>
 
 #include "mad/delivery.h"
 #include "mad/limits.h"
+#include "mad/owner.h"
 #include "mad/qp.h"
 #include "mad/send_buf.h"
 #include "tid/number.h"
 
-#define MAD_OWNER_SIZE	96
+struct sa_line;
 
 /*
  * A registered client. Lookups find it under RCU, and may use it once they hold
@@ -23,10 +25,12 @@ struct mad_agent {
 	struct ib_mad_agent_private priv;
 	struct mad_qp *qp;
 	struct mad_claim claim;
+	u32 options;			/* enum madcore_agent_option */
 	bool takes_strays;		/* gets RMPP responses that match no request */
 	bool full_tid;
 	bool holds_issm;
-	char owner[MAD_OWNER_SIZE];	/* printable: its module, or its process */
+	struct mad_owner owner;
+	const char *role;		/* of one of the layer's own; NULL for a client */
 
 	/* Packets in its send buffers, posted or not, plus 1 until it closes. */
 	atomic_t packets;
@@ -42,7 +46,9 @@ struct mad_agent {
 	struct list_head reassemblies;
 	unsigned int undelivered;	/* the size of its receive lane, in 256-byte MADs */
 	struct mad_lane lanes[MAD_LANES];
+	struct sa_line *sa_lines;	/* NULL if it is not paced */
 
+	struct mad_stats stats;
 	struct rcu_head rcu;
 };
 

@@ -5,7 +5,7 @@
 
 #include <trace/events/madcore.h>
 
-#include "mad/qp.h"
+#include "mad/agent.h"
 
 /* Fires one of the packet events of <trace/events/madcore.h>. */
 #define mad_trace(event, qp, hdr, detail)						\
@@ -18,14 +18,50 @@
 		}									\
 	} while (0)
 
-static inline void mad_count(struct mad_qp *qp, enum mad_event event)
+struct mad_stats *mad_class_stats_create(struct mad_qp *qp, u8 class);
+
+/* Never NULL: without memory, the counts go where nobody reads them. */
+static inline struct mad_stats *mad_class_stats(struct mad_qp *qp, u8 class)
 {
-	atomic_long_inc(&qp->events[event]);
+	return READ_ONCE(qp->class_stats[class]) ?: mad_class_stats_create(qp, class);
 }
 
-void mad_count_drop(struct mad_qp *qp, const struct ib_mad_hdr *hdr, enum mad_drop reason);
-void mad_drop(struct mad_qp *qp, struct mad_recv *recv, enum mad_drop reason);
+/* For the counters of every packet, whose writers are serialised anyway. */
+static inline void mad_tally(struct mad_stats *stats, enum mad_event event)
+{
+	atomic_long_set(&stats->events[event], atomic_long_read(&stats->events[event]) + 1);
+}
 
+/* Under qp->lock. */
+static inline void mad_tally_send(const struct mad_send *send, enum mad_event event)
+{
+	struct mad_agent *agent = mad_send_agent(send);
+
+	mad_tally(&agent->stats, event);
+	mad_tally(&agent->qp->stats, event);
+	mad_tally(mad_class_stats(agent->qp, mad_send_hdr(send)->mgmt_class), event);
+}
+
+/* For what concerns no class and no agent. */
+static inline void mad_count(struct mad_qp *qp, enum mad_event event)
+{
+	atomic_long_inc(&qp->stats.events[event]);
+}
+
+void mad_count_for(struct mad_agent *agent, enum mad_event event);
+void mad_count_class(struct mad_qp *qp, u8 class, enum mad_event event);
+void mad_count_send(const struct mad_send *send, enum mad_event event);
+void mad_count_timeout(struct mad_send *send);
+
+/* The first is for when only the header is left. @agent may be NULL. */
+void mad_count_drop(struct mad_qp *qp, const struct ib_mad_hdr *hdr, enum mad_drop reason);
+void mad_count_drop_of(struct mad_qp *qp, struct mad_agent *agent, const struct mad_recv *recv,
+		       enum mad_drop reason);
+/* These also free @recv. */
+void mad_drop(struct mad_qp *qp, struct mad_recv *recv, enum mad_drop reason);
+void mad_drop_for(struct mad_agent *agent, struct mad_recv *recv, enum mad_drop reason);
+
+/* debugfs.c */
 void mad_counters_init(void);
 void mad_counters_exit(void);
 

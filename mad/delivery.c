@@ -48,6 +48,7 @@ static unsigned int weight(const struct mad_recv *recv)
 
 void mad_deliver(struct mad_agent *agent, struct mad_recv *recv)
 {
+	mad_tally(&agent->stats, MAD_EVENT_RECEIVED);
 	agent->undelivered += weight(recv);
 	lane_add(&agent->lanes[MAD_WORK_RECEIVE], &recv->link);
 }
@@ -85,7 +86,6 @@ static void call_send_handler(struct mad_agent *agent, struct mad_send *send)
 	agent->outstanding--;
 	spin_unlock_irq(&agent->qp->lock);
 
-	mad_send_drop_ah(send, RDMA_DESTROY_AH_SLEEPABLE);
 	client->send_handler(client, &wc);
 	cond_resched();
 	spin_lock_irq(&agent->qp->lock);
@@ -115,7 +115,7 @@ static void call_recv_handler(struct mad_agent *agent, struct mad_recv *recv)
 			show_client_tid(recv, send);
 		client->recv_handler(client, recv->answers ? &send->buf : NULL, &recv->client);
 	} else {
-		mad_drop(agent->qp, recv, MAD_DROP_AGENT_GONE);
+		mad_drop_for(agent, recv, MAD_DROP_AGENT_GONE);
 	}
 	/* ib_umad refuses the TID until send_handler, and its user may be awake already. */
 	if (!send)

@@ -28,10 +28,10 @@ static unsigned long attribute_index(unsigned int method, u16 attribute)
 	return method << 16 | attribute;
 }
 
-/* @hdr must be a request. The claim is valid until the RCU read section ends. */
-struct mad_claim *mad_dispatch_find(struct mad_dispatch *dispatch, const struct ib_mad_hdr *hdr)
+/* The owner of @hdr if it had @method. It is valid until the RCU read section ends. */
+struct mad_claim *mad_dispatch_find_as(struct mad_dispatch *dispatch, const struct ib_mad_hdr *hdr,
+				       u8 method)
 {
-	unsigned int method = hdr->method & ~IB_MGMT_METHOD_RESP;
 	struct mad_service *service;
 	struct mad_class *class;
 	struct mad_claim *claim;

@@ -43,6 +43,14 @@ int mad_dispatch_reserve(struct mad_dispatch *dispatch, struct mad_claim *claim,
 			 struct mad_conflict *conflict);
 void mad_dispatch_publish(struct mad_dispatch *dispatch, struct mad_claim *claim);
 void mad_dispatch_remove(struct mad_dispatch *dispatch, struct mad_claim *claim);
-struct mad_claim *mad_dispatch_find(struct mad_dispatch *dispatch, const struct ib_mad_hdr *hdr);
+struct mad_claim *mad_dispatch_find_as(struct mad_dispatch *dispatch, const struct ib_mad_hdr *hdr,
+				       u8 method);
+
+/* @hdr must be a request. */
+static inline struct mad_claim *mad_dispatch_find(struct mad_dispatch *dispatch,
+						  const struct ib_mad_hdr *hdr)
+{
+	return mad_dispatch_find_as(dispatch, hdr, hdr->method & ~IB_MGMT_METHOD_RESP);
+}
 
 #endif

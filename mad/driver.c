@@ -20,7 +20,7 @@ struct mad_driver_result mad_driver_offer(struct mad_qp *qp, struct mad_recv *re
 	size_t length = port->mad_size;
 	u16 pkey_index = 0;
 
-	if (!device->ops.process_mad)
+	if (!device->ops.process_mad || qp->type == IB_QPT_UD)
 		return result;
 
 	/* Drivers fill in only part of a reply. */

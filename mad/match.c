@@ -7,7 +7,6 @@
  */
 #include <linux/random.h>
 #include <rdma/ib_cache.h>
-#include <rdma/opa_smi.h>
 
 #include "mad/agent.h"
 #include "mad/match.h"
@@ -33,7 +32,7 @@ void mad_match_init(void)
 	peer_multiplier = get_random_u64() | 1;
 }
 
-static u64 gid_peer(const union ib_gid *gid)
+u64 mad_gid_peer(const union ib_gid *gid)
 {
 	return siphash(gid, sizeof(*gid), &peer_key) | HASHED_PEER;
 }
@@ -41,12 +40,9 @@ static u64 gid_peer(const union ib_gid *gid)
 /* A response repeats the initial path of its request. */
 static u64 route_peer(const struct mad_port *port, const struct ib_mad_hdr *hdr)
 {
-	const struct opa_smp *opa_smp = (const void *)hdr;
 	const struct ib_smp *smp = (const void *)hdr;
-	const u8 *path = smp->initial_path;
+	const u8 *path = mad_initial_path(port->opa, hdr);
 
-	if (port->opa && hdr->class_version == OPA_SM_CLASS_VERSION)
-		path = opa_smp->route.dr.initial_path;
 	return siphash(path + 1, smp->hop_cnt % IB_SMP_MAX_PATH_HOPS, &peer_key) | HASHED_PEER;
 }
 
@@ -75,24 +71,34 @@ u64 mad_source_peer(const struct mad_port *port, const struct mad_recv *recv)
 	if (!(recv->wc.wc_flags & IB_WC_GRH))
 		return recv->wc.slid;
 	packet_gids(port, recv, &sgid, &dgid);
-	return gid_peer(&sgid);
+	return mad_gid_peer(&sgid);
 }
 
+struct mad_destination mad_destination_from(const struct rdma_ah_attr *attr)
+{
+	struct mad_destination to = {
+		.lid = rdma_ah_get_dlid(attr),
+		.sl = rdma_ah_get_sl(attr),
+		.path_bits = rdma_ah_get_path_bits(attr),
+		.has_grh = rdma_ah_get_ah_flags(attr) & IB_AH_GRH,
+		.known = true,
+	};
+
+	to.peer = to.has_grh ? mad_gid_peer(&attr->grh.dgid) : to.lid;
+	return to;
+}
+
+/* Where the client addressed @send. */
 struct mad_destination mad_destination_of(const struct mad_send *send)
 {
 	const struct mad_port *port = mad_send_agent(send)->qp->port;
-	struct mad_destination to = {};
 	struct rdma_ah_attr attr = {};
 
-	if (mad_is_directed(mad_send_hdr(send))) {
-		to.peer = route_peer(port, mad_send_hdr(send));
-	} else if (!rdma_query_ah(mad_send_ah(send), &attr)) {
-		to.known = true;
-		to.has_grh = rdma_ah_get_ah_flags(&attr) & IB_AH_GRH;
-		to.path_bits = rdma_ah_get_path_bits(&attr);
-		to.peer = to.has_grh ? gid_peer(&attr.grh.dgid) : rdma_ah_get_dlid(&attr);
-	}
-	return to;
+	if (mad_is_directed(mad_send_hdr(send)))
+		return (struct mad_destination){ .peer = route_peer(port, mad_send_hdr(send)) };
+	if (rdma_query_ah(send->buf.ah, &attr))
+		return (struct mad_destination){};
+	return mad_destination_from(&attr);
 }
 
 static u32 tid_hash(const struct mad_qp *qp, __be64 tid)
@@ -130,19 +136,18 @@ void mad_match_choose_tid(struct mad_send *send)
 	struct mad_agent *agent = mad_send_agent(send);
 	const struct ib_mad_hdr *hdr = mad_send_hdr(send);
 	struct mad_qp *qp = agent->qp;
-	unsigned long flags;
 	__be64 tid;
+
+	lockdep_assert_held(&qp->lock);
 
 	send->own_tid = agent->full_tid && !mad_is_response(hdr) && !is_cm_message(hdr);
 	if (!send->own_tid)
 		return;
 
-	spin_lock_irqsave(&qp->lock, flags);
 	do {
 		tid = tid_counter_next(&agent->tids, send->buf.mad_agent->hi_tid);
 	} while (agent->tids.wrapped &&
 		 tid_table_find(&qp->pending, tid_hash(qp, tid), has_tid, &tid));
-	spin_unlock_irqrestore(&qp->lock, flags);
 
 	send->wire_hdr = *hdr;
 	send->wire_hdr.tid = tid;
@@ -156,19 +161,24 @@ static bool can_be_answered(const struct mad_send *send)
 	return tid_number(hdr->tid) == send->buf.mad_agent->hi_tid && !is_cm_message(hdr);
 }
 
+/* Sets ->to and returns true, if there is any packet that could match @send. */
+bool mad_match_prepare(struct mad_send *send)
+{
+	bool can_match = is_request(mad_send_hdr(send)) ? can_be_answered(send) : !!send->segments;
+
+	if (can_match)
+		send->to = send->address ? send->address->to : mad_destination_of(send);
+	return can_match;
+}
+
+/* After mad_match_prepare() has returned true. */
 void mad_match_expect(struct mad_qp *qp, struct mad_send *send)
 {
 	const struct ib_mad_hdr *hdr = mad_send_wire_hdr(send);
-	bool request = is_request(hdr);
-	u32 hash;
+	u32 hash = tid_hash(qp, hdr->tid);
 
-	if (request ? !can_be_answered(send) : !send->segments)
-		return;
-
-	send->to = mad_destination_of(send);
-	hash = tid_hash(qp, hdr->tid);
 	tid_table_add(&qp->pending, &send->by_peer, peer_hash(hash, send->to.peer));
-	if (request)
+	if (is_request(hdr))
 		tid_table_add(&qp->pending, &send->by_tid, hash);
 }
 

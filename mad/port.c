@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/slab.h>
-#include <linux/wait_bit.h>
 
 #include "mad/qp.h"
 
@@ -21,7 +20,8 @@ static int create_qps(struct mad_port *port, mad_receive_fn receive)
 	for (qpn = 0; qpn <= 1; qpn++) {
 		if (!has_qp(port, qpn))
 			continue;
-		qp = mad_qp_create(port, qpn, receive);
+		qp = mad_qp_create(port, qpn ? IB_QPT_GSI : IB_QPT_SMI, IB_DEFAULT_PKEY_FULL,
+				   receive);
 		if (IS_ERR(qp))
 			return PTR_ERR(qp);
 		list_add_tail(&qp->link, &port->qps);
@@ -46,7 +46,10 @@ struct mad_port *mad_port_create(struct ib_device *device, u32 num, mad_receive_
 	port->mad_size = mad_port_mad_size(port, OPA_MGMT_BASE_VERSION);
 	INIT_LIST_HEAD(&port->qps);
 	INIT_LIST_HEAD(&port->link);
+	INIT_LIST_HEAD(&port->own_qps);
+	mad_settings_init(&port->settings);
 	mutex_init(&port->issm_mutex);
+	mutex_init(&port->own_qps_mutex);
 	kref_init(&port->kref);
 
 	port->pd = ib_alloc_pd(device, 0);
@@ -135,11 +138,6 @@ void mad_port_stop(struct mad_port *port)
 /* Gives the device back the last that a stopped port has of it. */
 void mad_port_destroy(struct mad_port *port)
 {
-	struct mad_qp *qp;
-
-	list_for_each_entry(qp, &port->qps, link)
-		mad_timers_stop(&qp->timers);
-	wait_var_event(&port->own_ahs, !atomic_read(&port->own_ahs));
 	ib_dealloc_pd(port->pd);
 	mad_port_put(port);
 }

@@ -27,12 +27,17 @@ struct mad_port {
 	struct list_head qps;		/* QP0, QP1 or both */
 
 	struct mad_settings settings;
+	u32 lid;			/* as of the last event; only where QP1 has steering */
 
 	struct mutex issm_mutex;	/* guards the next two */
 	unsigned int issm_holders;
 	bool stopped;
 
-	atomic_t own_ahs;		/* AHs of @pd that sends still have to destroy */
+	struct mutex own_qps_mutex;	/* guards the next two */
+	struct list_head own_qps;	/* the UD QPs of single agents, until they stop */
+	bool takes_own_qps;
+
+	struct ib_event_handler events;
 	struct list_head link;		/* in mad_ports */
 	struct kref kref;
 	struct rcu_head rcu;

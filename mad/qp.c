@@ -9,8 +9,9 @@
 
 /* security.c reads agent->qp->qp_type, even when an agent leaves after its QP. */
 static struct ib_qp closed_qps[] = {
-	{ .qp_num = 0, .qp_type = IB_QPT_SMI },
-	{ .qp_num = 1, .qp_type = IB_QPT_GSI },
+	[IB_QPT_SMI] = { .qp_num = 0, .qp_type = IB_QPT_SMI },
+	[IB_QPT_GSI] = { .qp_num = 1, .qp_type = IB_QPT_GSI },
+	[IB_QPT_UD] = { .qp_type = IB_QPT_UD },
 };
 
 /* Rate limited per QP, so that one port's trouble does not hide another's. */
@@ -37,10 +38,8 @@ static void qp_event(struct ib_event *event, void *context)
 	struct mad_qp *qp = context;
 
 	mad_qp_warn(qp, "%s\n", ib_event_msg(event->event));
-	if (event->event == IB_EVENT_QP_FATAL) {
-		WRITE_ONCE(qp->fatal_event, true);
-		mad_poller_kick(qp);
-	}
+	if (event->event == IB_EVENT_QP_FATAL)
+		mad_qp_request_rebuild(qp);
 }
 
 /*
@@ -53,7 +52,7 @@ static int create_hardware(struct mad_qp *qp)
 	struct ib_qp_init_attr attr = {
 		.event_handler = qp_event,
 		.qp_context = qp,
-		.qp_type = closed_qps[qp->qpn].qp_type,
+		.qp_type = qp->type,
 		.port_num = qp->port->num,
 		.sq_sig_type = IB_SIGNAL_ALL_WR,
 		.cap.max_send_wr = mad_send_queue_size,
@@ -73,10 +72,12 @@ static int create_hardware(struct mad_qp *qp)
 		ib_destroy_cq(qp->cq);
 		return PTR_ERR(qp->ibqp);
 	}
+	qp->qpn = qp->type == IB_QPT_UD ? qp->ibqp->qp_num : closed_qps[qp->type].qp_num;
 	return 0;
 }
 
-struct mad_qp *mad_qp_create(struct mad_port *port, unsigned int qpn, mad_receive_fn receive)
+struct mad_qp *mad_qp_create(struct mad_port *port, enum ib_qp_type type, u16 pkey,
+			     mad_receive_fn receive)
 {
 	struct mad_qp *qp;
 	int ret;
@@ -86,7 +87,8 @@ struct mad_qp *mad_qp_create(struct mad_port *port, unsigned int qpn, mad_receiv
 		return ERR_PTR(-ENOMEM);
 
 	qp->port = port;
-	qp->qpn = qpn;
+	qp->type = type;
+	qp->pkey = pkey;
 	qp->receive = receive;
 	qp->state = MAD_QP_NEW;
 	spin_lock_init(&qp->lock);
@@ -95,13 +97,16 @@ struct mad_qp *mad_qp_create(struct mad_port *port, unsigned int qpn, mad_receiv
 	INIT_LIST_HEAD(&qp->garbage);
 	mad_timers_init(&qp->timers, &qp->lock);
 	mad_dispatch_init(&qp->dispatch);
+	mad_dispatch_init(&qp->offers);
+	INIT_LIST_HEAD(&qp->redirections);
 	mad_recv_queue_init(&qp->rq);
 	mad_poller_init(qp);
 	qp->driver_output = kmalloc(port->mad_size, GFP_KERNEL);
+	qp->silence = kzalloc(sizeof(*qp->silence), GFP_KERNEL);
 
 	ret = tid_table_init(&qp->pending, &qp->lock);
 	if (!ret)
-		ret = qp->driver_output ? mad_send_queue_init(&qp->sq) : -ENOMEM;
+		ret = qp->driver_output && qp->silence ? mad_send_queue_init(&qp->sq) : -ENOMEM;
 	if (!ret)
 		ret = create_hardware(qp);
 	if (ret) {
@@ -145,7 +150,7 @@ void mad_qp_stop(struct mad_qp *qp)
 	/* The mutex keeps agents from leaving while their sends are cancelled. */
 	mutex_lock(&qp->dispatch.mutex);
 	spin_lock_irq(&qp->lock);
-	qp->ibqp = &closed_qps[qp->qpn];
+	qp->ibqp = &closed_qps[qp->type];
 	list_for_each_entry(agent, &qp->agents, link) {
 		mad_agent_public(agent)->qp = qp->ibqp;
 		mad_txn_cancel_all(agent);
@@ -170,6 +175,11 @@ void mad_qp_stop(struct mad_qp *qp)
 /* The memory stays for a grace period: see mad_txn_modify(). */
 void mad_qp_free(struct mad_qp *qp)
 {
+	unsigned int class;
+
+	for (class = 0; class < ARRAY_SIZE(qp->class_stats); class++)
+		kfree(qp->class_stats[class]);
+	kfree(qp->silence);
 	mad_recv_free_list(&qp->garbage);
 	tid_table_destroy(&qp->pending);
 	mad_send_queue_free(&qp->sq);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * QP0 or QP1 of one port. The two share nothing that could make one wait for
- * the other.
+ * QP0 or QP1 of one port, or a UD QP that one agent has to itself. They share
+ * nothing that could make one wait for another.
  *
  * One lock, qp->lock, guards all that moves: the send queue, every transaction,
  * the timers and the agents' queues. Nothing sleeps or calls a client under it.
@@ -16,12 +16,14 @@
 #include "mad/port.h"
 #include "mad/recv_queue.h"
 #include "mad/send_queue.h"
+#include "mad/stats.h"
 #include "mad/timers.h"
 #include "tid/table.h"
 
 #define MAD_POLL_BATCH	16
 
 struct mad_agent;
+struct mad_steering;
 struct rmpp_table;
 
 enum mad_qp_state {
@@ -43,12 +45,15 @@ struct mad_qp {
 
 	/* Fixed before the QP starts. */
 	struct mad_port *port;
-	struct list_head link;			/* in port->qps */
+	struct list_head link;			/* in port->qps or port->own_qps */
+	enum ib_qp_type type;
 	unsigned int qpn;
+	u16 pkey;
 	struct ib_cq *cq;
 	mad_receive_fn receive;
 	struct mad_agent *replier;		/* sends the layer's own replies */
 	struct rmpp_table *reassemblies;
+	struct mad_steering *steering;		/* only on QP1, and not on RoCE */
 
 	spinlock_t lock;			/* guards this group */
 	struct ib_qp *ibqp;			/* only names the QP's type once closed */
@@ -60,6 +65,7 @@ struct mad_qp {
 	struct list_head garbage;		/* receive buffers for the poller to free */
 	struct mad_timer poll_timer;
 	struct mad_timers timers;
+	struct mad_silence *silence;
 
 	/* The poller's. */
 	struct work_struct poller;
@@ -70,13 +76,25 @@ struct mad_qp {
 	struct ib_wc wcs[MAD_POLL_BATCH];
 
 	struct ratelimit_state log_limit;
-	bool fatal_event;			/* from the driver to the poller */
+	bool fatal_event;			/* asks the poller for a rebuild */
+	u16 pkey_index;				/* changes only in a rebuild */
 	struct mad_dispatch dispatch;
-	atomic_long_t events[MAD_EVENT_COUNT];
-	atomic_long_t drops[MAD_DROP_COUNT];
+	struct mad_dispatch offers;		/* what this port redirects elsewhere */
+	struct list_head redirections;		/* the same, under offers.mutex */
+
+	struct mad_stats stats;
+	struct mad_stats *class_stats[U8_MAX + 1];
+	struct mad_stats unread_stats;
 };
 
-struct mad_qp *mad_qp_create(struct mad_port *port, unsigned int qpn, mad_receive_fn receive);
+/* A UD QP needs this one too: no send could name it, with its top bit set. */
+static inline u32 mad_qp_qkey(const struct mad_qp *qp)
+{
+	return qp->type == IB_QPT_SMI ? 0 : IB_QP1_QKEY;
+}
+
+struct mad_qp *mad_qp_create(struct mad_port *port, enum ib_qp_type type, u16 pkey,
+			     mad_receive_fn receive);
 int mad_qp_start(struct mad_qp *qp);
 void mad_qp_stop(struct mad_qp *qp);
 void mad_qp_free(struct mad_qp *qp);
@@ -92,6 +110,7 @@ unsigned int mad_poller_poll(struct mad_qp *qp);
 int mad_qp_bring_up(struct mad_qp *qp);
 void mad_qp_fault(struct mad_qp *qp, unsigned int faults);
 void mad_qp_fatal(struct mad_qp *qp);
+void mad_qp_request_rebuild(struct mad_qp *qp);
 void mad_qp_recover(struct mad_qp *qp, bool cq_empty);
 
 #endif

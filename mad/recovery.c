@@ -7,6 +7,8 @@
  * repairs the QP and posts them again, so their owners notice nothing. Packets
  * flushed for no reason that could be repaired fail, and so cannot loop.
  */
+#include <rdma/ib_cache.h>
+
 #include "mad/counters.h"
 
 #define REBUILD_INTERVAL_MS	1000
@@ -20,12 +22,18 @@ static int set_state(struct mad_qp *qp, enum ib_qp_state state, struct ib_qp_att
 /* From the reset state to ready-to-send. */
 int mad_qp_bring_up(struct mad_qp *qp)
 {
-	struct ib_qp_attr attr = { .qkey = qp->qpn ? IB_QP1_QKEY : 0 };
+	struct ib_qp_attr attr = { .qkey = mad_qp_qkey(qp), .port_num = qp->port->num };
+	int ret, mask = IB_QP_PKEY_INDEX | IB_QP_QKEY;
 
-	if (ib_find_pkey(qp->port->device, qp->port->num, IB_DEFAULT_PKEY_FULL, &attr.pkey_index))
-		attr.pkey_index = 0;
+	ret = ib_find_cached_pkey(qp->port->device, qp->port->num, qp->pkey, &attr.pkey_index);
+	if (qp->type == IB_QPT_UD) {
+		if (ret)
+			return ret;
+		mask |= IB_QP_PORT;
+	}
+	WRITE_ONCE(qp->pkey_index, attr.pkey_index);
 
-	return set_state(qp, IB_QPS_INIT, &attr, IB_QP_PKEY_INDEX | IB_QP_QKEY) ?:
+	return set_state(qp, IB_QPS_INIT, &attr, mask) ?:
 	       set_state(qp, IB_QPS_RTR, &attr, 0) ?:
 	       set_state(qp, IB_QPS_RTS, &attr, IB_QP_SQ_PSN);
 }
@@ -45,6 +53,13 @@ void mad_qp_fatal(struct mad_qp *qp)
 	spin_lock_irq(&qp->lock);
 	mad_qp_fault(qp, MAD_FAULT_FATAL);
 	spin_unlock_irq(&qp->lock);
+}
+
+/* From any context. */
+void mad_qp_request_rebuild(struct mad_qp *qp)
+{
+	WRITE_ONCE(qp->fatal_event, true);
+	mad_poller_kick(qp);
 }
 
 static void resume(struct mad_qp *qp, enum mad_qp_state state, bool repost)

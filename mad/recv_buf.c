@@ -17,6 +17,7 @@ struct mad_recv *mad_recv_alloc(const struct mad_port *port, gfp_t gfp)
 		return NULL;
 
 	recv->large = port->opa;
+	recv->reply_qkey = IB_QP_SET_QKEY;
 	recv->holds = NULL;
 	recv->answers = false;
 	recv->client.wc = &recv->wc;
@@ -38,6 +39,7 @@ struct mad_recv *mad_recv_copy(const struct mad_port *port, const struct mad_rec
 	if (copy) {
 		copy->wc = recv->wc;
 		copy->grh = recv->grh;
+		copy->reply_qkey = recv->reply_qkey;
 		memcpy_and_pad(mad_recv_mad(copy), port->mad_size, mad_recv_mad(recv), length, 0);
 	}
 	return copy;

@@ -31,6 +31,7 @@ struct mad_recv {
 			bool routed;		/* for a reply: no directed-route step is due */
 		};
 	};
+	u32 reply_qkey;			/* that its sender's QP has */
 	bool large;
 
 	/* The device writes from here on, so no cache line is shared with the above. */

@@ -56,10 +56,14 @@ static void recv_done(struct ib_cq *cq, struct ib_wc *wc)
 	}
 
 	recv->wc = *wc;
+	/* Only QP0 and QP1 report one. */
+	if (unlikely(qp->type == IB_QPT_UD))
+		recv->wc.pkey_index = qp->pkey_index;
 	recv->holds = NULL;
 	recv->answers = false;
 	mad_recv_set_length(qp->port, recv, wc->byte_len - sizeof(struct ib_grh));
-	mad_count(qp, MAD_EVENT_RECEIVED);
+	mad_tally(&qp->stats, MAD_EVENT_RECEIVED);
+	mad_tally(mad_class_stats(qp, recv->hdr.mgmt_class), MAD_EVENT_RECEIVED);
 	mad_trace(receive, qp, &recv->hdr, wc->slid);
 	qp->receive(qp, recv);
 }

@@ -2,7 +2,6 @@
 /* The memory of a send. Nothing here sleeps unless the caller's GFP mask does. */
 #include <linux/sizes.h>
 #include <linux/slab.h>
-#include <linux/wait_bit.h>
 
 #include "mad/agent.h"
 #include "mad/counters.h"
@@ -33,7 +32,7 @@ void *mad_send_packet(struct mad_send *send, u32 number)
 	size_t offset = (size_t)(number - 1) * mad_size(send);
 
 	if (!send->segments)
-		return send->mad;
+		return send->wire_copy ?: send->mad;
 	return send->segments->chunks[offset / CHUNK_SIZE] + offset % CHUNK_SIZE;
 }
 
@@ -95,7 +94,7 @@ static u32 count_packets(struct mad_agent *agent, bool rmpp, int hdr_len, int da
 	if (hdr_len < IB_MGMT_RMPP_HDR || hdr_len >= size)
 		return 0;
 	if (data_len > (u64)mad_limit(message_kb) * SZ_1K) {
-		mad_count(agent->qp, MAD_EVENT_SEND_OVER_LIMIT);
+		mad_count_for(agent, MAD_EVENT_SEND_OVER_LIMIT);
 		return 0;
 	}
 	return DIV_ROUND_UP((u32)data_len, size - hdr_len) ?: 1;
@@ -114,6 +113,7 @@ static void init_send(struct mad_send *send, struct mad_agent *agent, int hdr_le
 	send->buf.hdr_len = hdr_len;
 	send->buf.data_len = data_len;
 	send->large = size == OPA_MGMT_MAD_SIZE;
+	send->remote_qkey = IB_QP_SET_QKEY;
 	send->length = size;
 	if (send->large && packets == 1)
 		send->length = max_t(int, hdr_len + data_len, IB_MGMT_MAD_HDR);
@@ -132,7 +132,7 @@ struct mad_send *mad_send_create(struct mad_agent *agent, bool rmpp, int hdr_len
 	if (!packets)
 		return ERR_PTR(-EINVAL);
 	if (!mad_agent_charge(agent, packets)) {
-		mad_count(agent->qp, MAD_EVENT_SEND_OVER_LIMIT);
+		mad_count_for(agent, MAD_EVENT_SEND_OVER_LIMIT);
 		return ERR_PTR(-ENOMEM);
 	}
 
@@ -169,37 +169,34 @@ int mad_send_copy_ah(struct mad_send *send)
 {
 	struct mad_qp *qp = mad_send_agent(send)->qp;
 	struct rdma_ah_attr attr = {};
-	struct ib_ah *ah;
+	struct mad_address *address;
 
 	lockdep_assert_held(&qp->lock);
 
 	/* No driver that lends its AH lacks the query. */
 	if (rdma_query_ah(send->buf.ah, &attr))
 		return 0;
-	/* mlx5 does not report the port. */
-	rdma_ah_set_port_num(&attr, qp->port->num);
 	attr.type = send->buf.ah->type;
 	attr.grh.sgid_attr = send->buf.ah->sgid_attr;
 
-	ah = rdma_create_ah(qp->port->pd, &attr, 0);
-	if (IS_ERR(ah))
-		return PTR_ERR(ah);
-	atomic_inc(&qp->port->own_ahs);
-	send->own_ah = ah;
+	address = mad_address_create(qp->port, &attr, sizeof(*address));
+	if (IS_ERR(address))
+		return PTR_ERR(address);
+	address->qpn = send->remote_qpn;
+	address->pkey_index = send->pkey_index;
+	send->address = address;
 	return 0;
 }
 
-void mad_send_drop_ah(struct mad_send *send, u32 flags)
+/* Frees what a post has added. The hardware has nothing of the send. */
+void mad_send_undo_post(struct mad_send *send)
 {
-	struct mad_port *port;
+	lockdep_assert_held(&mad_send_agent(send)->qp->lock);
 
-	if (likely(!send->own_ah))
-		return;
-	port = mad_send_agent(send)->qp->port;
-	rdma_destroy_ah(send->own_ah, flags);
-	send->own_ah = NULL;
-	if (atomic_dec_and_test(&port->own_ahs))
-		wake_up_var(&port->own_ahs);
+	mad_address_put(send->address);
+	send->address = NULL;
+	kfree(send->wire_copy);
+	send->wire_copy = NULL;
 }
 
 /* Type-safe for mad_txn_modify(). ib_umad copies the MAD from user space. */

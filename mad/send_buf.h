@@ -4,15 +4,18 @@
 
 #include <rdma/ib_mad.h>
 
+#include "mad/address.h"
 #include "mad/wheel.h"
 #include "tid/table.h"
 
 struct mad_agent;
+struct mad_detour;
 struct mad_qp;
 struct mad_segments;
 
 enum mad_send_state {
 	MAD_SEND_IDLE,			/* the client's */
+	MAD_SEND_HELD,			/* kept back by the QP's steering */
 	MAD_SEND_QUEUED,		/* has a packet waiting for the send queue */
 	MAD_SEND_IN_HARDWARE,		/* all that may be sent is on its way */
 	MAD_SEND_AWAITING_ACK,
@@ -28,12 +31,18 @@ struct mad_window {
 	u32 next;	/* the next to hand to the hardware */
 };
 
-/* Where a send went, as far as matching needs it: see match.c. */
-struct mad_destination {
-	u64 peer;
-	u8 path_bits;
-	bool has_grh;
-	bool known;
+/* The steering's own: see redirect/course.h. Times are the low bits of jiffies. */
+struct mad_course {
+	struct mad_detour *detour;
+	u32 deadline;		/* the end of the total time */
+	u32 wake_at;		/* the end of this attempt or back-off */
+	u32 trust_until;
+	u8 window;		/* of the pacer */
+	u8 round;
+	u8 place:2;		/* enum sa_place */
+	u8 trust:2;		/* enum course_trust */
+	u8 heard:1;		/* from its present address */
+	u8 moved:1;		/* has or had another address than the client's */
 };
 
 /*
@@ -48,6 +57,7 @@ struct mad_send {
 	/* Fixed at creation. */
 	struct mad_segments *segments;	/* NULL without RMPP */
 	u32 remote_qpn;
+	u32 remote_qkey;
 	u16 pkey_index;
 	u16 length;			/* of each packet on the wire */
 	bool large;
@@ -55,10 +65,14 @@ struct mad_send {
 	/* Fixed at post. */
 	u8 egress_port;
 	bool own_tid;			/* the wire has @wire_hdr's TID, not the client's */
-	struct ib_ah *own_ah;		/* a copy of buf.ah, if that will not last */
-	struct mad_destination to;
+	void *wire_copy;		/* from kmalloc(); goes out in place of the MAD */
 	u32 max_retries;
+	u64 posted_ns;
 
+	struct mad_address *address;	/* in place of buf.ah, the QP and the keys */
+	struct mad_destination to;	/* if a packet can match the send */
+	bool steered;
+	struct mad_course course;
 	enum mad_send_state state;
 	struct mad_window window;
 	u32 timeout_ms;
@@ -86,7 +100,7 @@ struct mad_send *mad_send_create(struct mad_agent *agent, bool rmpp, int hdr_len
 void mad_send_free(struct mad_send *send);
 void *mad_send_packet(struct mad_send *send, u32 number);
 int mad_send_copy_ah(struct mad_send *send);
-void mad_send_drop_ah(struct mad_send *send, u32 flags);
+void mad_send_undo_post(struct mad_send *send);
 
 static inline struct mad_send *mad_send_of(struct ib_mad_send_buf *buf)
 {
@@ -96,7 +110,22 @@ static inline struct mad_send *mad_send_of(struct ib_mad_send_buf *buf)
 /* The AH that may be used after post has returned. */
 static inline struct ib_ah *mad_send_ah(const struct mad_send *send)
 {
-	return send->own_ah ?: send->buf.ah;
+	return unlikely(send->address) ? send->address->ah : send->buf.ah;
+}
+
+static inline u32 mad_send_qpn(const struct mad_send *send)
+{
+	return unlikely(send->address) ? send->address->qpn : send->remote_qpn;
+}
+
+static inline u32 mad_send_qkey(const struct mad_send *send)
+{
+	return unlikely(send->address) ? send->address->qkey : send->remote_qkey;
+}
+
+static inline u16 mad_send_pkey_index(const struct mad_send *send)
+{
+	return unlikely(send->address) ? send->address->pkey_index : send->pkey_index;
 }
 
 static inline struct ib_mad_hdr *mad_send_hdr(const struct mad_send *send)

@@ -4,6 +4,7 @@
 #include "mad/agent.h"
 #include "mad/counters.h"
 #include "mad/limits.h"
+#include "mad/tap.h"
 #include "mad/transaction.h"
 
 /* One packet that the hardware may be reading. */
@@ -11,6 +12,7 @@ struct mad_slot {
 	struct ib_cqe cqe;
 	struct list_head link;
 	struct mad_send *send;
+	struct mad_address *address;	/* a reference, as the send may move on */
 	u64 dma;
 	unsigned int mapped;
 };
@@ -18,10 +20,10 @@ struct mad_slot {
 static_assert(offsetof(struct mad_send, mad) ==
 	      offsetof(struct mad_send, wire_hdr) + IB_MGMT_MAD_HDR);
 
-/* RMPP segments have headers of their own anyway. */
+/* RMPP segments and copies have headers of their own anyway. */
 static bool has_separate_header(const struct mad_send *send)
 {
-	return send->own_tid && !send->segments;
+	return send->own_tid && !send->segments && !send->wire_copy;
 }
 
 /* Never chained and always signalled: mlx4 and mlx5 need both for QP1. */
@@ -37,9 +39,9 @@ static int post_slot(struct mad_qp *qp, struct mad_slot *slot, struct ib_ah *ah)
 		.wr.opcode = IB_WR_SEND,
 		.wr.send_flags = IB_SEND_SIGNALED,
 		.ah = ah,
-		.remote_qpn = send->remote_qpn,
-		.remote_qkey = IB_QP_SET_QKEY,
-		.pkey_index = send->pkey_index,
+		.remote_qpn = mad_send_qpn(send),
+		.remote_qkey = mad_send_qkey(send),
+		.pkey_index = mad_send_pkey_index(send),
 		.port_num = send->egress_port ?: qp->port->num,
 	};
 	int ret;
@@ -54,9 +56,12 @@ static int post_slot(struct mad_qp *qp, struct mad_slot *slot, struct ib_ah *ah)
 	}
 
 	ret = ib_post_send(qp->ibqp, &wr.wr, NULL);
-	if (!ret)
-		list_move_tail(&slot->link, &qp->sq.posted);
-	return ret;
+	if (ret)
+		return ret;
+	list_move_tail(&slot->link, &qp->sq.posted);
+	mad_address_put(slot->address);
+	slot->address = mad_address_get(send->address);
+	return 0;
 }
 
 static void unmap_slot(struct mad_qp *qp, struct mad_slot *slot)
@@ -68,6 +73,8 @@ static void finish_slot(struct mad_qp *qp, struct mad_slot *slot, enum ib_wc_sta
 			u32 vendor_err)
 {
 	unmap_slot(qp, slot);
+	mad_address_put(slot->address);
+	slot->address = NULL;
 	list_move(&slot->link, &qp->sq.free);
 	mad_txn_packet_done(slot->send, status, vendor_err);
 }
@@ -114,8 +121,10 @@ int mad_send_queue_transmit(struct mad_qp *qp, struct mad_send *send, struct ib_
 		unmap_slot(qp, slot);
 		return ret;
 	}
-	mad_count(qp, MAD_EVENT_SENT);
+	mad_tally_send(send, MAD_EVENT_SENT);
 	mad_trace(transmit, qp, packet, send->window.next);
+	if (mad_tapped())
+		mad_tap_sent(send, mad_send_packet(send, send->window.next));
 	send->window.next++;
 	send->in_hardware++;
 	return 0;
@@ -151,6 +160,10 @@ void mad_send_queue_run(struct mad_qp *qp)
 
 	lockdep_assert_held(&qp->lock);
 
+	/* A send that fails here may release another, and that one the next. */
+	if (qp->sq.running)
+		return;
+	qp->sq.running = true;
 	while (!list_empty(&qp->sq.turns) && has_room(qp)) {
 		agent = list_first_entry(&qp->sq.turns, struct mad_agent, turn);
 		send = list_first_entry(&agent->backlog, struct mad_send, link);
@@ -162,6 +175,7 @@ void mad_send_queue_run(struct mad_qp *qp)
 		else
 			mad_txn_advance(send);
 	}
+	qp->sq.running = false;
 }
 
 static void send_done(struct ib_cq *cq, struct ib_wc *wc)
@@ -181,7 +195,7 @@ static void send_done(struct ib_cq *cq, struct ib_wc *wc)
 		list_move_tail(&slot->link, &qp->sq.flushed);
 		break;
 	default:
-		mad_count(qp, MAD_EVENT_SEND_ERROR);
+		mad_count_send(slot->send, MAD_EVENT_SEND_ERROR);
 		mad_qp_fault(qp, MAD_FAULT_SEND);
 		finish_slot(qp, slot, wc->status, wc->vendor_err);
 	}

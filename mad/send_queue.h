@@ -20,6 +20,7 @@ struct mad_send_queue {
 	struct list_head flushed;	/* waiting for the QP's repair */
 	struct list_head turns;		/* agents with a backlog */
 	u64 last_progress;		/* when a packet last left */
+	bool running;			/* inside mad_send_queue_run() */
 };
 
 int mad_send_queue_init(struct mad_send_queue *sq);

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/sched/clock.h>
+
 #include "mad/agent.h"
 #include "mad/counters.h"
 #include "mad/limits.h"
@@ -22,7 +24,11 @@ static void leave_state(struct mad_send *send)
 
 static void complete_if_released(struct mad_send *send)
 {
-	if (!send->in_hardware && !send->held)
+	if (send->in_hardware)
+		return;
+	if (unlikely(send->address || send->wire_copy))
+		mad_send_undo_post(send);
+	if (!send->held)
 		mad_deliver_completion(send);
 }
 
@@ -44,15 +50,22 @@ void mad_txn_end(struct mad_send *send, enum ib_wc_status status, u32 vendor_err
 	send->status = status;
 	send->vendor_err = vendor_err;
 	if (status == IB_WC_RESP_TIMEOUT_ERR)
-		mad_count(qp, MAD_EVENT_TIMED_OUT);
+		mad_count_timeout(send);
 	mad_trace(end, qp, mad_send_wire_hdr(send), status);
+	if (send->steered)
+		qp->steering->ended(send);
 	complete_if_released(send);
 }
 
 static void wait_in(struct mad_send *send, enum mad_send_state state, u32 ms)
 {
+	struct mad_qp *qp = qp_of(send);
+
 	send->state = state;
-	mad_timer_arm(&qp_of(send)->timers, &send->timer, ms);
+	if (send->steered && state != MAD_SEND_QUEUED)
+		mad_timer_arm_at(&qp->timers, &send->timer, qp->steering->waits(send, ms));
+	else
+		mad_timer_arm(&qp->timers, &send->timer, ms);
 }
 
 /* Enters the state that the window calls for. A wait starts afresh. */
@@ -63,7 +76,7 @@ void mad_txn_advance(struct mad_send *send)
 
 	lockdep_assert_held(&qp_of(send)->lock);
 
-	if (more && send->state == MAD_SEND_QUEUED)
+	if (send->state == MAD_SEND_HELD || (more && send->state == MAD_SEND_QUEUED))
 		return;
 	leave_state(send);
 	send->state = MAD_SEND_IN_HARDWARE;
@@ -92,35 +105,73 @@ static void check_stall(struct mad_qp *qp, struct mad_send *send)
 		mad_timer_arm_at(&qp->timers, &send->timer, deadline);
 		return;
 	}
-	mad_count(qp, MAD_EVENT_SEND_STALLED);
+	mad_count_send(send, MAD_EVENT_SEND_STALLED);
 	mad_txn_end(send, IB_WC_RESP_TIMEOUT_ERR, 0);
 }
 
-static void retry(struct mad_qp *qp, struct mad_send *send)
+/* Keeps the send from sending anything more until mad_txn_resume(). */
+void mad_txn_hold(struct mad_send *send, u64 until)
+{
+	leave_state(send);
+	send->state = MAD_SEND_HELD;
+	mad_timer_arm_at(&qp_of(send)->timers, &send->timer, until);
+}
+
+/* Sends what the window calls for. */
+void mad_txn_resume(struct mad_send *send)
+{
+	if (send->state == MAD_SEND_HELD)
+		send->state = MAD_SEND_IN_HARDWARE;
+	mad_txn_advance(send);
+	mad_send_queue_run(qp_of(send));
+}
+
+/* Takes the window back to the last ACK, if the send may be repeated. */
+bool mad_txn_spend_retry(struct mad_send *send)
 {
 	/* A request that was acknowledged in full has arrived; only its response is late. */
-	if (!send->retries_left || send->window.acked == send->window.count) {
-		mad_txn_end(send, IB_WC_RESP_TIMEOUT_ERR, 0);
-		return;
-	}
+	if (!send->retries_left || send->window.acked == send->window.count)
+		return false;
 	send->retries_left--;
 	send->buf.retries++;
-	mad_count(qp, MAD_EVENT_RETRIED);
-	mad_trace(retry, qp, mad_send_wire_hdr(send), send->retries_left);
-
+	mad_count_send(send, MAD_EVENT_RETRIED);
+	mad_trace(retry, qp_of(send), mad_send_wire_hdr(send), send->retries_left);
 	send->window.next = send->window.acked + 1;
-	mad_txn_advance(send);
-	mad_send_queue_run(qp);
+	return true;
+}
+
+/* Takes the window back to its start, at no cost in retries. */
+void mad_txn_rewind(struct mad_send *send)
+{
+	send->window = (struct mad_window){ .count = send->window.count, .end = 1, .next = 1 };
+}
+
+/* Takes over a reference on @address, which is NULL for the client's. */
+void mad_txn_readdress(struct mad_send *send, struct mad_address *address)
+{
+	struct mad_qp *qp = qp_of(send);
+
+	mad_match_forget(qp, send);
+	mad_address_put(send->address);
+	send->address = address;
+	if (mad_match_prepare(send))
+		mad_match_expect(qp, send);
+	mad_txn_rewind(send);
 }
 
 static void timer_expired(struct mad_timer *timer)
 {
 	struct mad_send *send = container_of(timer, struct mad_send, timer);
+	struct mad_qp *qp = qp_of(send);
 
 	if (send->state == MAD_SEND_QUEUED)
-		check_stall(qp_of(send), send);
+		check_stall(qp, send);
+	else if (send->steered)
+		qp->steering->expired(send);
+	else if (mad_txn_spend_retry(send))
+		mad_txn_resume(send);
 	else
-		retry(qp_of(send), send);
+		mad_txn_end(send, IB_WC_RESP_TIMEOUT_ERR, 0);
 }
 
 static void become_live(struct mad_send *send)
@@ -134,37 +185,50 @@ static void become_live(struct mad_send *send)
 	WRITE_ONCE(send->live_on, agent->qp);
 }
 
+static void take_terms(struct mad_send *send)
+{
+	send->timeout_ms = send->buf.timeout_ms;
+	send->max_retries = send->buf.retries;
+	send->retries_left = send->buf.retries;
+	send->buf.retries = 0;
+	if (send->timeout_ms)
+		send->posted_ns = local_clock();
+}
+
 /*
  * Posts an idle send, of which the receiver takes @window packets for a start.
- * If this fails, the send is still idle.
+ * @can_match is from mad_match_prepare(). If this fails, the send is still idle.
  */
-int mad_txn_start(struct mad_send *send, u32 window)
+int mad_txn_start(struct mad_send *send, u32 window, bool can_match)
 {
 	struct mad_qp *qp = qp_of(send);
 	int ret;
 
 	lockdep_assert_held(&qp->lock);
 
-	send->window.acked = 0;
+	mad_txn_rewind(send);
 	send->window.end = window;
-	send->window.next = 1;
 	if (mad_send_queue_takes_now(qp)) {
-		ret = mad_send_queue_transmit(qp, send, send->buf.ah);
+		ret = mad_send_queue_transmit(qp, send, mad_send_ah(send));
 		if (ret)
 			return ret;
 	}
 
-	send->timeout_ms = send->buf.timeout_ms;
-	send->max_retries = send->buf.retries;
-	send->retries_left = send->buf.retries;
-	send->buf.retries = 0;
-
+	take_terms(send);
 	become_live(send);
-	if (send->timeout_ms || send->segments)
+	if (can_match)
 		mad_match_expect(qp, send);
-	mad_txn_advance(send);
-	mad_send_queue_run(qp);
+	mad_txn_resume(send);
 	return 0;
+}
+
+/* Posts a request that can match, but sends nothing. mad_txn_hold() must follow. */
+void mad_txn_start_held(struct mad_send *send)
+{
+	mad_txn_rewind(send);
+	take_terms(send);
+	become_live(send);
+	mad_match_expect(qp_of(send), send);
 }
 
 static void hold_for(struct mad_send *send, struct mad_recv *recv)
@@ -185,18 +249,36 @@ void mad_txn_start_local(struct mad_send *send, struct mad_recv *result)
 /* An SMP that went to an agent of this port waits for its response, once. */
 void mad_txn_await_local(struct mad_send *send)
 {
-	send->timeout_ms = send->buf.timeout_ms;
+	take_terms(send);
 	send->retries_left = 0;
-	send->buf.retries = 0;
 	send->window = (struct mad_window){ .count = 1, .end = 1, .next = 2 };
 	become_live(send);
-	mad_match_expect(qp_of(send), send);
+	if (mad_match_prepare(send))
+		mad_match_expect(qp_of(send), send);
 	mad_txn_advance(send);
+}
+
+static void add_time(struct mad_stats *stats, unsigned int bucket, u64 us)
+{
+	stats->response_times[bucket]++;
+	stats->total_response_us += us;
+}
+
+static void count_response_time(struct mad_send *send)
+{
+	/* The clocks of two CPUs may differ a little. */
+	u64 us = div_u64(max_t(s64, local_clock() - send->posted_ns, 0), NSEC_PER_USEC);
+	unsigned int bucket = mad_time_bucket(us);
+
+	add_time(&mad_send_agent(send)->stats, bucket, us);
+	add_time(mad_class_stats(qp_of(send), mad_send_hdr(send)->mgmt_class), bucket, us);
 }
 
 /* The caller queues @response to the send's agent before it drops the lock. */
 void mad_txn_answered(struct mad_send *send, struct mad_recv *response)
 {
+	if (likely(send->timeout_ms))
+		count_response_time(send);
 	response->answers = true;
 	hold_for(send, response);
 	mad_txn_end(send, IB_WC_SUCCESS, 0);
@@ -223,19 +305,17 @@ void mad_txn_refused(struct mad_send *send)
 {
 	bool waits = send->timeout_ms || send->segments;
 
-	mad_count(qp_of(send), MAD_EVENT_SEND_ERROR);
+	mad_count_send(send, MAD_EVENT_SEND_ERROR);
 	mad_txn_end(send, waits ? IB_WC_RESP_TIMEOUT_ERR : IB_WC_LOC_QP_OP_ERR, 0);
 }
 
 /* An ACK has moved the window; with @progress, it acknowledged new segments. */
 void mad_txn_acked(struct mad_send *send, bool progress)
 {
-	struct mad_qp *qp = qp_of(send);
-
 	if (progress)
 		send->retries_left = send->max_retries;
 	mad_txn_advance(send);
-	mad_send_queue_run(qp);
+	mad_send_queue_run(qp_of(send));
 }
 
 /* The agent's posts must fail by now, since this drops the lock on the way. */
@@ -257,10 +337,15 @@ void mad_txn_cancel_all(struct mad_agent *agent)
 
 static void set_timeout(struct mad_qp *qp, struct mad_send *send, u32 timeout_ms)
 {
-	if (!send->timeout_ms && !send->segments)
-		mad_match_expect(qp, send);
+	if (!send->timeout_ms) {
+		send->posted_ns = local_clock();
+		if (!send->segments && mad_match_prepare(send))
+			mad_match_expect(qp, send);
+	}
 	send->timeout_ms = timeout_ms;
 	send->buf.timeout_ms = timeout_ms;
+	if (send->steered)
+		qp->steering->modified(send);
 	mad_txn_advance(send);
 }
 

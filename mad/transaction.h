@@ -13,7 +13,22 @@
 #include "mad/recv_buf.h"
 #include "mad/send_buf.h"
 
-int mad_txn_start(struct mad_send *send, u32 window);
+/* The layer above takes over the deadlines of each send that it has marked as steered. */
+struct mad_steering {
+	/* The send starts to wait for @ms. Returns when its timer is to expire. */
+	u64 (*waits)(struct mad_send *send, u32 ms);
+	void (*expired)(struct mad_send *send);
+	void (*modified)(struct mad_send *send);
+	void (*ended)(struct mad_send *send);
+};
+
+int mad_txn_start(struct mad_send *send, u32 window, bool can_match);
+void mad_txn_start_held(struct mad_send *send);
+void mad_txn_hold(struct mad_send *send, u64 until);
+void mad_txn_resume(struct mad_send *send);
+bool mad_txn_spend_retry(struct mad_send *send);
+void mad_txn_rewind(struct mad_send *send);
+void mad_txn_readdress(struct mad_send *send, struct mad_address *address);
 void mad_txn_start_local(struct mad_send *send, struct mad_recv *result);
 void mad_txn_await_local(struct mad_send *send);
 void mad_txn_advance(struct mad_send *send);

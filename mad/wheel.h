@@ -45,6 +45,11 @@ static inline void mad_timer_init(struct mad_timer *timer, void (*expire)(struct
 	timer->expire = expire;
 }
 
+static inline bool mad_timer_armed(const struct mad_timer *timer)
+{
+	return !list_empty(&timer->link);
+}
+
 static inline void mad_timer_disarm(struct mad_timer *timer)
 {
 	list_del_init(&timer->link);

@@ -5,6 +5,26 @@
 
 #include <madcore/compat.h>
 #include <rdma/ib_mad.h>
+#include <rdma/opa_smi.h>
+
+/* In the first word of a GRH. */
+#define MAD_GRH_VERSION		(6U << 28)
+#define MAD_GRH_TCLASS_SHIFT	20
+
+/* Of the SA's attributes, only what the layer reads or writes. */
+struct mad_path_record {
+	__be64 service_id;
+	union ib_gid dgid;
+	union ib_gid sgid;
+	__be16 dlid;
+	__be16 slid;
+	__be32 flow_hops;
+	u8 traffic_class;
+	u8 num_paths;
+	__be16 pkey;
+	__be16 qos_sl;
+	u8 mtu;
+} __packed;
 
 static inline bool mad_is_response(const struct ib_mad_hdr *hdr)
 {
@@ -21,6 +41,13 @@ static inline bool mad_class_is_smp(u8 class)
 static inline bool mad_is_directed(const struct ib_mad_hdr *hdr)
 {
 	return hdr->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE;
+}
+
+static inline const u8 *mad_initial_path(bool opa_port, const struct ib_mad_hdr *hdr)
+{
+	if (opa_port && hdr->class_version == OPA_SM_CLASS_VERSION)
+		return ((const struct opa_smp *)hdr)->route.dr.initial_path;
+	return ((const struct ib_smp *)hdr)->initial_path;
 }
 
 static inline bool mad_class_has_oui(u8 class)

@@ -44,7 +44,7 @@ static void send_control(struct mad_qp *qp, const struct mad_recv *packet,
 
 	reply = mad_recv_copy(qp->port, packet, mad_data_offset(packet->hdr.mgmt_class));
 	if (!reply) {
-		mad_count_drop(qp, &packet->hdr, MAD_DROP_NO_MEMORY);
+		mad_count_drop_of(qp, NULL, packet, MAD_DROP_NO_MEMORY);
 		return;
 	}
 	reply->hdr.method ^= IB_MGMT_METHOD_RESP;

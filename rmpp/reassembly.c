@@ -174,7 +174,7 @@ static void abandon(struct rmpp_reassembly *reassembly, enum mad_drop reason, u8
 
 	if (!is_finished(reassembly)) {
 		first = mad_recv_of_packet(reassembly->rx.in_order.next);
-		mad_count_drop(qp, &first->hdr, reason);
+		mad_count_drop_of(qp, reassembly->agent, first, reason);
 		if (status && qp->state != MAD_QP_CLOSED)
 			rmpp_send_abort(qp, first, status);
 	}
@@ -307,7 +307,8 @@ struct mad_recv *rmpp_reassemble(struct rmpp_reassembly *reassembly, struct mad_
 	if (opens)
 		reassembly = create(agent, segment);
 	if (!reassembly) {
-		mad_drop(qp, segment, opens ? MAD_DROP_NO_MEMORY : MAD_DROP_RMPP_NO_TRANSFER);
+		mad_drop_for(agent, segment,
+			     opens ? MAD_DROP_NO_MEMORY : MAD_DROP_RMPP_NO_TRANSFER);
 		return NULL;
 	}
 
@@ -317,10 +318,10 @@ struct mad_recv *rmpp_reassemble(struct rmpp_reassembly *reassembly, struct mad_
 		rmpp_send_ack(qp, segment, reassembly->rx.acked, reassembly->rx.window_end);
 		fallthrough;
 	case RMPP_SEGMENT_DUPLICATE:
-		mad_drop(qp, segment, MAD_DROP_RMPP_DUPLICATE);
+		mad_drop_for(agent, segment, MAD_DROP_RMPP_DUPLICATE);
 		return NULL;
 	case RMPP_SEGMENT_PAST_WINDOW:
-		mad_drop(qp, segment, MAD_DROP_RMPP_PAST_WINDOW);
+		mad_drop_for(agent, segment, MAD_DROP_RMPP_PAST_WINDOW);
 		return NULL;
 	default:
 		return keep(reassembly, segment, verdict);

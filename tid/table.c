@@ -61,7 +61,7 @@ static void resize(struct work_struct *work)
 	unsigned int bits;
 
 	spin_lock_irq(table->lock);
-	bits = clamp(fls(table->count) + 1, TABLE_MIN_BITS, TABLE_MAX_BITS);
+	bits = clamp(fls(table->count), TABLE_MIN_BITS, TABLE_MAX_BITS);
 	spin_unlock_irq(table->lock);
 
 	/* Only this work changes ->buckets. Without memory, chains just get longer. */

@@ -28,10 +28,10 @@ DECLARE_EVENT_CLASS(mad_packet,
 		__field(u64, tid)
 		__field(u32, device)
 		__field(u32, port)
+		__field(u32, qpn)
 		__field(u32, detail)
 		__field(u16, attribute)
 		__field(u16, status)
-		__field(u8, qpn)
 		__field(u8, class)
 		__field(u8, method)
 	),

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The redirects that a port remembers, under the lock of its QP1. */
+#ifndef MADCORE_REDIRECT_CACHE_H
+#define MADCORE_REDIRECT_CACHE_H
+
+#include <linux/xarray.h>
+
+#include "mad/address.h"
+#include "mad/qp.h"
+#include "redirect/admin.h"
+
+struct redirect_key {
+	u64 peer;
+	u32 lid;
+	u32 qpn;
+	u32 service;		/* the OUI above the class */
+} __packed __aligned(4);
+
+/*
+ * A target, with its AH ready. Every address of a steered send is one of these,
+ * cached or not. The cache holds a reference, and so does each send on its way.
+ */
+struct redirect_entry {
+	struct mad_address address;
+	struct tid_entry by_key;
+	struct redirect_key key;
+	u32 id;
+	u32 learnt_at;		/* jiffies */
+	u32 hits;
+	union ib_gid origin_gid[];	/* one, if the key stands for a GID */
+};
+
+struct redirect_cache {
+	struct mad_qp *qp;
+	struct tid_table index;
+	/* IDs go round in the order of learning. Permanent entries have the upper half. */
+	struct xarray by_id;
+	u32 next_id;
+	u32 oldest_id;		/* no learnt entry is older */
+	struct mad_timer ageing;
+};
+
+int redirect_cache_init(struct redirect_cache *cache, struct mad_qp *qp);
+void redirect_cache_destroy(struct redirect_cache *cache);
+
+struct redirect_entry *redirect_entry_create(struct mad_port *port,
+					     const struct madcore_target *target,
+					     const union ib_gid *origin_gid);
+struct madcore_target redirect_entry_target(const struct redirect_entry *entry);
+struct redirect_record redirect_entry_record(const struct redirect_cache *cache,
+					     const struct redirect_entry *entry);
+bool redirect_entry_is_permanent(const struct redirect_entry *entry);
+
+struct redirect_entry *redirect_cache_find(struct redirect_cache *cache,
+					   const struct redirect_key *key);
+int redirect_cache_add(struct redirect_cache *cache, const struct redirect_key *key,
+		       struct redirect_entry *entry, bool permanent);
+void redirect_cache_remove(struct redirect_cache *cache, struct redirect_entry *entry);
+struct redirect_entry *redirect_cache_next(struct redirect_cache *cache, unsigned long *cursor);
+
+static inline struct redirect_entry *redirect_entry_of(struct mad_address *address)
+{
+	return container_of(address, struct redirect_entry, address);
+}
+
+static inline u32 redirect_key_service(u8 class, u32 oui)
+{
+	return oui << 8 | class;
+}
+
+#endif

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The course of a request that does not simply go where its client sent it, when
+ * its client said. All of this is under the lock of QP1.
+ *
+ * A request becomes steered at post, if it is paced or its destination has a
+ * cached target, or later, by a redirect or BUSY. From then on it has a deadline,
+ * the end of its caller's total time, and course.c sets its timer.
+ */
+#ifndef MADCORE_REDIRECT_COURSE_H
+#define MADCORE_REDIRECT_COURSE_H
+
+#include "mad/recv_buf.h"
+#include "mad/wire.h"
+#include "redirect/service.h"
+
+#define REDIRECT_MAX_HOPS	8
+
+/* Whether the present address is from the cache, and thus may be stale. */
+enum course_trust {
+	COURSE_FIRST_HAND,
+	COURSE_CACHED,
+	COURSE_CACHED_WAITING,	/* until ->trust_until */
+};
+
+/* An address that has redirected the request. */
+struct course_stop {
+	u64 peer;
+	u32 lid;
+	u32 qpn;
+	u16 pkey_index;
+	u8 sl;
+};
+
+/* Exists from a request's first redirect or BUSY to its end. */
+struct mad_detour {
+	struct course_stop stops[REDIRECT_MAX_HOPS];
+	u8 hops;
+	u8 busy_replies;
+	bool hearsay;			/* a redirect came from elsewhere than we asked */
+	struct mad_recv *last_busy;	/* from the present address */
+	struct mad_send *lookup;	/* its context[0] is the request, while both last */
+	struct madcore_target wanted;	/* what @lookup is for */
+};
+
+/* course.c */
+extern const struct mad_steering course_steering;
+int course_post(struct mad_send *send);
+bool course_heard(struct mad_send *send, struct mad_recv *packet);
+bool course_intercept(struct mad_send *send, struct mad_recv *response);
+
+struct mad_detour *course_detour(struct mad_send *send);
+bool course_came_from_address(const struct mad_send *send, const struct mad_recv *packet);
+u32 course_time_left(const struct mad_send *send);
+void course_hold(struct mad_send *send, u32 jiffies);
+void course_move(struct mad_send *send, struct mad_address *address);
+void course_forget_target(struct mad_send *send);
+void course_give_up(struct mad_send *send);
+
+/* follow.c */
+void follow_redirect(struct mad_send *send, struct mad_recv *redirect);
+void follow_lookup(struct mad_send *send, u32 lid);
+
+/* busy.c */
+bool busy_back_off(struct mad_send *send, struct mad_recv *busy);
+
+/* lookup.c */
+int lookup_start(struct mad_send *send);
+void lookup_abandon(struct mad_detour *detour);
+extern const struct madcore_agent_attr lookup_agent_attr;
+
+static inline struct mad_qp *course_qp(const struct mad_send *send)
+{
+	return mad_send_agent(send)->qp;
+}
+
+static inline struct redirect_service *course_service(const struct mad_send *send)
+{
+	return redirect_service_of(course_qp(send));
+}
+
+/* For a send that has been through mad_match_prepare() with success. */
+static inline bool course_applies(const struct mad_send *send, u32 timeout_ms)
+{
+	const struct ib_mad_hdr *hdr = mad_send_hdr(send);
+
+	return course_qp(send)->steering && timeout_ms && send->to.known &&
+	       !mad_is_response(hdr) && hdr->mgmt_class != IB_MGMT_CLASS_CM &&
+	       !mad_class_is_smp(hdr->mgmt_class) && !(send->buf.mad_agent->flags & IB_MAD_USER_RMPP);
+}
+
+/* False for the common request, which mad_txn_start() can have at once. */
+static inline bool course_may_differ(const struct mad_send *send)
+{
+	const struct mad_qp *qp = course_qp(send);
+
+	return qp->steering && (mad_send_hdr(send)->mgmt_class == IB_MGMT_CLASS_SUBN_ADM ||
+				redirect_service_of(qp)->cache.index.count) &&
+	       course_applies(send, send->buf.timeout_ms);
+}
+
+#endif

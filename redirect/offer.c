@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <madcore/mad.h>
+#include <rdma/ib_cache.h>
+
+#include "mad/counters.h"
+#include "mad/wire.h"
+#include "redirect/offer.h"
+#include "redirect/target.h"
+
+/* A redirection covers every method, and is filed under this one. */
+#define ANY_METHOD		0
+#define MAX_REDIRECTIONS	256
+
+/* The rest expect no answer, or belong to a transfer that is under way here. */
+static bool may_be_redirected(const struct ib_mad_hdr *hdr)
+{
+	const struct ib_rmpp_hdr *rmpp = mad_rmpp_hdr(hdr);
+
+	if (mad_is_response(hdr) || hdr->method == IB_MGMT_METHOD_SEND ||
+	    hdr->method == IB_MGMT_METHOD_TRAP || hdr->method == IB_MGMT_METHOD_REPORT)
+		return false;
+	return !mad_rmpp_active(hdr) ||
+	       (rmpp->rmpp_type == IB_MGMT_RMPP_TYPE_DATA && rmpp->seg_num == cpu_to_be32(1));
+}
+
+static bool choose_target(struct mad_qp *qp, const struct mad_recv *request, u8 lmc,
+			  struct madcore_target *target)
+{
+	const struct madcore_redirection *redirection;
+	struct mad_claim *claim;
+
+	rcu_read_lock();
+	claim = mad_dispatch_find_as(&qp->offers, &request->hdr, ANY_METHOD);
+	if (claim) {
+		redirection = container_of(claim, struct madcore_redirection, claim);
+		*target = redirection->targets[(request->wc.slid >> lmc) % redirection->num_targets];
+	}
+	rcu_read_unlock();
+	return claim;
+}
+
+/* Constants would be wrong on a fabric with partitions, SLs or routers. */
+static int complete_from_request(struct madcore_target *target, const struct mad_port *port,
+				 u32 base_lid, const struct mad_recv *request)
+{
+	u32 flow = be32_to_cpu(request->grh.version_tclass_flow);
+	bool has_grh = request->wc.wc_flags & IB_WC_GRH;
+
+	if (!target->lid && !redirect_target_has_gid(target)) {
+		target->lid = base_lid | request->wc.dlid_path_bits;
+		if (has_grh)
+			memcpy(target->gid, request->grh.dgid.raw, sizeof(target->gid));
+	}
+	if (!(target->flags & MADCORE_TARGET_SL))
+		target->sl = request->wc.sl;
+	if (!(target->flags & MADCORE_TARGET_FLOW) && has_grh) {
+		target->traffic_class = flow >> MAD_GRH_TCLASS_SHIFT;
+		target->flow_label = flow & IB_GRH_FLOWLABEL_MASK;
+	}
+	target->qkey = target->qkey ?: IB_QP1_QKEY;
+	if (target->pkey)
+		return 0;
+	return ib_get_cached_pkey(port->device, port->num, request->wc.pkey_index, &target->pkey);
+}
+
+static bool is_here(const struct madcore_target *target, u32 base_lid, u8 lmc)
+{
+	if (target->qpn != 1)
+		return false;
+	return target->lid ? target->lid >> lmc == base_lid >> lmc : !redirect_target_has_gid(target);
+}
+
+bool __redirect_offer(struct mad_qp *qp, struct mad_recv *request)
+{
+	u32 base_lid = READ_ONCE(qp->port->lid);
+	bool opa = request->client.mad_seg_size == OPA_MGMT_MAD_SIZE;
+	struct mad_port *port = qp->port;
+	struct madcore_target target;
+	u8 lmc;
+
+	if (!may_be_redirected(&request->hdr) || ib_get_cached_lmc(port->device, port->num, &lmc) ||
+	    !choose_target(qp, request, lmc, &target) || is_here(&target, base_lid, lmc) ||
+	    complete_from_request(&target, port, base_lid, request))
+		return false;
+
+	mad_count_class(qp, request->hdr.mgmt_class, MAD_EVENT_REDIRECT_SENT);
+	redirect_target_write(&request->hdr, opa, &target);
+	return true;
+}
+
+static const char *complaint(const struct mad_port *port,
+			     const struct madcore_redirection_attr *attr)
+{
+	const char *text = redirect_class_complaint(attr->mgmt_class, attr->oui);
+	unsigned int i;
+
+	if (attr->num_attributes > MADCORE_MAX_ATTRIBUTES ||
+	    (attr->num_attributes && !attr->attributes))
+		return "the list of attributes is missing or too long";
+	if (!attr->num_targets || attr->num_targets > MADCORE_MAX_TARGETS || !attr->targets)
+		return "the list of targets is missing or too long";
+	for (i = 0; i < attr->num_targets && !text; i++)
+		text = redirect_target_complaint(&attr->targets[i], port->opa);
+	return text;
+}
+
+/* The attributes follow the targets, so that one RCU callback frees all. */
+static struct madcore_redirection *create(const struct madcore_redirection_attr *attr)
+{
+	size_t attributes_size = attr->num_attributes * sizeof(*attr->attributes);
+	struct madcore_redirection *redirection;
+	struct mad_claim *claim;
+
+	redirection = kvzalloc(struct_size(redirection, targets, attr->num_targets) +
+			       attributes_size, GFP_KERNEL);
+	if (!redirection)
+		return NULL;
+	redirection->num_targets = attr->num_targets;
+	memcpy(redirection->targets, attr->targets, attr->num_targets * sizeof(*attr->targets));
+
+	claim = &redirection->claim;
+	claim->version = attr->class_version;
+	claim->class = attr->mgmt_class;
+	claim->oui = attr->oui;
+	__set_bit(ANY_METHOD, claim->methods);
+	claim->num_attributes = attr->num_attributes;
+	if (attributes_size)
+		claim->attributes = memcpy(redirection->targets + attr->num_targets,
+					   attr->attributes, attributes_size);
+	return redirection;
+}
+
+static int publish(struct mad_qp *qp, struct madcore_redirection *redirection)
+{
+	struct madcore_redirection *other;
+	char owner[MAD_OWNER_TEXT_SIZE];
+	struct mad_conflict conflict;
+	unsigned int count = 0;
+	int ret;
+
+	lockdep_assert_held(&qp->offers.mutex);
+
+	list_for_each_entry(other, &qp->redirections, link)
+		if (++count == MAX_REDIRECTIONS)
+			return -ENOSPC;
+	ret = mad_dispatch_reserve(&qp->offers, &redirection->claim, &conflict);
+	if (ret == -EINVAL) {
+		other = container_of(conflict.owner, struct madcore_redirection, claim);
+		mad_qp_warn(qp, "class 0x%02x is redirected already, by %s\n",
+			    redirection->claim.class, mad_owner_text(&other->owner, owner));
+	}
+	if (ret)
+		return ret;
+	mad_dispatch_publish(&qp->offers, &redirection->claim);
+	list_add_tail(&redirection->link, &qp->redirections);
+	return 0;
+}
+
+struct madcore_redirection *redirect_offer_start(struct mad_port *port,
+						 const struct madcore_redirection_attr *attr,
+						 const void *caller)
+{
+	struct mad_qp *qp = mad_port_qp(port, 1);
+	struct madcore_redirection *redirection;
+	const char *fault;
+	int ret;
+
+	if (!qp || !qp->steering)
+		return ERR_PTR(-EPROTONOSUPPORT);
+	fault = complaint(port, attr);
+	if (fault) {
+		mad_qp_warn(qp, "redirection refused: %s\n", fault);
+		return ERR_PTR(-EINVAL);
+	}
+	redirection = create(attr);
+	if (!redirection)
+		return ERR_PTR(-ENOMEM);
+	redirection->qp = qp;
+	mad_owner_init(&redirection->owner, caller);
+
+	mutex_lock(&qp->offers.mutex);
+	ret = publish(qp, redirection);
+	mutex_unlock(&qp->offers.mutex);
+	if (ret) {
+		mad_owner_release(&redirection->owner);
+		kvfree(redirection);
+		return ERR_PTR(ret);
+	}
+	kref_get(&port->kref);
+	return redirection;
+}
+
+void redirect_offer_stop(struct madcore_redirection *redirection)
+{
+	struct mad_qp *qp = redirection->qp;
+
+	mutex_lock(&qp->offers.mutex);
+	list_del(&redirection->link);
+	mad_dispatch_remove(&qp->offers, &redirection->claim);
+	mutex_unlock(&qp->offers.mutex);
+
+	mad_owner_release(&redirection->owner);
+	kvfree_rcu(redirection, rcu);
+	mad_port_put(qp->port);
+}
