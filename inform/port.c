@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Ports coming and going, opening and closing. */
 #include <madcore/mad.h>
-
-#include "agent/reports.h"
 #include <rdma/ib_sa.h>
 
+#include "agent/reports.h"
 #include "inform/history.h"
 #include "inform/limits.h"
 #include "inform/port.h"
