@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# In the guest: run each job of /out/plan REPEAT times, and write /out/figures.
+# The profiler, if QEMU has loaded it, leaves each job's counts in /out/stretch.
+
+set -u
+# shellcheck source=scripts/guest-modules.sh
+. /madcore/scripts/guest-modules.sh
+# shellcheck source=tests/bench/jobs.sh
+. /madcore/tests/bench/jobs.sh
+
+save_symbols() {
+	local module
+
+	# In large writes, because /out is not cached.
+	grep -i '^[0-9a-f]* [tw] ' /proc/kallsyms >/tmp/symbols && cp /tmp/symbols /out
+	for module in /sys/module/{ib_*,madcore_bench}; do
+		[[ $STACK == madcore || $module == *_madsim || $module == *_bench ]] || continue
+		echo "${module##*/} $(<"$module/sections/.text")"
+	done >/out/sections
+}
+
+load_bench || exit
+mapfile -t plan </out/plan
+for line in "${plan[@]}"; do
+	read -r row stack job <<<"$line"
+	for ((n = 0; n < REPEAT; n++)); do
+		# shellcheck disable=SC2086 # the job's words
+		result=$(run_job $job)
+		echo "$row $stack $result" >>/out/figures
+		echo "    $row, $stack: $result"
+	done
+	if [[ -f /out/stretch && $result != failed* ]]; then
+		mv /out/stretch "/out/$row.$stack.counts"
+		echo "0 operations ${result#* }" >>"/out/$row.$stack.counts"
+	fi
+	rm -f /out/stretch
+done
+[ -z "${PROFILE-}" ] || save_symbols

@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Reads the file "rows", which comes first. name[1..rows] is their order.
+
+FILENAME == ARGV[1] {
+	if (/^[a-z]/) {
+		split($0, field, / \| /)
+		row = name[++rows] = field[1]
+		guest_of[row] = field[2]
+		stacks_of[row] = field[3]
+		unit[row] = field[4]
+		goal[row] = field[5]
+		job[row] = field[6]
+		title[row] = field[7]
+	}
+	next
+}
