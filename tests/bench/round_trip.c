@@ -10,6 +10,8 @@
 #define TIMEOUT_MS	16000
 #define TIMEOUT_BITS	14
 #define WARM_UP		2048
+/* Cancels between waits for their completions, without which a list would never get shorter. */
+#define CANCEL_BATCH	256
 
 static struct {
 	struct ib_mad_hdr header;
@@ -225,12 +227,14 @@ static void measure_cancels(void)
 		swap(requests[n], requests[other]);
 	}
 	client.ending = true;
-	client.target = job.load;
 
 	meter_start();
-	for (n = 0; n < job.load; n++)
-		expect(!ib_modify_mad(requests[n], 0), "a request could not be cancelled");
-	await(&client.reached);
+	for (n = 0; n < job.load && !has_failed();) {
+		client.target = min(n + CANCEL_BATCH, job.load);
+		while (n < client.target)
+			expect(!ib_modify_mad(requests[n++], 0), "a request could not be cancelled");
+		await(&client.reached);
+	}
 	meter_stop(job.load);
 }
 
