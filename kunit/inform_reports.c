@@ -124,7 +124,7 @@ static void a_bad_report_is_dropped_and_counted(struct kunit *test)
 				   sizeof(bad) - flaw->missing);
 	KUNIT_ASSERT_EQ(test, madsim_receive(rig->f->dev, &packet), 0);
 	fixture_settle(rig->f);
-	KUNIT_EXPECT_EQ(test, atomic_long_read(&rig->f->gsi->drops[flaw->reason]), 1);
+	KUNIT_EXPECT_EQ(test, atomic_long_read(&rig->f->gsi->stats.drops[flaw->reason]), 1);
 	KUNIT_EXPECT_NULL(test, fixture_take(rig->f));
 	EXPECT_NEWS(listener, "");
 

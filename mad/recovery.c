@@ -30,6 +30,8 @@ int mad_qp_bring_up(struct mad_qp *qp)
 		if (ret)
 			return ret;
 		mask |= IB_QP_PORT;
+	} else if (ret) {
+		attr.pkey_index = 0;
 	}
 	WRITE_ONCE(qp->pkey_index, attr.pkey_index);
 

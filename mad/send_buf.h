@@ -37,11 +37,13 @@ struct mad_course {
 	u32 deadline;		/* the end of the total time */
 	u32 wake_at;		/* the end of this attempt or back-off */
 	u32 trust_until;
+	u32 sent_at;		/* when this attempt began to wait */
 	u8 window;		/* of the pacer */
 	u8 round;
 	u8 place:2;		/* enum sa_place */
 	u8 trust:2;		/* enum course_trust */
 	u8 heard:1;		/* from its present address */
+	u8 ignored:1;		/* by that, for long enough to mean something */
 	u8 moved:1;		/* has or had another address than the client's */
 };
 

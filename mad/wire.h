@@ -33,6 +33,13 @@ static inline bool mad_is_response(const struct ib_mad_hdr *hdr)
 	return hdr->mgmt_class == IB_MGMT_CLASS_BM && hdr->attr_mod & IB_BM_ATTR_MOD_RESP;
 }
 
+/* A request to the class's server, as opposed to news from it. */
+static inline bool mad_is_query(const struct ib_mad_hdr *hdr)
+{
+	return !mad_is_response(hdr) && hdr->method != IB_MGMT_METHOD_SEND &&
+	       hdr->method != IB_MGMT_METHOD_TRAP && hdr->method != IB_MGMT_METHOD_REPORT;
+}
+
 static inline bool mad_class_is_smp(u8 class)
 {
 	return class == IB_MGMT_CLASS_SUBN_LID_ROUTED || class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE;

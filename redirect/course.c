@@ -36,6 +36,11 @@ static u64 attempts(u32 timeout_ms, u64 count)
 	return count * (mad_jiffies(timeout_ms) - 1) + 1;
 }
 
+static u32 lease_of(const struct mad_send *send)
+{
+	return sa_pacer_lease(&course_service(send)->pacer, send);
+}
+
 static u64 next_alarm(const struct mad_send *send)
 {
 	const struct mad_course *course = &send->course;
@@ -44,7 +49,7 @@ static u64 next_alarm(const struct mad_send *send)
 	if (course->trust == COURSE_CACHED_WAITING)
 		wait = min(wait, until(send, course->trust_until));
 	if (course->place == SA_PLACED)
-		wait = min_t(u32, wait, msecs_to_jiffies(SA_LEASE_MS));
+		wait = min(wait, until(send, course->sent_at + lease_of(send)));
 	return now_of(send) + wait;
 }
 
@@ -66,14 +71,13 @@ static bool retries_busy(const struct mad_send *send)
 	       mad_setting(course_qp(send)->port, RETRY_BUSY);
 }
 
-/* Reports and traps go the other way, to nodes that may well be dead. */
+/* Reports go the other way, to nodes that may well be dead. */
 static bool is_paced(const struct mad_send *send)
 {
 	const struct ib_mad_hdr *hdr = mad_send_hdr(send);
 
-	return hdr->mgmt_class == IB_MGMT_CLASS_SUBN_ADM && hdr->method != IB_MGMT_METHOD_REPORT &&
-	       hdr->method != IB_MGMT_METHOD_TRAP && mad_send_agent(send)->sa_lines &&
-	       mad_setting(course_qp(send)->port, PACE_SA);
+	return hdr->mgmt_class == IB_MGMT_CLASS_SUBN_ADM && mad_is_query(hdr) &&
+	       mad_send_agent(send)->sa_lines && mad_setting(course_qp(send)->port, PACE_SA);
 }
 
 /* Returns true if @send may go now, and otherwise has put it in line. */
@@ -98,6 +102,7 @@ static void leave_place(struct mad_send *send, enum sa_verdict verdict)
 /* Starts an attempt, now or when its turn comes. */
 static void launch(struct mad_send *send)
 {
+	leave_place(send, SA_NO_VERDICT);
 	/* A send is in one line at a time, and may be in that of the send queue. */
 	course_hold(send, MAX_JIFFIES);
 	if (gets_place(send))
@@ -121,6 +126,7 @@ void course_move(struct mad_send *send, struct mad_address *address)
 	drop_busy(course->detour);
 	course->trust = COURSE_FIRST_HAND;
 	course->heard = false;
+	course->ignored = false;
 	course->moved = true;
 	mad_txn_readdress(send, address);
 	launch(send);
@@ -157,15 +163,33 @@ void course_give_up(struct mad_send *send)
 
 static void met_silence(struct mad_send *send)
 {
-	if (send->course.trust != COURSE_FIRST_HAND && course_time_left(send)) {
+	struct mad_course *course = &send->course;
+	bool cached = course->trust != COURSE_FIRST_HAND;
+
+	if (course->ignored && (cached || !course->heard))
 		course_forget_target(send);
+	if (cached && course_time_left(send))
 		fall_back(send);
+	else
+		course_give_up(send);
+}
+
+/* An attempt that left at the last moment says nothing about who it went to. */
+static void judge_silence(struct mad_send *send)
+{
+	u32 waited = (u32)now_of(send) - send->course.sent_at;
+	u32 timeout = mad_jiffies(send->timeout_ms) - 1;
+	bool overloaded;
+
+	if (waited >= timeout / 4)
+		send->course.ignored = true;
+	if (send->course.place != SA_PLACED)
 		return;
-	}
-	/* A request that is held has not given its target the chance to answer. */
-	if (!send->course.heard && send->state != MAD_SEND_HELD)
-		course_forget_target(send);
-	course_give_up(send);
+	overloaded = waited >= min(lease_of(send), timeout / 2);
+	/* The lease may have grown since the timer was set. */
+	if (waited >= lease_of(send) || !until(send, send->course.wake_at) || !course_time_left(send))
+		sa_pacer_lapse(&course_service(send)->pacer, send,
+			       overloaded ? SA_OVERLOADED : SA_NO_VERDICT);
 }
 
 static bool trust_has_run_out(const struct mad_send *send)
@@ -175,8 +199,8 @@ static bool trust_has_run_out(const struct mad_send *send)
 
 static void expired(struct mad_send *send)
 {
-	if (send->course.place == SA_PLACED)
-		leave_place(send, SA_OVERLOADED);
+	if (send->state != MAD_SEND_HELD)
+		judge_silence(send);
 
 	if (!course_time_left(send) || trust_has_run_out(send))
 		met_silence(send);
@@ -201,6 +225,7 @@ static u64 waits(struct mad_send *send, u32 ms)
 	/* Evenly spaced retries would keep an overloaded SA that way. */
 	if (send->buf.retries && send->state == MAD_SEND_AWAITING_RESPONSE && is_paced(send))
 		wait += (wait - 1) * send->buf.retries / 2;
+	send->course.sent_at = now_of(send);
 	send->course.wake_at = in_jiffies(send, wait);
 	if (send->course.trust == COURSE_CACHED)
 		trust_for_half_the_time(send);
@@ -278,7 +303,7 @@ static struct mad_address *cached_target(struct mad_send *send)
 	struct redirect_entry *entry;
 	struct redirect_key key;
 
-	if (!service->cache.index.count || !follows_redirects(send))
+	if (!service->cache.index.count || !mad_is_query(hdr) || !follows_redirects(send))
 		return NULL;
 	key = redirect_key_of(service, hdr->mgmt_class, mad_oui(hdr), &send->to, send->remote_qpn);
 	entry = redirect_cache_find(&service->cache, &key);
@@ -377,9 +402,10 @@ bool course_heard(struct mad_send *send, struct mad_recv *packet)
 
 	packet->reply_qkey = mad_send_qkey(send);
 	course->heard = true;
+	course->ignored = false;
 	if (course->trust == COURSE_CACHED_WAITING)
 		trust_for_half_the_time(send);
-	if (course->place == SA_PLACED)
+	if (course->place != SA_IN_LINE)
 		leave_place(send, has_status(packet, IB_MGMT_MAD_STATUS_BUSY) ? SA_OVERLOADED :
 										SA_ANSWERED);
 	return true;

@@ -37,7 +37,7 @@ struct mad_detour {
 	struct course_stop stops[REDIRECT_MAX_HOPS];
 	u8 hops;
 	u8 busy_replies;
-	bool hearsay;			/* a redirect came from elsewhere than we asked */
+	bool hearsay;			/* what it has been told is not for the cache */
 	struct mad_recv *last_busy;	/* from the present address */
 	struct mad_send *lookup;	/* its context[0] is the request, while both last */
 	struct madcore_target wanted;	/* what @lookup is for */

@@ -136,7 +136,8 @@ static enum mad_drop follow(struct mad_send *send, const struct mad_recv *redire
 
 	detour->stops[detour->hops++] = stop_at(&send->to, mad_send_qpn(send),
 						mad_send_pkey_index(send));
-	detour->hearsay |= !course_came_from_address(send, redirect);
+	detour->hearsay |= !course_came_from_address(send, redirect) ||
+			   !mad_is_query(mad_send_hdr(send));
 	return target.lid ? go_to(send, &target) : look_up(send, &target);
 }
 

@@ -11,13 +11,12 @@
 #define ANY_METHOD		0
 #define MAX_REDIRECTIONS	256
 
-/* The rest expect no answer, or belong to a transfer that is under way here. */
+/* Other RMPP packets belong to a transfer that is under way here. */
 static bool may_be_redirected(const struct ib_mad_hdr *hdr)
 {
 	const struct ib_rmpp_hdr *rmpp = mad_rmpp_hdr(hdr);
 
-	if (mad_is_response(hdr) || hdr->method == IB_MGMT_METHOD_SEND ||
-	    hdr->method == IB_MGMT_METHOD_TRAP || hdr->method == IB_MGMT_METHOD_REPORT)
+	if (!mad_is_query(hdr))
 		return false;
 	return !mad_rmpp_active(hdr) ||
 	       (rmpp->rmpp_type == IB_MGMT_RMPP_TYPE_DATA && rmpp->seg_num == cpu_to_be32(1));

@@ -7,6 +7,15 @@
 
 #define FIRST_SIZE	16
 #define LEAST_SIZE	2U
+#define SHORTEST_LEASE	(HZ / 2)
+#define LONGEST_LEASE	(10 * HZ)
+/* A distant SA has few round trips in which to grow, so it gains a place per this too. */
+#define GROWTH_INTERVAL	(HZ / 20)
+
+static u32 now_of(const struct mad_qp *qp)
+{
+	return mad_timers_now(&qp->timers);
+}
 
 static u32 size_of(const struct sa_window *window, const struct mad_qp *qp)
 {
@@ -22,6 +31,8 @@ static bool has_place_for(const struct sa_window *window, const struct sa_line *
 static void start_afresh(struct sa_window *window)
 {
 	window->size = FIRST_SIZE;
+	window->delay = 0;
+	window->least_delay = LONGEST_LEASE;
 	window->answers = 0;
 	window->round++;
 }
@@ -69,6 +80,7 @@ static void take_place(struct sa_window *window, struct mad_send *send)
 	line_of(send)->outstanding++;
 	send->course.place = SA_PLACED;
 	send->course.round = window->round;
+	send->course.sent_at = now_of(mad_send_agent(send)->qp);
 }
 
 /* Returns true if @send may go now. Otherwise the caller holds it until its turn. */
@@ -121,10 +133,29 @@ static void admit(struct sa_window *window, struct mad_qp *qp)
 		}
 		list_del(&send->link);
 		window->waiting--;
+		/* Its answer would come too late, so it is left to time out unsent. */
+		if ((s32)(send->course.deadline - now_of(qp)) < (s32)window->delay) {
+			send->course.place = SA_NO_PLACE;
+			if (list_empty(&line->sends))
+				list_del_init(&line->turn);
+			continue;
+		}
 		take_place(window, send);
 		go_to_back(window, line);
 		mad_txn_resume(send);
 	}
+}
+
+static void measure(struct sa_window *window, const struct mad_send *send)
+{
+	u32 delay = now_of(mad_send_agent(send)->qp) - send->course.sent_at;
+
+	/* After a retry, nothing tells which attempt was answered. */
+	if (send->buf.retries)
+		return;
+	delay = min_t(u32, delay, LONGEST_LEASE);
+	window->delay = max(delay, window->delay - DIV_ROUND_UP(window->delay, 8));
+	window->least_delay = min(window->least_delay, delay);
 }
 
 static void adapt(struct sa_window *window, struct mad_send *send, enum sa_verdict verdict)
@@ -132,6 +163,8 @@ static void adapt(struct sa_window *window, struct mad_send *send, enum sa_verdi
 	struct mad_qp *qp = mad_send_agent(send)->qp;
 	u32 size = size_of(window, qp);
 
+	if (verdict == SA_ANSWERED)
+		measure(window, send);
 	if (verdict == SA_OVERLOADED && send->course.round == window->round) {
 		window->size = max(size / 2, LEAST_SIZE);
 		window->answers = 0;
@@ -139,7 +172,7 @@ static void adapt(struct sa_window *window, struct mad_send *send, enum sa_verdi
 		mad_count_send(send, MAD_EVENT_SA_WINDOW_CUT);
 	} else if (verdict == SA_ANSWERED && window->waiting && ++window->answers >= size) {
 		/* Only a window that holds queries back has shown that it is too small. */
-		window->size = size + 1;
+		window->size = size + 1 + min(window->least_delay, window->delay) / GROWTH_INTERVAL;
 		window->answers = 0;
 	}
 }
@@ -163,11 +196,27 @@ void sa_pacer_leave(struct sa_pacer *pacer, struct mad_send *send, enum sa_verdi
 			list_del_init(&line->turn);
 		return;
 	}
-	window->outstanding--;
-	if (!--line->outstanding)
-		go_to_back(window, line);
+	if (place == SA_PLACED) {
+		window->outstanding--;
+		if (!--line->outstanding)
+			go_to_back(window, line);
+	}
 	adapt(window, send, verdict);
 	admit(window, mad_send_agent(send)->qp);
+}
+
+/* Frees the place of a query that goes on waiting for its answer. */
+void sa_pacer_lapse(struct sa_pacer *pacer, struct mad_send *send, enum sa_verdict verdict)
+{
+	sa_pacer_leave(pacer, send, verdict);
+	send->course.place = SA_LAPSED;
+}
+
+/* For how many jiffies the query may keep its place. A slow SA is not a lossy one. */
+u32 sa_pacer_lease(const struct sa_pacer *pacer, const struct mad_send *send)
+{
+	return clamp_t(u32, 2 * pacer->windows[send->course.window].delay, SHORTEST_LEASE,
+		       LONGEST_LEASE);
 }
 
 /* An agent's, one for each window. To be freed with kfree(). */

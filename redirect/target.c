@@ -24,6 +24,7 @@ static unsigned int cpi_offset(u8 class, bool opa)
 		/* Omni-Path's PerfMgt has no room for a key. */
 		return opa ? IB_MGMT_MAD_HDR : KEYED_CLASS_DATA;
 	case IB_MGMT_CLASS_BM:
+	case IB_MGMT_CLASS_SNMP:
 	case IB_MGMT_CLASS_CONG_MGMT:
 		return KEYED_CLASS_DATA;
 	default:

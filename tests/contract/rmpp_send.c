@@ -140,8 +140,9 @@ static void resumes_after_last_ack(void)
 static void gives_up(void)
 {
 	struct hca *hca = HCA();
-	struct send *send = POST(sa_agent(hca), .rmpp = true, .data_len = SEGMENTS(2),
-				 .timeout_ms = SHORT_MS, .retries = 12);
+	/* Not to the SA, whose queries end with their total time, retries left or not. */
+	struct send *send = POST(sa_agent(hca), .class = IB_MGMT_CLASS_DEVICE_MGMT, .rmpp = true,
+				 .data_len = SEGMENTS(2), .timeout_ms = SHORT_MS, .retries = 12);
 	const struct madsim_packet *last = next_segment(hca, 1);
 	unsigned int n;
 
