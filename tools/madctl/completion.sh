@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Bash completion for madctl(8).
+
+# Offers the lines of standard input. Not compgen -W, which would expand a device's name.
+_madctl_offer() {
+	local word
+
+	while IFS= read -r word; do
+		if [[ $word && ${word,,} == "${1,,}"* ]]; then
+			printf -v word %q "$word"
+			COMPREPLY+=("$word")
+		fi
+	done
+}
+
+_madctl_ports() {
+	local path device
+
+	for path in /sys/class/infiniband/*/ports/*; do
+		device=${path%/ports/*}
+		[ ! -e "$path" ] || printf '%s/%s\n' "${device##*/}" "${path##*/}"
+	done
+}
+
+# _madctl_words OBJECT PREVIOUS-WORD
+_madctl_words() {
+	local sections='port class agent timeouts'
+
+	case $1:$2 in
+	:*)
+		printf '%s\n' agent capture events help names redirect set stats status top
+		return ;;
+	*:dev)
+		_madctl_ports
+		return ;;
+	*:class | *:method | *:attribute | *:trap | *:type | *:producer)
+		madctl names 2>/dev/null | awk -v kind="$2" '$1 == kind { print $2 }'
+		return ;;
+	*:id | *:pid | *:lid | *:gid | *:count | *:interval | *:buffer | *:subject | *:device_id | \
+	*:oui | *:qpn | *:qkey | *:pkey | *:sl | *:tclass | *:flow | capture:agent | names:*)
+		return ;;
+	redirect:redirect)
+		printf '%s\n' show flush add del offers
+		return ;;
+	set:set | set:show | set:*/*)
+		madctl set 2>/dev/null | awk 'NF == 2 { print $1 }' ;;
+	set:*)
+		printf '%s\n' on off auto inherit
+		return ;;
+	esac
+
+	_madctl_ports
+	case $1 in
+	agent)		echo id pid class ;;
+	capture)	echo class method attribute agent sent received dropped count buffer ;;
+	events)		echo generic trap producer subject vendor device_id type lid gid count ;;
+	redirect)	echo class oui lid gid qpn to qkey pkey sl tclass flow all ;;
+	stats)		echo "$sections" ;;
+	top)		echo "$sections" interval count ;;
+	esac | tr ' ' '\n'
+}
+
+_madctl() {
+	local current=$2 previous=$3 object='' i
+
+	COMPREPLY=()
+	for ((i = 1; i < COMP_CWORD; i++)); do
+		case ${COMP_WORDS[i]} in
+		-w | --write)	((++i)) ;;
+		-* | help)	;;
+		*)		object=${object:-${COMP_WORDS[i]}} ;;
+		esac
+	done
+
+	if [[ $previous == -w || $previous == --write ]]; then
+		compopt -o default
+	elif [[ $current == -* ]]; then
+		_madctl_offer "$current" < <(
+			printf '%s\n' --help --json --pretty --version
+			[ "$object" != stats ] || echo --prometheus
+			[ "$object" != capture ] || printf '%s\n' --write --print
+		)
+	else
+		_madctl_offer "$current" < <(_madctl_words "$object" "$previous")
+	fi
+}
+
+complete -F _madctl madctl

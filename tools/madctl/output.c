@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <arpa/inet.h>
+#include <inttypes.h>
+#include <time.h>
+
+#include "output.h"
+#include "text.h"
+
+static bool in_list, list_has_records, line_has_words;
+
+void list_begin(void)
+{
+	in_list = true;
+	list_has_records = false;
+}
+
+/* The bracket waits for the first record, so that a failure prints no half of a list. */
+void list_end(void)
+{
+	if (options.json)
+		puts(list_has_records ? "]" : "[]");
+	in_list = false;
+}
+
+json_object *record_begin(void)
+{
+	line_has_words = false;
+	return options.json ? must(json_object_new_object()) : NULL;
+}
+
+void record_end(json_object *record)
+{
+	int style = options.pretty ? JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED : 0;
+	const char *json;
+	char *safe;
+
+	if (!record) {
+		putchar('\n');
+		return;
+	}
+	json = json_object_to_json_string_ext(record, style | JSON_C_TO_STRING_NOSLASHESCAPE);
+	safe = text_for_json(must((void *)json));
+	if (in_list)
+		printf("%s%s", list_has_records ? ",\n" : "[", safe);
+	else
+		puts(safe);
+	list_has_records = true;
+	free(safe);
+	json_object_put(record);
+}
+
+static json_object *put(json_object *record, const char *key, json_object *value)
+{
+	return must(json_object_object_add(record, key, must(value)) ? NULL : value);
+}
+
+json_object *put_object(json_object *record, const char *key)
+{
+	return put(record, key, json_object_new_object());
+}
+
+json_object *put_array(json_object *record, const char *key)
+{
+	return put(record, key, json_object_new_array());
+}
+
+json_object *add_element(json_object *array, json_object *element)
+{
+	return must(json_object_array_add(array, must(element)) ? NULL : element);
+}
+
+static void print_word(const char *word)
+{
+	char *safe = text_for_terminal(word);
+
+	if (line_has_words)
+		putchar(' ');
+	line_has_words = true;
+	fputs(safe, stdout);
+	free(safe);
+}
+
+void put_word(json_object *record, const char *key, const char *word)
+{
+	if (record)
+		put(record, key, json_object_new_string(word));
+	else
+		print_word(word);
+}
+
+void put_text(json_object *record, const char *key, const char *text)
+{
+	if (!record)
+		print_word(key);
+	put_word(record, key, text);
+}
+
+void put_port(json_object *record, const char *device, uint32_t port)
+{
+	put_word(record, "device", device);
+	if (record)
+		put_number(record, "port", port);
+	else
+		printf("/%u", port);
+}
+
+void put_number(json_object *record, const char *key, uint64_t value)
+{
+	if (record) {
+		put(record, key, json_object_new_uint64(value));
+	} else {
+		print_word(key);
+		printf(" %" PRIu64, value);
+	}
+}
+
+void put_hex(json_object *record, const char *key, uint64_t value, int digits)
+{
+	if (record) {
+		put_number(record, key, value);
+	} else {
+		print_word(key);
+		printf(" 0x%0*" PRIx64, digits, value);
+	}
+}
+
+void put_named(json_object *record, const char *key, unsigned int value, int digits,
+	       const char *name)
+{
+	if (record || !name)
+		put_hex(record, key, value, digits);
+	if (name) {
+		char *name_key = format("%s%s", key, record ? "_name" : "");
+
+		put_text(record, name_key, name);
+		free(name_key);
+	}
+}
+
+void put_flag(json_object *record, const char *key, bool set)
+{
+	if (record)
+		put(record, key, json_object_new_boolean(set));
+	else if (set)
+		print_word(key);
+}
+
+uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+void put_time(json_object *record, uint64_t ns)
+{
+	time_t seconds = ns / NS_PER_S;
+	char whole[32], *text;
+	struct tm parts;
+
+	if (record)
+		strftime(whole, sizeof(whole), "%FT%T", gmtime_r(&seconds, &parts));
+	else
+		strftime(whole, sizeof(whole), "%T", localtime_r(&seconds, &parts));
+	text = format("%s.%06llu%s", whole, ns % NS_PER_S / 1000, record ? "Z" : "");
+	put_word(record, "time", text);
+	free(text);
+}
+
+bool gid_is_zero(const uint8_t *gid)
+{
+	static const uint8_t zero[GID_SIZE];
+
+	return !memcmp(gid, zero, sizeof(zero));
+}
+
+const char *gid_text(const uint8_t *gid, char text[GID_TEXT_SIZE])
+{
+	return inet_ntop(AF_INET6, gid, text, GID_TEXT_SIZE);
+}
+
+void put_gid(json_object *record, const char *key, const uint8_t *gid)
+{
+	char text[GID_TEXT_SIZE];
+
+	if (!gid_is_zero(gid))
+		put_text(record, key, gid_text(gid, text));
+}

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+
+#include "args.h"
+#include "names.h"
+#include "owner.h"
+#include "ports.h"
+
+#define LID_MAX		0xbfff
+#define QPN_MAX		0xfffffe
+#define OUI_MAX		0xffffff
+#define SL_MAX		0xf
+#define FLOW_LABEL_MAX	0xfffff
+
+struct wanted {
+	uint64_t class;
+	uint64_t lid;
+};
+
+static const struct keyword no_keywords[1];
+
+static void put_target(json_object *record, struct nlattr *attr)
+{
+	struct madcore_target target = {};
+
+	nla_memcpy(&target, attr, sizeof(target));
+	put_number(record, "lid", target.lid);
+	put_gid(record, "gid", target.gid);
+	put_number(record, "qpn", target.qpn);
+	if (target.qkey)
+		put_hex(record, "qkey", target.qkey, 8);
+	if (target.pkey)
+		put_hex(record, "pkey", target.pkey, 4);
+	if (target.flags & MADCORE_TARGET_SL || target.sl)
+		put_number(record, "sl", target.sl);
+	if (target.flags & MADCORE_TARGET_FLOW || target.traffic_class || target.flow_label) {
+		put_number(record, "tclass", target.traffic_class);
+		put_number(record, "flow", target.flow_label);
+	}
+}
+
+static json_object *begin_record(const struct reply *reply)
+{
+	json_object *record = record_begin();
+
+	put_port(record, reply_text(reply, MADCORE_A_DEVICE_NAME),
+		 reply_number(reply, MADCORE_A_PORT));
+	return record;
+}
+
+static void show_entry(const struct reply *reply, void *context)
+{
+	uint8_t class = reply_number(reply, MADCORE_A_CLASS);
+	const struct wanted *wanted = context;
+	json_object *record;
+
+	if (!reply_matches(reply, MADCORE_A_CLASS, wanted->class) ||
+	    !reply_matches(reply, MADCORE_A_LID, wanted->lid))
+		return;
+	record = begin_record(reply);
+	put_named(record, "class", class, 2, name_of(class_names, class));
+	if (reply->attrs[MADCORE_A_OUI])
+		put_hex(record, "oui", reply_number(reply, MADCORE_A_OUI), 6);
+	put_number(record, "lid", reply_number(reply, MADCORE_A_LID));
+	if (reply->attrs[MADCORE_A_GID])
+		put_gid(record, "gid", nla_data(reply->attrs[MADCORE_A_GID]));
+	put_number(record, "qpn", reply_number(reply, MADCORE_A_REMOTE_QPN));
+
+	if (!record)
+		put_flag(NULL, "to", true);
+	put_target(record ? put_object(record, "to") : NULL, reply->attrs[MADCORE_A_TARGET]);
+	put_number(record, "hits", reply_number(reply, MADCORE_A_COUNT));
+	put_flag(record, "permanent", reply->attrs[MADCORE_A_PERMANENT]);
+	if (reply->attrs[MADCORE_A_EXPIRES_MS])
+		put_number(record, "expires_ms", reply_number(reply, MADCORE_A_EXPIRES_MS));
+	record_end(record);
+}
+
+static void show_offer(const struct reply *reply, void *unused)
+{
+	json_object *record = begin_record(reply), *targets;
+
+	(void)unused;
+	put_owner(record, reply);
+	put_claim(record, reply);
+	targets = record ? put_array(record, "to") : NULL;
+	for (struct nlattr *target = NULL; (target = reply_next(reply, MADCORE_A_TARGET, target));) {
+		if (!record)
+			put_flag(NULL, "to", true);
+		put_target(record ? add_element(targets, json_object_new_object()) : NULL, target);
+	}
+	record_end(record);
+}
+
+static void list(enum madcore_cmd command, const char *device, reply_fn show, void *context)
+{
+	struct scope scope = scope_of_name(device);
+
+	list_begin();
+	dump(command, &scope, show, context);
+	list_end();
+}
+
+static void show_entries(char **words)
+{
+	const char *class = NULL, *lid = NULL;
+	const struct keyword keywords[] = { KEYWORD("class", &class), KEYWORD("lid", &lid), {} };
+	const char *device = parse_keywords(words, keywords);
+	struct wanted wanted = {
+		.class = class ? parse_class(class) : ANY,
+		.lid = parse_optional("lid", lid, 0, LID_MAX, ANY),
+	};
+
+	list(MADCORE_CMD_REDIRECT_GET, device, show_entry, &wanted);
+}
+
+static void count_flushed(const struct reply *reply, void *count)
+{
+	*(uint64_t *)count = reply_number(reply, MADCORE_A_COUNT);
+}
+
+static void flush(char **words)
+{
+	const char *all = NULL;
+	const struct keyword keywords[] = { BARE_KEYWORD("all", &all), {} };
+	const char *device = parse_keywords(words, keywords);
+	struct ports ports = mad_ports(device);
+
+	list_begin();
+	for (const struct port *port = ports.at; port < ports.at + ports.count; port++) {
+		struct scope scope = scope_of_port(port);
+		struct nl_msg *request = request_new(MADCORE_CMD_REDIRECT_FLUSH, &scope);
+		json_object *record;
+		uint64_t count = 0;
+		int error;
+
+		if (all)
+			request_put(request, MADCORE_A_PERMANENT, "", 0);
+		error = request_try(request, count_flushed, &count);
+		if (error == EOPNOTSUPP && (!device || ports.count > 1))
+			continue;
+		if (error)
+			die("cannot flush %s/%u: %s", port->device, port->num, request_error());
+		record = record_begin();
+		put_port(record, port->device, port->num);
+		put_number(record, "flushed", count);
+		record_end(record);
+	}
+	list_end();
+	ports_free(&ports);
+}
+
+/* Leaves a GUID without its prefix, and returns the GID as it was typed. */
+static const char *parse_target(char **words, struct madcore_target *target)
+{
+	const char *lid = NULL, *gid = NULL, *qpn = NULL, *qkey = NULL, *pkey = NULL, *sl = NULL;
+	const char *tclass = NULL, *flow = NULL;
+	const struct keyword keywords[] = {
+		KEYWORD("lid", &lid), KEYWORD("gid", &gid), KEYWORD("qpn", &qpn),
+		KEYWORD("qkey", &qkey), KEYWORD("pkey", &pkey), KEYWORD("sl", &sl),
+		KEYWORD("tclass", &tclass), KEYWORD("flow", &flow), {}
+	};
+	const char *stray = parse_keywords(words, keywords);
+
+	if (stray)
+		bad_usage("'%s' is not a keyword of a target", stray);
+	if (!lid)
+		bad_usage("'to' needs a 'lid'");
+	*target = (struct madcore_target){
+		.lid = parse_number("lid", lid, 1, LID_MAX),
+		.qpn = parse_optional("qpn", qpn, 1, QPN_MAX, 1),
+		.qkey = parse_optional("qkey", qkey, 1, UINT32_MAX, 0),
+		.pkey = parse_optional("pkey", pkey, 1, UINT16_MAX, 0),
+		.sl = parse_optional("sl", sl, 0, SL_MAX, 0),
+		.traffic_class = parse_optional("tclass", tclass, 0, UINT8_MAX, 0),
+		.flow_label = parse_optional("flow", flow, 0, FLOW_LABEL_MAX, 0),
+		.flags = (sl ? MADCORE_TARGET_SL : 0) | (tclass || flow ? MADCORE_TARGET_FLOW : 0),
+	};
+	if (gid)
+		parse_gid("gid", gid, target->gid);
+	return gid;
+}
+
+/* Starts a request with the origin in @words, and gives its one port. */
+static struct nl_msg *parse_origin(char **words, enum madcore_cmd command, struct ports *ports)
+{
+	const char *class = NULL, *oui = NULL, *lid = NULL, *gid = NULL, *qpn = NULL;
+	const struct keyword keywords[] = {
+		KEYWORD("class", &class), KEYWORD("oui", &oui), KEYWORD("lid", &lid),
+		KEYWORD("gid", &gid), KEYWORD("qpn", &qpn), {}
+	};
+	const char *device = parse_keywords(words, keywords);
+	uint8_t class_number = class ? parse_class(class) : 0, raw_gid[GID_SIZE] = {};
+	uint32_t lid_number = parse_optional("lid", lid, 1, LID_MAX, 0);
+	uint32_t oui_number = parse_optional("oui", oui, 0, OUI_MAX, 0);
+	uint32_t qp_number = parse_optional("qpn", qpn, 1, QPN_MAX, 1);
+	struct nl_msg *request;
+	struct scope scope;
+
+	if (gid)
+		parse_gid("gid", gid, raw_gid);
+	if (!device || !class || !lid)
+		bad_usage("'%s' is missing", !device ? "DEVICE/PORT" : !class ? "class" : "lid");
+	*ports = mad_ports(device);
+	if (ports->count > 1)
+		bad_usage("'%s' has several ports; name one", device);
+	port_parse_gid(ports->at, "gid", gid, raw_gid);
+
+	scope = scope_of_port(ports->at);
+	request = request_new(command, &scope);
+	request_put(request, MADCORE_A_CLASS, &class_number, sizeof(class_number));
+	request_u32(request, MADCORE_A_OUI, oui_number);
+	request_u32(request, MADCORE_A_LID, lid_number);
+	request_put(request, MADCORE_A_GID, raw_gid, sizeof(raw_gid));
+	request_u32(request, MADCORE_A_REMOTE_QPN, qp_number);
+	return request;
+}
+
+static void add(char **words)
+{
+	struct madcore_target target;
+	struct nl_msg *request;
+	struct ports ports;
+	char **to = words;
+	const char *gid;
+	int error;
+
+	while (*to && strcmp(*to, "to"))
+		to++;
+	if (!*to)
+		bad_usage("'to' and a target are missing");
+	gid = parse_target(to + 1, &target);
+	*to = NULL;
+	request = parse_origin(words, MADCORE_CMD_REDIRECT_ADD, &ports);
+	port_parse_gid(ports.at, "gid", gid, target.gid);
+	ports_free(&ports);
+
+	request_put(request, MADCORE_A_TARGET, &target, sizeof(target));
+	error = request_try(request, NULL, NULL);
+	if (error == EINVAL)
+		bad_usage("cannot add that entry: %s", request_error());
+	if (error)
+		die("cannot add the entry: %s", request_error());
+}
+
+static void del(char **words)
+{
+	struct ports ports;
+
+	request_run(parse_origin(words, MADCORE_CMD_REDIRECT_DEL, &ports), "delete the entry", NULL,
+		    NULL);
+	ports_free(&ports);
+}
+
+static void run_redirect(char **words)
+{
+	if (take_command(&words, "add")) {
+		add(words);
+	} else if (take_command(&words, "del") || take_command(&words, "delete")) {
+		del(words);
+	} else if (take_command(&words, "flush")) {
+		flush(words);
+	} else if (take_command(&words, "offers")) {
+		list(MADCORE_CMD_OFFER_GET, parse_keywords(words, no_keywords), show_offer, NULL);
+	} else {
+		take_command(&words, "show");
+		show_entries(words);
+	}
+}
+
+const struct object redirect_object = {
+	.name = "redirect",
+	.summary = "where requests are being redirected",
+	.help = "Usage: madctl redirect [show] [DEVICE[/PORT]] [class CLASS] [lid LID]\n"
+		"       madctl redirect flush [DEVICE[/PORT]] [all]\n"
+		"       madctl redirect add DEVICE/PORT ORIGIN to TARGET\n"
+		"       madctl redirect del DEVICE/PORT ORIGIN\n"
+		"       madctl redirect offers [DEVICE[/PORT]]\n"
+		"ORIGIN := class CLASS [oui OUI] lid LID [gid GID] [qpn QPN]\n"
+		"TARGET := lid LID [gid GID] [qpn QPN] [qkey KEY] [pkey KEY] [sl SL] [tclass N] [flow N]\n"
+		"A port sends its requests for an ORIGIN to the TARGET in its cache. Added entries are\n"
+		"permanent: only 'del' and 'flush all' remove them. 'offers' lists where this host\n"
+		"sends the requests of others.\n",
+	.run = run_redirect,
+};

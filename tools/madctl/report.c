@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The tables of stats and top. */
+#include <inttypes.h>
+
+#include "snapshot.h"
+#include "table.h"
+
+/* The events that have a column. The others, and the reasons of drops, go in the last. */
+static const char * const columns[] = {
+	"sent", "received", "retried", "timed_out", "busy", "redirect_followed",
+};
+
+static const char * const first_titles[] = {
+	[SECTION_PORTS] = "PORT ",
+	[SECTION_CLASSES] = "PORT CLASS ",
+	[SECTION_AGENTS] = "PORT >AGENT OWNER ",
+};
+
+static char *amount(uint64_t count, double seconds)
+{
+	if (!seconds || !count)
+		return format("%" PRIu64, count);
+	return format("%.*f", count / seconds < 10, count / seconds);
+}
+
+static char *percentile(const uint64_t *figures, unsigned int percent)
+{
+	bool beyond;
+	uint64_t us = figures_percentile(figures, percent, &beyond);
+	const char *sign = beyond ? ">" : "";
+
+	if (!us)
+		return NULL;
+	if (us < 1000)
+		return format("%s%" PRIu64 "us", sign, us);
+	if (us < 999500)
+		return format("%s%.3gms", sign, us / 1e3);
+	return format("%s%.3gs", sign, us / 1e6);
+}
+
+static bool has_column(const struct figure *figure)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
+		if (figure->kind == FIGURE_EVENT && !strcmp(figure->name, columns[i]))
+			return true;
+	return false;
+}
+
+static void list_others(char **list, const uint64_t *figures, enum figure_kind kind, double seconds)
+{
+	for (size_t i = 0; i < catalogue_size; i++) {
+		char *value;
+
+		if (!figures[i] || catalogue[i].kind != kind || has_column(&catalogue[i]))
+			continue;
+		value = amount(figures[i], seconds);
+		join(list, format("%s%s=%s", kind == FIGURE_DROP ? "drop_" : "", catalogue[i].name,
+				  value));
+		free(value);
+	}
+}
+
+static void add_figures(struct table *table, const uint64_t *figures, double seconds)
+{
+	char *others = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
+		table_take(table, amount(figures_event(figures, columns[i]), seconds));
+	table_take(table, amount(figures_sum(figures, FIGURE_DROP), seconds));
+	table_take(table, percentile(figures, 50));
+	table_take(table, percentile(figures, 90));
+	table_take(table, percentile(figures, 99));
+	list_others(&others, figures, FIGURE_DROP, seconds);
+	list_others(&others, figures, FIGURE_EVENT, seconds);
+	table_take(table, others);
+}
+
+static void add_destination(struct table *table, const struct row *row)
+{
+	table_cell(table, "%u", row->qpn);
+	table_cell(table, "%s", row->label);
+	if (row->excess)
+		table_cell(table, "%" PRIu64 "-%" PRIu64, row->count - row->excess, row->count);
+	else
+		table_cell(table, "%" PRIu64, row->count);
+}
+
+uint64_t row_activity(const struct row *row)
+{
+	return figures_sum(row->figures, FIGURE_EVENT) + figures_sum(row->figures, FIGURE_DROP);
+}
+
+void report_section(FILE *to, enum section section, const struct rows *rows, double seconds)
+{
+	struct table table = {};
+
+	if (section == SECTION_TIMEOUTS) {
+		table_columns(&table, "PORT >QP DESTINATION >TIMEOUTS ");
+	} else {
+		table_columns(&table, first_titles[section]);
+		table_columns(&table,
+			      ">SENT >RECV >RETRY >TIMEOUT >BUSY >REDIR >DROP >P50 >P90 >P99 OTHER ");
+	}
+
+	for (const struct row *row = rows->at; row < rows->at + rows->count; row++) {
+		if ((section == SECTION_CLASSES || section == SECTION_AGENTS) && !row_activity(row))
+			continue;
+		table_cell(&table, "%s/%u", row->device, row->port);
+		if (section == SECTION_TIMEOUTS) {
+			add_destination(&table, row);
+			continue;
+		}
+		if (section == SECTION_AGENTS)
+			table_cell(&table, "%u", row->id);
+		if (row->label)
+			table_cell(&table, "%s", row->label);
+		add_figures(&table, row->figures, seconds);
+	}
+	table_print(&table, to);
+}

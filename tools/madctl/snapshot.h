@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Every figure of some ports at one time, for stats and top. */
+#ifndef MADCTL_SNAPSHOT_H
+#define MADCTL_SNAPSHOT_H
+
+#include "figures.h"
+
+enum section {
+	SECTION_PORTS,
+	SECTION_CLASSES,
+	SECTION_AGENTS,
+	SECTION_TIMEOUTS,
+	NUM_SECTIONS
+};
+
+struct row {
+	char *device;
+	uint32_t index;
+	uint32_t port;
+	uint32_t qpn;
+	uint32_t id;		/* the class or the agent */
+	char *label;		/* the class, the owner or the destination, in words */
+	json_object *about;	/* the same in JSON, with -j */
+	uint64_t *figures;	/* NULL for a destination */
+	uint64_t count;		/* an agent's outstanding sends, or a destination's timeouts */
+	uint64_t excess;	/* so many of those timeouts may be another destination's */
+};
+
+struct rows {
+	struct row *at;
+	size_t count;
+};
+
+/* What to take. */
+struct selection {
+	const char *device;	/* as it was named, or NULL */
+	struct scope scope;
+	bool sections[NUM_SECTIONS];
+	bool by_qp;		/* else a port's QPs are added up */
+	int class;		/* or -1 */
+	uint32_t agent;		/* or 0 */
+};
+
+/* Destinations are in order of their timeouts, all else in that of compare_rows(). */
+struct snapshot {
+	struct rows sections[NUM_SECTIONS];
+};
+
+int compare_rows(const void *a, const void *b);
+void snapshot_take(struct snapshot *snapshot, const struct selection *selection);
+void snapshot_free(struct snapshot *snapshot);
+
+/* report.c. With @seconds, the counts are shown as rates. Idle classes and agents are not shown. */
+void report_section(FILE *to, enum section section, const struct rows *rows, double seconds);
+uint64_t row_activity(const struct row *row);
+
+/* stats.c. Leaves the scope to the caller. Only top has the last two; else they are NULL. */
+void parse_selection(char **words, struct selection *selection, const char **interval,
+		     const char **count);
+
+/* prometheus.c */
+void prometheus_print(const struct snapshot *snapshot);
+
+#endif
