@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "agent/agent.h"
+#include "control/service.h"
 #include "inform/service.h"
 #include "mad/counters.h"
 #include "mad/match.h"
@@ -34,9 +35,14 @@ int ib_mad_init(void)
 	ret = inform_init();
 	if (ret)
 		goto err_client;
+	ret = control_init();
+	if (ret)
+		goto err_inform;
 	mad_counters_init();
 	return 0;
 
+err_inform:
+	inform_exit();
 err_client:
 	ib_unregister_client(&mad_client);
 err_workqueues:
@@ -51,6 +57,7 @@ err_send_caches:
 void ib_mad_cleanup(void)
 {
 	mad_counters_exit();
+	control_exit();
 	inform_exit();
 	ib_unregister_client(&mad_client);
 	mad_workqueues_exit();

@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/kallsyms.h>
 #include <linux/sched.h>
 #include <linux/sched/signal.h>
-#include <linux/slab.h>
 
 #include "mad/owner.h"
 
 /* The module that has @code or, if that is ib_umad, the calling process. */
 void mad_owner_init(struct mad_owner *owner, const void *code)
 {
+	char symbol[KSYM_SYMBOL_LEN], comm[TASK_COMM_LEN], *module;
+
 	/* "function [module]" */
-	char *symbol = kasprintf(GFP_KERNEL, "%ps", code);
-	char *module = symbol ? strrchr(symbol, '[') : NULL;
-	char comm[TASK_COMM_LEN];
+	snprintf(symbol, sizeof(symbol), "%ps", code);
+	module = strrchr(symbol, '[');
 
 	*owner = (struct mad_owner){};
 	if (module && !strcmp(module, "[ib_umad]")) {
@@ -22,7 +23,6 @@ void mad_owner_init(struct mad_owner *owner, const void *code)
 		snprintf(owner->name, sizeof(owner->name), "%.*s", (int)strcspn(module + 1, "]"),
 			 module + 1);
 	}
-	kfree(symbol);
 }
 
 void mad_owner_release(struct mad_owner *owner)

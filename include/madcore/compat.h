@@ -35,4 +35,11 @@
 #define compat_devnode_const const
 #endif
 
+/* The attributes of the request for a generic netlink dump. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0)
+#define compat_genl_dump_attrs(cb) (genl_dumpit_info(cb)->attrs)
+#else
+#define compat_genl_dump_attrs(cb) (genl_info_dump(cb)->attrs)
+#endif
+
 #endif
