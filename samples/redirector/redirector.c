@@ -125,7 +125,8 @@ int main(int argc, char **argv)
 
 	removal.fd = open_port(hca, port);
 	if (madcore_redirect(removal.fd, &wanted) < 0)
-		err(EXIT_FAILURE, "cannot redirect class %#04x", wanted.mgmt_class);
+		err(EXIT_FAILURE, "cannot redirect class %#04x%s", wanted.mgmt_class,
+		    errno == EINVAL ? " (the kernel log says why)" : "");
 	printf("Redirecting class %#04x\n", wanted.mgmt_class);
 	fflush(stdout);
 

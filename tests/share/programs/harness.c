@@ -25,6 +25,7 @@ static const struct group {
 	{ "issm", issm_tests },
 	{ "input", input_tests },
 	{ "batches", batch_tests },
+	{ "redirection", redirection_tests },
 	{ "unsupported", unsupported_tests },
 	{}
 };

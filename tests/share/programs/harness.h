@@ -30,7 +30,7 @@ struct test {
 /* Each ends with an empty entry. */
 extern const struct test abi_tests[], node_tests[], limit_tests[], removal_tests[];
 extern const struct test claim_tests[], tid_tests[], issm_tests[], input_tests[], batch_tests[];
-extern const struct test issm_node_tests[], stall_tests[], unsupported_tests[];
+extern const struct test issm_node_tests[], stall_tests[], unsupported_tests[], redirection_tests[];
 
 #define EXPECT(condition)	expect_equal(!!(condition), true, #condition, __FILE__, __LINE__)
 #define EXPECT_EQ(got, wanted)	expect_equal(got, wanted, #got, __FILE__, __LINE__)

@@ -145,12 +145,14 @@ static void not_supported(void)
 	struct packet packet = request(PLAIN, GET, ATTRIBUTE, 1, 0);
 	struct madcore_umad_buffer buffer = madcore_buffer(&packet, sizeof(packet));
 	const struct madcore_registration wanted = { .flags = MADCORE_UMAD_FULL_TID };
+	const struct madcore_redirection redirection = { .mgmt_class = PLAIN };
 	struct madcore_umad_status status;
 	int fd = open_client(PLAIN);
 
 	EXPECT_EQ(claim(fd, PLAIN, GET, attributes, 1), -EOPNOTSUPP);
 	EXPECT_EQ(madcore_register(fd, &wanted), -EOPNOTSUPP);
 	EXPECT_EQ(madcore_query(fd, &status, sizeof(status)), -EOPNOTSUPP);
+	EXPECT_EQ(madcore_redirect(fd, &redirection), -EOPNOTSUPP);
 	EXPECT_EQ(madcore_send_batch(fd, &buffer, 1), -EOPNOTSUPP);
 	EXPECT_EQ(madcore_recv_batch(fd, &buffer, 1, -1), -EOPNOTSUPP);
 }

@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# shellcheck disable=SC2119 # no module needs parameters
+# Redirecting from user space, and path selectors. ONLY=wire or ONLY=fabric runs one half.
+
+set -o pipefail
+# shellcheck source=tests/lib.sh
+. /madcore/tests/lib.sh
+# shellcheck source=sim/guest/fabric.sh
+. /madcore/sim/guest/fabric.sh
+# shellcheck source=tests/fabric/helpers.sh
+. /madcore/tests/fabric/helpers.sh
+# shellcheck source=tests/path/helpers.sh
+. /madcore/tests/path/helpers.sh
+
+require "our modules load" eval 'load_core && load_umad && load_ours ib_madsim'
+
+if [ "${ONLY-}" != fabric ]; then
+	require "two cabled ports appear" load_ours share_wire
+	share-test redirection >/tmp/results 2>&1
+	relay_tap /tmp/results
+	require "they are removed" rmmod share_wire
+fi
+
+if [ "${ONLY-}" != wire ]; then
+	require "the kernel's asker loads" load_ours path_asker
+	require "five software HCAs are plugged in" start_fabric
+	# shellcheck source=tests/path/tavor.sh
+	timed "the table against OpenSM" . /madcore/tests/path/tavor.sh
+	# shellcheck source=tests/path/distributed.sh
+	timed "the distributed SA" . /madcore/tests/path/distributed.sh
+	check "the fabric stops" fabric_stop
+	note <$TIMES
+fi
+finish
