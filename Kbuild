@@ -27,9 +27,9 @@ ib_core-y += $(addprefix rmpp/,packet.o reassembly.o receiver.o sender.o)
 ib_core-y += $(addprefix redirect/,admin.o busy.o cache.o course.o follow.o lookup.o offer.o \
 	pacer.o service.o target.o)
 ib_core-y += $(addprefix mad/,address.o counters.o debugfs.o delivery.o dispatch.o driver.o \
-	figures.o issm.o limits.o match.o owner.o poller.o port.o qp.o recovery.o recv_buf.o \
-	recv_queue.o reply.o send_buf.o send_queue.o settings.o tap.o timers.o transaction.o \
-	wheel.o workqueues.o)
+	figures.o issm.o limits.o match.o owner.o poller.o pool.o port.o qp.o recovery.o \
+	recv_buf.o recv_queue.o reply.o send_buf.o send_queue.o settings.o tap.o timers.o \
+	transaction.o wheel.o workqueues.o)
 ib_core-y += $(addprefix tid/,number.o table.o)
 ib_core-y += $(if $(filter kunit,$(MADCORE_PARTS)),kunit/exports.o)
 endif

@@ -31,7 +31,7 @@ int mad_post(struct mad_send *send, bool routed);
 int mad_post_locally(struct mad_send *send);
 
 /* receive.c */
-void mad_receive(struct mad_qp *qp, struct mad_recv *recv);
+void mad_receive(struct mad_qp *qp, struct mad_recv **batch, unsigned int count);
 
 /* Who a received packet is for, and what it continues. */
 struct mad_target {

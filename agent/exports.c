@@ -98,18 +98,11 @@ struct ib_mad_send_buf *ib_create_send_mad(struct ib_mad_agent *mad_agent, u32 r
 					   u16 pkey_index, int rmpp_active, int hdr_len,
 					   int data_len, gfp_t gfp_mask, u8 base_version)
 {
-	struct mad_send *send;
+	struct mad_send *send = mad_send_create(mad_agent_of(mad_agent), remote_qpn, pkey_index,
+						rmpp_active, hdr_len, data_len, gfp_mask,
+						base_version);
 
-	if (rmpp_active && !mad_agent_runs_rmpp(mad_agent))
-		return ERR_PTR(-EINVAL);
-
-	send = mad_send_create(mad_agent_of(mad_agent), rmpp_active, hdr_len, data_len,
-			       base_version, gfp_mask);
-	if (IS_ERR(send))
-		return ERR_CAST(send);
-	send->remote_qpn = remote_qpn;
-	send->pkey_index = pkey_index;
-	return &send->buf;
+	return IS_ERR(send) ? ERR_CAST(send) : &send->buf;
 }
 EXPORT_SYMBOL(ib_create_send_mad);
 
@@ -124,7 +117,7 @@ void *ib_get_rmpp_segment(struct ib_mad_send_buf *send_buf, int seg_num)
 {
 	if (seg_num < 1 || seg_num > send_buf->seg_count)
 		return NULL;
-	return mad_send_packet(mad_send_of(send_buf), seg_num) + send_buf->hdr_len;
+	return mad_send_segment(mad_send_of(send_buf), seg_num) + send_buf->hdr_len;
 }
 EXPORT_SYMBOL(ib_get_rmpp_segment);
 
@@ -163,6 +156,9 @@ int ib_post_send_mad(struct ib_mad_send_buf *send_buf, struct ib_mad_send_buf **
 {
 	struct ib_mad_send_buf *next;
 	int ret;
+
+	if (likely(send_buf && !send_buf->next && !bad_send_buf))
+		return mad_post(mad_send_of(send_buf), false);
 
 	for (; send_buf; send_buf = next) {
 		next = send_buf->next;

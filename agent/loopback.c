@@ -37,12 +37,13 @@ static bool answer_waiting_request(struct mad_qp *qp, struct mad_recv *smp)
 
 	if (smp->answers || !mad_is_response(&smp->hdr))
 		return false;
-	request = mad_match_find(qp, smp);
-	if (!request || !request->own_tid || !request->buf.mad_agent->recv_handler)
+	request = mad_match_search(qp, smp);
+	if (!request || !mad_send_has_own_tid(request) || !request->buf.mad_agent->recv_handler)
 		return false;
 	if (mad_tapped())
 		mad_tap_received(qp, mad_send_agent(request), smp);
-	mad_txn_answered(request, smp);
+	mad_qp_read_clock(qp);
+	mad_txn_answered(qp, request, smp);
 	mad_deliver(mad_send_agent(request), smp);
 	return true;
 }
@@ -55,12 +56,12 @@ static bool answer_waiting_request(struct mad_qp *qp, struct mad_recv *smp)
 static void start(struct mad_send *send, struct mad_recv *smp)
 {
 	struct mad_agent *sender = mad_send_agent(send), *recipient = NULL;
-	bool passed_on = smp && !smp->answers && send->own_tid;
+	bool passed_on = smp && !smp->answers && mad_send_has_own_tid(send);
 
 	if (mad_tapped())
-		mad_tap_sent(send, send->mad);
+		mad_tap_sent(send, mad_send_wire_hdr(send), mad_send_hdr(send) + 1);
 	if (passed_on)
-		smp->hdr.tid = send->wire_hdr.tid;
+		smp->hdr.tid = mad_send_wire_hdr(send)->tid;
 	if (smp && !answer_waiting_request(sender->qp, smp))
 		recipient = find_recipient(sender, smp);
 	if (recipient && mad_tapped())

@@ -17,9 +17,10 @@
 #include "smi/route.h"
 #include "stock/core_priv.h"
 
-static enum mad_drop check_header(const struct mad_qp *qp, const struct ib_mad_hdr *hdr)
+static __always_inline enum mad_drop check_header(const struct mad_qp *qp,
+						  const struct ib_mad_hdr *hdr)
 {
-	if (hdr->base_version != IB_MGMT_BASE_VERSION &&
+	if (unlikely(hdr->base_version != IB_MGMT_BASE_VERSION) &&
 	    !(hdr->base_version == OPA_MGMT_BASE_VERSION && qp->port->opa))
 		return MAD_DROP_BAD_VERSION;
 	if ((qp->type == IB_QPT_SMI) != mad_class_is_smp(hdr->mgmt_class))
@@ -39,7 +40,7 @@ static void reply_with(struct mad_qp *qp, struct mad_recv *recv, unsigned int le
 }
 
 /* Returns true if the SMP ends here; otherwise it has been taken care of. */
-static bool follow_route(struct mad_qp *qp, struct mad_recv *recv)
+static noinline bool follow_route(struct mad_qp *qp, struct mad_recv *recv)
 {
 	struct smi_node node = smi_node_of(qp->port->device, qp->port->num);
 	u8 ingress = node.is_switch ? recv->wc.port_num : node.port;
@@ -57,12 +58,12 @@ static bool follow_route(struct mad_qp *qp, struct mad_recv *recv)
 }
 
 /* A packet of a transfer goes to the owner of that, whoever claims its key by now. */
-static struct mad_target find_target(struct mad_qp *qp, const struct mad_recv *recv)
+static __always_inline struct mad_target find_target(struct mad_qp *qp, const struct mad_recv *recv,
+						     bool rmpp)
 {
-	bool rmpp = mad_rmpp_active(&recv->hdr);
 	struct mad_target target = {};
 
-	if (mad_is_response(&recv->hdr) || (rmpp && !rmpp_is_data(mad_rmpp_hdr(&recv->hdr))))
+	if (recv->is_response || (rmpp && !rmpp_is_data(mad_rmpp_hdr(&recv->hdr))))
 		target.send = mad_match_find(qp, recv);
 	if (rmpp)
 		target.reassembly = rmpp_find(qp, recv);
@@ -77,14 +78,14 @@ static struct mad_target find_target(struct mad_qp *qp, const struct mad_recv *r
 }
 
 /* Silence would make the sender take this node for dead. */
-static void refuse(struct mad_qp *qp, struct mad_recv *recv, const struct mad_driver_result *driver)
+static noinline void refuse(struct mad_qp *qp, struct mad_recv *recv)
 {
 	struct ib_mad_hdr *hdr = &recv->hdr;
 	unsigned int length = IB_MGMT_MAD_HDR;
 
 	mad_count_drop_of(qp, NULL, recv,
 			  mad_is_response(hdr) ? MAD_DROP_UNMATCHED : MAD_DROP_NO_OWNER);
-	if (driver->verdict != MAD_DRIVER_PASSED ||
+	if (recv->unanswerable ||
 	    (hdr->method != IB_MGMT_METHOD_GET && hdr->method != IB_MGMT_METHOD_SET)) {
 		mad_recv_free(recv);
 		return;
@@ -96,58 +97,54 @@ static void refuse(struct mad_qp *qp, struct mad_recv *recv, const struct mad_dr
 		hdr->status |= IB_SMP_DIRECTION;
 	if (mad_class_is_smp(hdr->mgmt_class))
 		length = opa_get_smp_header_size(mad_recv_mad(recv));
-	recv->wc.pkey_index = driver->reply_pkey_index;
+	mad_driver_set_reply_pkey(qp, recv);
 	mad_reply(qp, recv, length, MAD_REPLY_COURTESY);
 }
 
-static bool layer_runs_rmpp(struct mad_agent *agent, const struct mad_recv *recv)
-{
-	return mad_rmpp_active(&recv->hdr) && mad_agent_runs_rmpp(mad_agent_public(agent));
-}
-
-static enum mad_drop admit(const struct mad_target *target, const struct mad_recv *recv)
+static __always_inline enum mad_drop admit(const struct mad_target *target, struct mad_recv *recv,
+					   bool rmpp, bool layer_runs_rmpp)
 {
 	struct mad_agent *agent = target->agent;
-	bool response = mad_is_response(&recv->hdr);
+	/* Those reach no handler, so they need no room. */
+	bool control = layer_runs_rmpp && !rmpp_is_data(mad_rmpp_hdr(&recv->hdr));
 
 	if (ib_mad_enforce_security(&agent->priv, recv->wc.pkey_index))
 		return MAD_DROP_DENIED;
-	/* Control packets reach no handler, so they need no room. */
-	if (layer_runs_rmpp(agent, recv) && !rmpp_is_data(mad_rmpp_hdr(&recv->hdr)))
-		return MAD_NOT_DROPPED;
-	if (!mad_agent_public(agent)->recv_handler)
+	if (unlikely(!mad_agent_public(agent)->recv_handler) && !control)
 		return MAD_DROP_UNMATCHED;
-	if (target->send)
+	if (target->send && unlikely(target->send->steered) &&
+	    !course_heard(target->send, recv, rmpp))
+		return MAD_DROP_REDIRECT_STALE;
+	if (target->send || control)
 		return MAD_NOT_DROPPED;
 	/* An agent that runs RMPP itself needs the segments that follow the first. */
-	if (response && !(mad_rmpp_active(&recv->hdr) && agent->takes_strays))
+	if (recv->is_response && !(rmpp && agent->takes_strays))
 		return MAD_DROP_UNMATCHED;
 	return mad_delivery_admits(agent);
 }
 
-static void dispatch(struct mad_qp *qp, struct mad_recv *recv,
-		     const struct mad_driver_result *driver)
+/* @rmpp is a constant, so that a MAD without it pays nothing for it. */
+static __always_inline void dispatch(struct mad_qp *qp, struct mad_recv *recv, bool rmpp)
 {
-	struct mad_target target = find_target(qp, recv);
-	bool watched = mad_show_report(qp, recv);
+	struct mad_target target = find_target(qp, recv, rmpp);
+	bool watched = mad_show_report(qp, recv), layer_runs_rmpp;
 	enum mad_drop drop;
 
-	if (!target.agent) {
+	if (unlikely(!target.agent)) {
 		if (watched)
 			mad_recv_free(recv);
 		else
-			refuse(qp, recv, driver);
+			refuse(qp, recv);
 		return;
 	}
-	drop = admit(&target, recv);
-	if (!drop && target.send && target.send->steered && !course_heard(target.send, recv))
-		drop = MAD_DROP_REDIRECT_STALE;
-	if (drop) {
+	layer_runs_rmpp = rmpp && mad_agent_runs_rmpp(mad_agent_public(target.agent));
+	drop = admit(&target, recv, rmpp, layer_runs_rmpp);
+	if (unlikely(drop)) {
 		mad_drop_for(target.agent, recv, drop);
 		return;
 	}
 
-	if (layer_runs_rmpp(target.agent, recv)) {
+	if (layer_runs_rmpp) {
 		recv = mad_transfer_receive(&target, recv);
 		if (!recv)
 			return;
@@ -155,51 +152,64 @@ static void dispatch(struct mad_qp *qp, struct mad_recv *recv,
 	if (target.send) {
 		if (unlikely(recv->hdr.status) && course_intercept(target.send, recv))
 			return;
-		mad_txn_answered(target.send, recv);
+		mad_txn_answered(qp, target.send, recv);
 	}
 	mad_deliver(target.agent, recv);
 }
 
+static noinline void dispatch_rmpp(struct mad_qp *qp, struct mad_recv *recv)
+{
+	dispatch(qp, recv, true);
+}
+
 /* A tap is told whose packet it is, before anything has changed it. */
-static void show_to_taps(struct mad_qp *qp, const struct mad_recv *recv)
+static noinline void show_to_taps(struct mad_qp *qp, const struct mad_recv *recv)
 {
 	spin_lock_irq(&qp->lock);
-	mad_tap_received(qp, find_target(qp, recv).agent, recv);
+	mad_tap_received(qp, find_target(qp, recv, mad_rmpp_active(&recv->hdr)).agent, recv);
 	spin_unlock_irq(&qp->lock);
 }
 
-void mad_receive(struct mad_qp *qp, struct mad_recv *recv)
+/* All that comes before the agents, and may sleep. Returns true if @recv is left for them. */
+static __always_inline bool screen(struct mad_qp *qp, struct mad_recv *recv)
 {
 	enum mad_drop drop = check_header(qp, &recv->hdr);
-	struct mad_driver_result driver;
 
+	recv->is_response = mad_is_response(&recv->hdr);
 	if (mad_tapped())
 		show_to_taps(qp, recv);
-	if (drop) {
+	if (unlikely(drop)) {
 		mad_drop(qp, recv, drop);
-		return;
+		return false;
 	}
-	if (mad_is_directed(&recv->hdr) && !follow_route(qp, recv))
-		return;
+	if (unlikely(mad_is_directed(&recv->hdr)) && !follow_route(qp, recv))
+		return false;
 
 	/* Before the driver, which answers PerfMgt by itself. */
 	if (redirect_offer(qp, recv)) {
 		reply_with(qp, recv, IB_MGMT_MAD_SIZE, MAD_REPLY_COURTESY);
-		return;
+		return false;
 	}
+	return mad_driver_offer(qp, recv);
+}
 
-	driver = mad_driver_offer(qp, recv);
-	switch (driver.verdict) {
-	case MAD_DRIVER_CONSUMED:
-		mad_recv_free(recv);
-		break;
-	case MAD_DRIVER_REPLIED:
-		recv->wc.pkey_index = driver.reply_pkey_index;
-		reply_with(qp, recv, driver.reply_length, MAD_REPLY_NEEDED);
-		break;
-	default:
-		spin_lock_irq(&qp->lock);
-		dispatch(qp, recv, &driver);
-		spin_unlock_irq(&qp->lock);
+void mad_receive(struct mad_qp *qp, struct mad_recv **batch, unsigned int count)
+{
+	struct mad_recv **next, **left = batch;
+
+	for (next = batch; next < batch + count; next++)
+		if (screen(qp, *next))
+			*left++ = *next;
+	if (left == batch)
+		return;
+
+	spin_lock_irq(&qp->lock);
+	mad_qp_read_clock(qp);
+	for (next = batch; next < left; next++) {
+		if (unlikely(mad_rmpp_active(&(*next)->hdr)))
+			dispatch_rmpp(qp, *next);
+		else
+			dispatch(qp, *next, false);
 	}
+	spin_unlock_irq(&qp->lock);
 }

@@ -28,7 +28,7 @@ struct mad_agent *mad_agent_find(struct mad_qp *qp, const struct ib_mad_hdr *hdr
 
 	lockdep_assert_held(&qp->lock);
 
-	rcu_read_lock();
+	/* The lock has interrupts off, which makes an RCU read section. */
 	if (mad_is_response(hdr)) {
 		agent = tid_number_owner(&agent_numbers, hdr->tid);
 	} else {
@@ -40,7 +40,6 @@ struct mad_agent *mad_agent_find(struct mad_qp *qp, const struct ib_mad_hdr *hdr
 	if (agent && (agent->qp != qp || agent == qp->replier || !agent->open ||
 		      !mad_agent_public(agent)->recv_handler))
 		agent = NULL;
-	rcu_read_unlock();
 	return agent;
 }
 
@@ -109,7 +108,7 @@ static struct mad_agent *alloc_agent(struct mad_qp *qp, const struct madcore_age
 	mad_owner_init(&agent->owner,
 		       attr->recv_handler ? (void *)attr->recv_handler : attr->send_handler);
 	atomic_set(&agent->packets, 1);
-	INIT_LIST_HEAD(&agent->live);
+	INIT_HLIST_HEAD(&agent->live);
 	INIT_LIST_HEAD(&agent->backlog);
 	INIT_LIST_HEAD(&agent->reassemblies);
 	mad_delivery_init(agent);
@@ -277,7 +276,7 @@ void mad_agent_close(struct mad_agent *agent)
 
 	/* Its posts fail, and with its sends and reassemblies go the last ways to it. */
 	spin_lock_irq(&qp->lock);
-	agent->open = false;
+	WRITE_ONCE(agent->open, false);
 	rmpp_forget_agent(agent);
 	mad_txn_cancel_all(agent);
 	spin_unlock_irq(&qp->lock);

@@ -17,15 +17,14 @@ static int send_reply(struct mad_agent *replier, struct mad_recv *reply)
 	struct mad_send *send;
 	int ret;
 
-	send = mad_send_create(replier, false, IB_MGMT_MAD_HDR, length - IB_MGMT_MAD_HDR,
-			       reply->hdr.base_version, GFP_KERNEL);
+	send = mad_send_create(replier, reply->wc.src_qp, reply->wc.pkey_index, false,
+			       IB_MGMT_MAD_HDR, length - IB_MGMT_MAD_HDR, GFP_KERNEL,
+			       reply->hdr.base_version);
 	if (IS_ERR(send))
 		return PTR_ERR(send);
 
 	memcpy(send->buf.mad, mad_recv_mad(reply), length);
-	send->remote_qpn = reply->wc.src_qp;
 	send->remote_qkey = reply->reply_qkey;
-	send->pkey_index = reply->wc.pkey_index;
 	send->egress_port = reply->egress_port;
 	send->buf.ah = ib_create_ah_from_wc(port->pd, &reply->wc, &reply->grh, port->num);
 

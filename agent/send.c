@@ -25,12 +25,11 @@ static bool ah_is_on_loan(const struct mad_send *send)
 	       !rdma_cap_eth_ah(client->device, client->port_num);
 }
 
-static int post_to_wire(struct mad_qp *qp, struct mad_send *send)
+static __always_inline int post_to_wire(struct mad_qp *qp, struct mad_send *send)
 {
-	bool can_match;
 	int ret;
 
-	if (!send->buf.ah)
+	if (unlikely(!send->buf.ah))
 		return -EINVAL;
 	if (unlikely(ah_is_on_loan(send))) {
 		ret = mad_send_copy_ah(send);
@@ -39,36 +38,36 @@ static int post_to_wire(struct mad_qp *qp, struct mad_send *send)
 	}
 	tavor_narrow(send);
 
-	send->to.known = false;
-	can_match = (send->buf.timeout_ms || send->segments) && mad_match_prepare(send);
-	if (can_match && course_may_differ(send))
-		ret = course_post(send);
+	if (course_may_differ(qp, send))
+		ret = course_post(qp, send);
 	else
-		ret = mad_txn_start(send, send->segments ? rmpp_first_window(qp, send) : 1, can_match);
-	if (ret)
+		ret = mad_txn_start(qp, send, unlikely(send->segments) ? rmpp_first_window(qp, send) : 1);
+	if (unlikely(ret))
 		mad_send_undo_post(send);
 	return ret;
 }
 
 /* The segments repeat the TID, and are too many to write under the lock. */
-static void prepare_segments(struct mad_qp *qp, struct mad_send *send)
+static noinline void prepare_segments(struct mad_qp *qp, struct mad_send *send)
 {
 	unsigned long flags;
 
-	spin_lock_irqsave(&qp->lock, flags);
-	mad_match_choose_tid(send);
-	spin_unlock_irqrestore(&qp->lock, flags);
+	if (mad_send_agent(send)->full_tid) {
+		spin_lock_irqsave(&qp->lock, flags);
+		mad_match_choose_tid(send);
+		spin_unlock_irqrestore(&qp->lock, flags);
+	}
 	rmpp_write_headers(send);
 }
 
-static enum smi_verdict route(struct mad_port *port, struct mad_send *send)
+static noinline enum smi_verdict route(struct mad_port *port, struct mad_send *send)
 {
 	struct smi_node node = smi_node_of(port->device, port->num);
 	enum smi_verdict verdict;
 
 	verdict = smi_route_send(&node, mad_send_hdr(send), &send->egress_port);
 	/* The hop pointer is in this field. */
-	send->wire_hdr.class_specific = mad_send_hdr(send)->class_specific;
+	mad_send_wire_hdr(send)->class_specific = mad_send_hdr(send)->class_specific;
 	return verdict;
 }
 
@@ -86,21 +85,22 @@ int mad_post(struct mad_send *send, bool routed)
 	unsigned long flags;
 	int ret;
 
-	if (!client->send_handler || send->state != MAD_SEND_IDLE ||
-	    (client->rmpp_version && !mad_class_has_rmpp(hdr->mgmt_class)))
+	if (unlikely(!client->send_handler || send->state != MAD_SEND_IDLE ||
+		     (client->rmpp_version && !mad_class_has_rmpp(hdr->mgmt_class))))
 		return -EINVAL;
-	if (send->segments)
+	send->located = false;
+	if (unlikely(send->segments))
 		prepare_segments(qp, send);
 	if (unlikely(qp->type == IB_QPT_UD))
 		send->pkey_index = READ_ONCE(qp->pkey_index);
 
 	spin_lock_irqsave(&qp->lock, flags);
-	if (!send->segments)
+	if (agent->full_tid && !send->segments)
 		mad_match_choose_tid(send);
 	mad_trace(post, qp, mad_send_wire_hdr(send), client->hi_tid);
-	ret = mad_agent_can_post(agent) ?
+	ret = likely(mad_agent_can_post(agent)) ?
 	      ib_mad_enforce_security(&agent->priv, send->pkey_index) : -ENODEV;
-	if (!ret && mad_is_directed(hdr) && !routed)
+	if (!ret && unlikely(mad_is_directed(hdr)) && !routed)
 		verdict = route(qp->port, send);
 	if (!ret && verdict == SMI_WIRE)
 		ret = post_to_wire(qp, send);

@@ -10,6 +10,7 @@
 #include "mad/limits.h"
 #include "mad/owner.h"
 #include "mad/qp.h"
+#include "mad/recv_buf.h"
 #include "mad/send_buf.h"
 #include "tid/number.h"
 
@@ -39,15 +40,16 @@ struct mad_agent {
 	bool open;
 	struct tid_counter tids;	/* with @full_tid */
 	struct list_head link;		/* in qp->agents; changes need the dispatch mutex too */
-	struct list_head live;		/* sends that have not ended */
+	struct hlist_head live;		/* sends that have not ended */
 	unsigned int outstanding;	/* sends whose send_handler has not been called */
 	struct list_head backlog;	/* sends waiting for the send queue */
 	struct list_head turn;		/* in qp->sq.turns while it has a backlog */
 	struct list_head reassemblies;
-	unsigned int undelivered;	/* the size of its receive lane, in 256-byte MADs */
+	unsigned int queued;		/* all that its receive lane has had, in 256-byte MADs */
 	struct mad_lane lanes[MAD_LANES];
 	struct sa_line *sa_lines;	/* NULL if it is not paced */
 
+	unsigned int taken;		/* of @queued; written by that lane's worker */
 	struct mad_stats stats;
 	struct rcu_head rcu;
 };
@@ -79,10 +81,31 @@ static inline bool mad_agent_runs_rmpp(const struct ib_mad_agent *agent)
 	return agent->rmpp_version && !(agent->flags & IB_MAD_USER_RMPP);
 }
 
+static inline unsigned int mad_agent_undelivered(const struct mad_agent *agent)
+{
+	return agent->queued - READ_ONCE(agent->taken);
+}
+
+/* Whether @agent takes a MAD that it did not ask for. Responses always get in. */
+static inline enum mad_drop mad_delivery_admits(const struct mad_agent *agent)
+{
+	return mad_agent_undelivered(agent) < mad_limit(queued_receives) ? MAD_NOT_DROPPED :
+									   MAD_DROP_AGENT_FULL;
+}
+
+static __always_inline void mad_deliver(struct mad_agent *agent, struct mad_recv *recv)
+{
+	lockdep_assert_held(&agent->qp->lock);
+
+	mad_tally(&agent->stats, MAD_EVENT_RECEIVED);
+	agent->queued += mad_recv_weight(recv);
+	mad_lane_add(&agent->lanes[MAD_WORK_RECEIVE], &recv->lane_link);
+}
+
 /* The agent may be gone as soon as the count drops; the wakeup does not touch it. */
 static inline void mad_agent_uncharge(struct mad_agent *agent, u32 packets)
 {
-	if (atomic_sub_and_test(packets, &agent->packets))
+	if (unlikely(atomic_sub_and_test(packets, &agent->packets)))
 		wake_up_var(&agent->packets);
 }
 
@@ -90,9 +113,9 @@ static inline bool mad_agent_charge(struct mad_agent *agent, u32 packets)
 {
 	unsigned int limit = mad_limit(send_packets);
 
-	if (packets > limit)
+	if (unlikely(packets > limit))
 		return false;
-	if ((u32)atomic_add_return(packets, &agent->packets) - 1 <= limit)
+	if (likely((u32)atomic_add_return(packets, &agent->packets) - 1 <= limit))
 		return true;
 	mad_agent_uncharge(agent, packets);
 	return false;

@@ -83,10 +83,7 @@ void mad_count_timeout(struct mad_send *send)
 	lockdep_assert_held(&qp->lock);
 
 	mad_count_send(send, MAD_EVENT_TIMED_OUT);
-	/* Nothing has asked so far where a CM message went. */
-	if (!send->to.known)
-		send->to = send->address ? send->address->to : mad_destination_of(send);
-	if (send->to.known || mad_is_directed(mad_send_hdr(send)))
+	if (mad_send_locate(send)->known || mad_is_directed(mad_send_hdr(send)))
 		note_silence(qp->silence, send);
 }
 

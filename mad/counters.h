@@ -23,23 +23,32 @@ struct mad_stats *mad_class_stats_create(struct mad_qp *qp, u8 class);
 /* Never NULL: without memory, the counts go where nobody reads them. */
 static inline struct mad_stats *mad_class_stats(struct mad_qp *qp, u8 class)
 {
-	return READ_ONCE(qp->class_stats[class]) ?: mad_class_stats_create(qp, class);
-}
+	struct mad_stats *stats = READ_ONCE(qp->class_stats[class]);
 
-/* For the counters of every packet, whose writers are serialised anyway. */
-static inline void mad_tally(struct mad_stats *stats, enum mad_event event)
-{
-	atomic_long_set(&stats->events[event], atomic_long_read(&stats->events[event]) + 1);
+	return likely(stats) ? stats : mad_class_stats_create(qp, class);
 }
 
 /* Under qp->lock. */
-static inline void mad_tally_send(const struct mad_send *send, enum mad_event event)
+static __always_inline void mad_tally_send(struct mad_qp *qp, const struct mad_send *send,
+					   enum mad_event event)
 {
-	struct mad_agent *agent = mad_send_agent(send);
+	mad_tally(&mad_send_agent(send)->stats, event);
+	mad_tally(&qp->stats, event);
+	mad_tally(mad_class_stats(qp, mad_send_hdr(send)->mgmt_class), event);
+}
 
-	mad_tally(&agent->stats, event);
-	mad_tally(&agent->qp->stats, event);
-	mad_tally(mad_class_stats(agent->qp, mad_send_hdr(send)->mgmt_class), event);
+/* Under qp->lock. The clocks of two CPUs may differ a little. */
+static __always_inline void mad_count_response(struct mad_qp *qp, const struct mad_send *send)
+{
+	struct mad_stats *class = mad_class_stats(qp, mad_send_hdr(send)->mgmt_class);
+	struct mad_stats *agent = &mad_send_agent(send)->stats;
+	u32 us = max_t(s32, qp->clock_us - send->posted_us, 0);
+	unsigned int bucket = mad_time_bucket(us);
+
+	class->response_times[bucket]++;
+	class->total_response_us += us;
+	agent->response_times[bucket]++;
+	agent->total_response_us += us;
 }
 
 /* For what concerns no class and no agent. */

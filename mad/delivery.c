@@ -12,7 +12,7 @@ static unsigned long all_workers(enum mad_work kind)
 }
 
 /* On this CPU, the new worker runs only when the one at work sleeps or is done. */
-static void start_worker(struct mad_lane *lane)
+void mad_lane_start_worker(struct mad_lane *lane)
 {
 	unsigned int i;
 
@@ -22,35 +22,6 @@ static void start_worker(struct mad_lane *lane)
 	lane->idle &= ~BIT(i);
 	lane->starting = true;
 	queue_work(mad_workqueues[lane->kind], &lane->workers[i].work);
-}
-
-static void lane_add(struct mad_lane *lane, struct list_head *item)
-{
-	lockdep_assert_held(&lane->agent->qp->lock);
-
-	list_add_tail(item, &lane->items);
-	lane->length++;
-	start_worker(lane);
-}
-
-/* Whether @agent takes a MAD that it did not ask for. Responses always get in. */
-enum mad_drop mad_delivery_admits(const struct mad_agent *agent)
-{
-	if (agent->undelivered >= mad_limit(queued_receives))
-		return MAD_DROP_AGENT_FULL;
-	return MAD_NOT_DROPPED;
-}
-
-static unsigned int weight(const struct mad_recv *recv)
-{
-	return DIV_ROUND_UP((unsigned int)recv->client.mad_len, IB_MGMT_MAD_SIZE);
-}
-
-void mad_deliver(struct mad_agent *agent, struct mad_recv *recv)
-{
-	mad_tally(&agent->stats, MAD_EVENT_RECEIVED);
-	agent->undelivered += weight(recv);
-	lane_add(&agent->lanes[MAD_WORK_RECEIVE], &recv->link);
 }
 
 static enum mad_work lane_for(enum ib_wc_status status)
@@ -69,13 +40,15 @@ static enum mad_work lane_for(enum ib_wc_status status)
 /* @send has ended, and nothing holds it any more. */
 void mad_deliver_completion(struct mad_send *send)
 {
-	lane_add(&mad_send_agent(send)->lanes[lane_for(send->status)], &send->link);
+	struct mad_agent *agent = mad_send_agent(send);
+
+	lockdep_assert_held(&agent->qp->lock);
+
+	mad_lane_add(&agent->lanes[lane_for(send->status)], &send->lane_link);
 }
 
-static void call_send_handler(struct mad_agent *agent, struct mad_send *send)
-	__must_hold(&agent->qp->lock)
+static __always_inline void call_send_handler(struct ib_mad_agent *client, struct mad_send *send)
 {
-	struct ib_mad_agent *client = mad_agent_public(agent);
 	struct ib_mad_send_wc wc = {
 		.send_buf = &send->buf,
 		.status = send->status,
@@ -83,12 +56,7 @@ static void call_send_handler(struct mad_agent *agent, struct mad_send *send)
 	};
 
 	send->state = MAD_SEND_IDLE;
-	agent->outstanding--;
-	spin_unlock_irq(&agent->qp->lock);
-
 	client->send_handler(client, &wc);
-	cond_resched();
-	spin_lock_irq(&agent->qp->lock);
 }
 
 static void show_client_tid(struct mad_recv *response, const struct mad_send *request)
@@ -99,52 +67,92 @@ static void show_client_tid(struct mad_recv *response, const struct mad_send *re
 		segment->mad->mad_hdr.tid = mad_send_hdr(request)->tid;
 }
 
-static void call_recv_handler(struct mad_agent *agent, struct mad_recv *recv)
-	__must_hold(&agent->qp->lock)
+/* Returns true if the send's completion is now this worker's to report. */
+static noinline bool let_go(struct mad_agent *agent, struct mad_send *send)
+{
+	bool ours;
+
+	spin_lock_irq(&agent->qp->lock);
+	send->held = false;
+	ours = !send->in_hardware && mad_send_agent(send) == agent;
+	if (!send->in_hardware && !ours)
+		mad_deliver_completion(send);
+	spin_unlock_irq(&agent->qp->lock);
+	return ours;
+}
+
+/* Returns true if it has also completed a send of the agent. */
+static __always_inline bool deliver(struct mad_agent *agent, struct mad_recv *recv)
 {
 	struct ib_mad_agent *client = mad_agent_public(agent);
 	struct mad_send *send = recv->holds;
-	/* A request that is about to succeed must get its response, come what may. */
-	bool wanted = agent->open || recv->answers;
+	bool releases = recv->releases;
 
-	agent->undelivered -= weight(recv);
-	spin_unlock_irq(&agent->qp->lock);
-	if (wanted) {
+	WRITE_ONCE(agent->taken, agent->taken + mad_recv_weight(recv));
+	/* A request that is about to succeed must get its response, come what may. */
+	if (recv->answers) {
 		mad_trace(deliver, agent->qp, &recv->hdr, client->hi_tid);
-		if (recv->answers && send->own_tid)
+		if (mad_send_has_own_tid(send))
 			show_client_tid(recv, send);
-		client->recv_handler(client, recv->answers ? &send->buf : NULL, &recv->client);
+		client->recv_handler(client, &send->buf, &recv->client);
+	} else if (likely(READ_ONCE(agent->open))) {
+		mad_trace(deliver, agent->qp, &recv->hdr, client->hi_tid);
+		client->recv_handler(client, NULL, &recv->client);
 	} else {
 		mad_drop_for(agent, recv, MAD_DROP_AGENT_GONE);
 	}
-	/* ib_umad refuses the TID until send_handler, and its user may be awake already. */
-	if (!send)
-		cond_resched();
-	spin_lock_irq(&agent->qp->lock);
 
-	if (!send)
-		return;
-	send->held = false;
-	if (send->in_hardware)
-		return;
-	if (mad_send_agent(send) == agent)
-		call_send_handler(agent, send);
-	else
-		mad_deliver_completion(send);
+	/* At once: ib_umad refuses the TID until then, and its user may be awake already. */
+	if (likely(releases))
+		send->held = false;
+	else if (!send || !let_go(agent, send))
+		return false;
+	call_send_handler(client, send);
+	return true;
 }
 
-static void handle_first(struct mad_lane *lane)
+/* Takes the lock once for all that has come, as only this worker runs in its lane. */
+static void run_receives(struct mad_lane *lane)
+	__must_hold(&lane->agent->qp->lock)
 {
-	struct list_head *item = lane->items.next;
+	struct mad_link *link = lane->rest ?: mad_fifo_take_all(&lane->items);
+	struct mad_agent *agent = lane->agent;
+	unsigned int count, completed = 0;
+	struct mad_recv *recv;
 
-	list_del(item);
-	if (--lane->length)
-		start_worker(lane);
+	spin_unlock_irq(&agent->qp->lock);
+	for (count = 0; link && count < WORKER_BUDGET; count++) {
+		recv = container_of(link, struct mad_recv, lane_link);
+		link = link->next;
+		completed += deliver(agent, recv);
+		if (need_resched())
+			cond_resched();
+	}
+	spin_lock_irq(&agent->qp->lock);
 
-	if (lane->kind == MAD_WORK_RECEIVE)
-		call_recv_handler(lane->agent, container_of(item, struct mad_recv, link));
-	else
-		call_send_handler(lane->agent, container_of(item, struct mad_send, link));
+	lane->rest = link;
+	lane->length -= count;
+	agent->outstanding -= completed;
+}
+
+static void run_completions(struct mad_lane *lane)
+	__must_hold(&lane->agent->qp->lock)
+{
+	struct mad_agent *agent = lane->agent;
+	unsigned int budget = WORKER_BUDGET;
+	struct mad_link *link;
+
+	while (budget-- && (link = mad_fifo_take(&lane->items))) {
+		if (--lane->length && !lane->starting)
+			mad_lane_start_worker(lane);
+		agent->outstanding--;
+		spin_unlock_irq(&agent->qp->lock);
+
+		call_send_handler(mad_agent_public(agent),
+				  container_of(link, struct mad_send, lane_link));
+		cond_resched();
+		spin_lock_irq(&agent->qp->lock);
+	}
 }
 
 static void run_worker(struct work_struct *work)
@@ -153,16 +161,17 @@ static void run_worker(struct work_struct *work)
 	struct mad_lane *lane = worker->lane;
 	struct mad_agent *agent = lane->agent;
 	struct mad_qp *qp = agent->qp;
-	unsigned int budget = WORKER_BUDGET;
 
 	spin_lock_irq(&qp->lock);
 	lane->starting = false;
-	while (lane->length && budget--)
-		handle_first(lane);
+	if (lane->kind == MAD_WORK_RECEIVE)
+		run_receives(lane);
+	else
+		run_completions(lane);
 
 	lane->idle |= BIT(worker - lane->workers);
 	if (lane->length) {
-		start_worker(lane);
+		mad_lane_start_worker(lane);
 	} else if (!agent->open) {
 		/* Orders ->idle before the wakeup's look at the wait queue. */
 		smp_mb();
@@ -198,7 +207,7 @@ void mad_delivery_begin(struct mad_agent *agent)
 
 	lane->starting = false;
 	if (lane->length)
-		start_worker(lane);
+		mad_lane_start_worker(lane);
 }
 
 /* Receives queue up until mad_delivery_begin(). */
@@ -214,7 +223,7 @@ void mad_delivery_init(struct mad_agent *agent)
 		lane->kind = kind;
 		lane->idle = all_workers(kind);
 		lane->starting = kind == MAD_WORK_RECEIVE;
-		INIT_LIST_HEAD(&lane->items);
+		mad_fifo_init(&lane->items);
 		for (i = 0; i < MAD_LANE_WORKERS; i++) {
 			lane->workers[i].lane = lane;
 			INIT_WORK(&lane->workers[i].work, run_worker);

@@ -12,8 +12,7 @@
 #ifndef MADCORE_MAD_DELIVERY_H
 #define MADCORE_MAD_DELIVERY_H
 
-#include <madcore/counters.h>
-
+#include "mad/fifo.h"
 #include "mad/workqueues.h"
 
 #define MAD_LANES		MAD_WORK_POLL
@@ -21,7 +20,6 @@
 
 struct mad_agent;
 struct mad_lane;
-struct mad_recv;
 struct mad_send;
 
 struct mad_worker {
@@ -32,8 +30,9 @@ struct mad_worker {
 /* Under qp->lock. */
 struct mad_lane {
 	struct mad_agent *agent;
-	struct list_head items;
-	unsigned int length;
+	struct mad_fifo items;
+	struct mad_link *rest;	/* of the batch that the receive worker last took */
+	unsigned int length;	/* both, and the batch that it is delivering */
 	enum mad_work kind;
 	unsigned long idle;	/* workers that are neither queued nor running */
 	bool starting;		/* a worker is queued and has taken nothing yet */
@@ -42,9 +41,16 @@ struct mad_lane {
 
 void mad_delivery_init(struct mad_agent *agent);
 void mad_delivery_begin(struct mad_agent *agent);
-enum mad_drop mad_delivery_admits(const struct mad_agent *agent);
-void mad_deliver(struct mad_agent *agent, struct mad_recv *recv);
+void mad_lane_start_worker(struct mad_lane *lane);
 void mad_deliver_completion(struct mad_send *send);
 void mad_delivery_wait(struct mad_agent *agent);
+
+static __always_inline void mad_lane_add(struct mad_lane *lane, struct mad_link *item)
+{
+	mad_fifo_add(&lane->items, item);
+	lane->length++;
+	if (!lane->starting)
+		mad_lane_start_worker(lane);
+}
 
 #endif

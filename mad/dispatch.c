@@ -4,23 +4,25 @@
 #include "mad/dispatch.h"
 #include "mad/wire.h"
 
-/* One version of one class. */
 struct mad_class {
-	struct xarray services;		/* by OUI */
 	struct rcu_head rcu;
+	struct xarray services;		/* by service_index() */
+	/* One of those of each version, which is nearly always all there is. */
+	struct mad_service __rcu *first[U8_MAX + 1];
 };
 
-/* One OUI of that. It lives for as long as it has a claim. */
+/* One version and OUI of a class. It lives for as long as it has a claim. */
 struct mad_service {
-	struct mad_claim __rcu *methods[IB_MGMT_MAX_METHODS];
-	struct xarray attributes;	/* claims, by attribute_index() */
-	unsigned int claims;
 	struct rcu_head rcu;
+	u32 oui;
+	unsigned int claims;
+	struct xarray attributes;	/* claims, by attribute_index() */
+	struct mad_claim __rcu *methods[IB_MGMT_MAX_METHODS];
 };
 
-static unsigned long class_index(u8 version, u8 class)
+static unsigned long service_index(u8 version, u32 oui)
 {
-	return version << 8 | class;
+	return (u32)version << 24 | oui;
 }
 
 static unsigned long attribute_index(unsigned int method, u16 attribute)
@@ -28,25 +30,42 @@ static unsigned long attribute_index(unsigned int method, u16 attribute)
 	return method << 16 | attribute;
 }
 
-/* The owner of @hdr if it had @method. It is valid until the RCU read section ends. */
+/*
+ * The owner of @hdr if it had @method. It is valid until the RCU read section ends,
+ * and having interrupts off is one.
+ */
 struct mad_claim *mad_dispatch_find_as(struct mad_dispatch *dispatch, const struct ib_mad_hdr *hdr,
 				       u8 method)
 {
+	struct mad_claim *claim = NULL;
 	struct mad_service *service;
 	struct mad_class *class;
-	struct mad_claim *claim;
+	u32 oui = mad_oui(hdr);
 
-	class = xa_load(&dispatch->classes, class_index(hdr->class_version, hdr->mgmt_class));
-	service = class ? xa_load(&class->services, mad_oui(hdr)) : NULL;
+	class = rcu_dereference_check(dispatch->classes[hdr->mgmt_class], irqs_disabled());
+	if (!class)
+		return NULL;
+	service = rcu_dereference_check(class->first[hdr->class_version], irqs_disabled());
+	if (unlikely(!service || service->oui != oui))
+		service = xa_load(&class->services, service_index(hdr->class_version, oui));
 	if (!service)
 		return NULL;
-	claim = xa_load(&service->attributes, attribute_index(method, be16_to_cpu(hdr->attr_id)));
-	return claim ?: rcu_dereference(service->methods[method]);
+
+	if (!xa_empty(&service->attributes))
+		claim = xa_load(&service->attributes,
+				attribute_index(method, be16_to_cpu(hdr->attr_id)));
+	return claim ?: rcu_dereference_check(service->methods[method], irqs_disabled());
 }
 
-static struct mad_class *get_class(struct mad_dispatch *dispatch, unsigned long index)
+static struct mad_class *class_of(struct mad_dispatch *dispatch, const struct mad_claim *claim)
 {
-	struct mad_class *class = xa_load(&dispatch->classes, index);
+	return rcu_dereference_protected(dispatch->classes[claim->class],
+					 lockdep_is_held(&dispatch->mutex));
+}
+
+static struct mad_class *get_class(struct mad_dispatch *dispatch, const struct mad_claim *claim)
+{
+	struct mad_class *class = class_of(dispatch, claim);
 
 	if (class)
 		return class;
@@ -54,45 +73,53 @@ static struct mad_class *get_class(struct mad_dispatch *dispatch, unsigned long 
 	if (!class)
 		return NULL;
 	xa_init(&class->services);
-	if (!xa_insert(&dispatch->classes, index, class, GFP_KERNEL))
-		return class;
-	kfree(class);
-	return NULL;
+	rcu_assign_pointer(dispatch->classes[claim->class], class);
+	return class;
 }
 
-static struct mad_service *get_service(struct mad_class *class, u32 oui)
+static struct mad_service *get_service(struct mad_class *class, const struct mad_claim *claim)
 {
-	struct mad_service *service = xa_load(&class->services, oui);
+	unsigned long index = service_index(claim->version, claim->oui);
+	struct mad_service *service = xa_load(&class->services, index);
 
 	if (service)
 		return service;
 	service = kzalloc(sizeof(*service), GFP_KERNEL);
 	if (!service)
 		return NULL;
+	service->oui = claim->oui;
 	xa_init(&service->attributes);
-	if (!xa_insert(&class->services, oui, service, GFP_KERNEL))
-		return service;
-	kfree(service);
-	return NULL;
+	if (xa_insert(&class->services, index, service, GFP_KERNEL)) {
+		kfree(service);
+		return NULL;
+	}
+	if (!rcu_access_pointer(class->first[claim->version]))
+		rcu_assign_pointer(class->first[claim->version], service);
+	return service;
 }
 
 /* Frees the tables on the way to @claim's keys, as far as nobody needs them. */
 static void prune(struct mad_dispatch *dispatch, const struct mad_claim *claim)
 {
-	unsigned long index = class_index(claim->version, claim->class);
-	struct mad_class *class = xa_load(&dispatch->classes, index);
+	unsigned long index = service_index(claim->version, claim->oui);
+	struct mad_class *class = class_of(dispatch, claim);
 	struct mad_service *service;
 
 	if (!class)
 		return;
-	service = xa_load(&class->services, claim->oui);
+	service = xa_load(&class->services, index);
 	if (service && !service->claims) {
-		xa_erase(&class->services, claim->oui);
+		if (rcu_access_pointer(class->first[claim->version]) == service)
+			RCU_INIT_POINTER(class->first[claim->version], NULL);
+		xa_erase(&class->services, index);
 		xa_destroy(&service->attributes);
 		kfree_rcu(service, rcu);
 	}
-	if (xa_empty(&class->services)) {
-		xa_erase(&dispatch->classes, index);
+	/* An insertion that failed half way may have left nodes behind. */
+	index = 0;
+	if (!xa_find(&class->services, &index, ULONG_MAX, XA_PRESENT)) {
+		RCU_INIT_POINTER(dispatch->classes[claim->class], NULL);
+		xa_destroy(&class->services);
 		kfree_rcu(class, rcu);
 	}
 }
@@ -168,8 +195,8 @@ int mad_dispatch_reserve(struct mad_dispatch *dispatch, struct mad_claim *claim,
 	if (bitmap_empty(claim->methods, IB_MGMT_MAX_METHODS))
 		return 0;
 
-	class = get_class(dispatch, class_index(claim->version, claim->class));
-	service = class ? get_service(class, claim->oui) : NULL;
+	class = get_class(dispatch, claim);
+	service = class ? get_service(class, claim) : NULL;
 	ret = service ? reserve_keys(service, claim, conflict) : -ENOMEM;
 	if (ret) {
 		prune(dispatch, claim);
@@ -203,5 +230,5 @@ void mad_dispatch_remove(struct mad_dispatch *dispatch, struct mad_claim *claim)
 void mad_dispatch_init(struct mad_dispatch *dispatch)
 {
 	mutex_init(&dispatch->mutex);
-	xa_init(&dispatch->classes);
+	memset(dispatch->classes, 0, sizeof(dispatch->classes));
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Who receives a request: class version and class, then OUI, then method and
+ * Who receives a request: the class, then class version and OUI, then method and
  * attribute. Each step is an array or an xarray with a bounded index, so the
  * depth of a lookup does not depend on how much is claimed.
  */
@@ -11,11 +11,12 @@
 #include <linux/xarray.h>
 #include <rdma/ib_mad.h>
 
+struct mad_class;
 struct mad_service;
 
 struct mad_dispatch {
 	struct mutex mutex;	/* for changes; lookups need only RCU */
-	struct xarray classes;
+	struct mad_class __rcu *classes[U8_MAX + 1];
 };
 
 /*

@@ -6,19 +6,40 @@
 #include "mad/qp.h"
 #include "mad/recv_buf.h"
 
-enum mad_driver_verdict {
-	MAD_DRIVER_PASSED,
-	MAD_DRIVER_FAILED,	/* agents still get it, but no error reply goes out */
-	MAD_DRIVER_CONSUMED,
-	MAD_DRIVER_REPLIED,	/* the reply has replaced the MAD */
-};
+bool mad_driver_obey(struct mad_qp *qp, struct mad_recv *recv, int result, size_t length);
 
-struct mad_driver_result {
-	enum mad_driver_verdict verdict;
-	u16 reply_pkey_index;
-	unsigned int reply_length;
-};
+/*
+ * Returns true if @recv is still to be dispatched. For the poller only, and with no
+ * lock held: the driver may sleep and may post.
+ */
+static __always_inline bool mad_driver_offer(struct mad_qp *qp, struct mad_recv *recv)
+{
+	struct mad_port *port = qp->port;
+	int result;
 
-struct mad_driver_result mad_driver_offer(struct mad_qp *qp, struct mad_recv *recv);
+	recv->unanswerable = false;
+	recv->reply_pkey_index = 0;
+	if (!qp->driver_output)
+		return true;
+
+	/* Drivers fill in only part of a reply. */
+	if (likely(!port->opa))
+		memset(qp->driver_output, 0, IB_MGMT_MAD_SIZE);
+	else
+		memset(qp->driver_output, 0, OPA_MGMT_MAD_SIZE);
+	qp->driver_length = port->mad_size;
+	result = port->device->ops.process_mad(port->device, 0, port->num, &recv->wc, &recv->grh,
+					       mad_recv_mad(recv), qp->driver_output,
+					       &qp->driver_length, &recv->reply_pkey_index);
+	return likely(result == IB_MAD_RESULT_SUCCESS) ||
+	       mad_driver_obey(qp, recv, result, qp->driver_length);
+}
+
+/* Only on OPA does the driver choose the P_Key of a reply. */
+static inline void mad_driver_set_reply_pkey(const struct mad_qp *qp, struct mad_recv *reply)
+{
+	if (qp->port->opa && qp->driver_output)
+		reply->wc.pkey_index = reply->reply_pkey_index;
+}
 
 #endif

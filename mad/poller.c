@@ -34,17 +34,30 @@ static void poll_timer_expired(struct mad_timer *timer)
 /* Handles one batch of completions and returns its size. */
 unsigned int mad_poller_poll(struct mad_qp *qp)
 {
-	int i, count = ib_poll_cq(qp->cq, MAD_POLL_BATCH, qp->wcs);
+	const struct ib_wc **receives = qp->sorted_wcs[0], **sends = qp->sorted_wcs[1], *wc;
+	int count = ib_poll_cq(qp->cq, MAD_POLL_BATCH, qp->wcs);
 
-	for (i = 0; i < count; i++)
-		qp->wcs[i].wr_cqe->done(qp->cq, &qp->wcs[i]);
-	return max(count, 0);
+	if (count <= 0)
+		return 0;
+	for (wc = qp->wcs; wc < qp->wcs + count; wc++) {
+		if (wc->wr_id & MAD_WR_ID_SEND)
+			*sends++ = wc;
+		else
+			*receives++ = wc;
+	}
+
+	/* Sends first: a request that the hardware has let go of completes more cheaply. */
+	if (sends > qp->sorted_wcs[1])
+		mad_send_queue_complete(qp, qp->sorted_wcs[1], sends - qp->sorted_wcs[1]);
+	if (receives > qp->sorted_wcs[0])
+		mad_recv_queue_complete(qp, qp->sorted_wcs[0], receives - qp->sorted_wcs[0]);
+	return count;
 }
 
 static void refill(struct mad_qp *qp)
 {
 	/* A QP in the error state would flush each buffer straight back. */
-	if (qp->faults & MAD_FAULT_FATAL)
+	if (qp->rq.count == mad_recv_queue_size || qp->faults & MAD_FAULT_FATAL)
 		return;
 	if (mad_recv_queue_fill(qp))
 		mad_poller_kick_in(qp, REFILL_RETRY_MS);

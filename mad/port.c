@@ -41,6 +41,7 @@ struct mad_port *mad_port_create(struct ib_device *device, u32 num, mad_receive_
 
 	get_device(&device->dev);
 	port->device = device;
+	port->lmc = &device->port_data[num].cache.lmc;
 	port->num = num;
 	port->opa = rdma_cap_opa_mad(device, num);
 	port->mad_size = mad_port_mad_size(port, OPA_MGMT_BASE_VERSION);

@@ -10,8 +10,8 @@
 struct mad_qp;
 struct mad_recv;
 
-/* The way up for a packet. Called by the QP's poller; takes over @recv. */
-typedef void (*mad_receive_fn)(struct mad_qp *qp, struct mad_recv *recv);
+/* The way up for a batch of packets. Called by the QP's poller; takes them over. */
+typedef void (*mad_receive_fn)(struct mad_qp *qp, struct mad_recv **batch, unsigned int count);
 
 /*
  * Each agent holds a reference, so one that is still registered when its device
@@ -21,6 +21,7 @@ struct mad_port {
 	/* Fixed at creation. */
 	struct ib_device *device;
 	struct ib_pd *pd;		/* shared: mlx4 uses one AH on both QPs */
+	const u8 *lmc;			/* in the device's cache of port attributes */
 	u32 num;			/* 0 on a switch */
 	unsigned int mad_size;		/* the largest */
 	bool opa;
@@ -54,6 +55,11 @@ struct mad_qp *mad_port_qp(struct mad_port *port, unsigned int qpn);
 void mad_port_put(struct mad_port *port);
 void mad_port_stop(struct mad_port *port);
 void mad_port_destroy(struct mad_port *port);
+
+static inline u8 mad_port_lmc(const struct mad_port *port)
+{
+	return READ_ONCE(*port->lmc);
+}
 
 /* The size of a MAD of this base version. */
 static inline unsigned int mad_port_mad_size(const struct mad_port *port, u8 base_version)

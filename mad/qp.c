@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The life of a QP, from creation to removal. */
 #include <linux/ratelimit.h>
+#include <linux/sched/clock.h>
 #include <linux/slab.h>
 
 #include "mad/agent.h"
@@ -25,6 +26,14 @@ void mad_qp_warn(struct mad_qp *qp, const char *format, ...)
 	va_start(args, format);
 	dev_warn(&qp->port->device->dev, "port %u QP%u: %pV", qp->port->num, qp->qpn, &message);
 	va_end(args);
+}
+
+void mad_qp_read_clock(struct mad_qp *qp)
+{
+	lockdep_assert_held(&qp->lock);
+
+	qp->clock_us = div_u64(local_clock(), NSEC_PER_USEC);
+	qp->clock_jiffies = jiffies;
 }
 
 static void completion_event(struct ib_cq *cq, void *qp)
@@ -79,10 +88,11 @@ static int create_hardware(struct mad_qp *qp)
 struct mad_qp *mad_qp_create(struct mad_port *port, enum ib_qp_type type, u16 pkey,
 			     mad_receive_fn receive)
 {
+	bool asks_driver = port->device->ops.process_mad && type != IB_QPT_UD;
 	struct mad_qp *qp;
 	int ret;
 
-	qp = kzalloc(sizeof(*qp), GFP_KERNEL);
+	qp = kvzalloc(sizeof(*qp), GFP_KERNEL);
 	if (!qp)
 		return ERR_PTR(-ENOMEM);
 
@@ -99,16 +109,17 @@ struct mad_qp *mad_qp_create(struct mad_port *port, enum ib_qp_type type, u16 pk
 	mad_dispatch_init(&qp->dispatch);
 	mad_dispatch_init(&qp->offers);
 	INIT_LIST_HEAD(&qp->redirections);
-	mad_recv_queue_init(&qp->rq);
+	mad_recv_queue_init(qp);
 	mad_poller_init(qp);
-	qp->driver_output = kmalloc(port->mad_size, GFP_KERNEL);
+	if (asks_driver)
+		qp->driver_output = kmalloc(port->mad_size, GFP_KERNEL);
 	qp->silence = kzalloc(sizeof(*qp->silence), GFP_KERNEL);
 
 	ret = tid_table_init(&qp->pending, &qp->lock);
+	if (!qp->silence || (asks_driver && !qp->driver_output))
+		ret = -ENOMEM;
 	if (!ret)
-		ret = qp->driver_output && qp->silence ? mad_send_queue_init(&qp->sq) : -ENOMEM;
-	if (!ret)
-		ret = create_hardware(qp);
+		ret = mad_send_queue_init(qp) ?: create_hardware(qp);
 	if (ret) {
 		mad_qp_free(qp);
 		return ERR_PTR(ret);
@@ -184,5 +195,5 @@ void mad_qp_free(struct mad_qp *qp)
 	tid_table_destroy(&qp->pending);
 	mad_send_queue_free(&qp->sq);
 	kfree(qp->driver_output);
-	kfree_rcu(qp, rcu);
+	kvfree_rcu(qp, rcu);
 }

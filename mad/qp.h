@@ -20,8 +20,6 @@
 #include "mad/timers.h"
 #include "tid/table.h"
 
-#define MAD_POLL_BATCH	16
-
 struct mad_agent;
 struct mad_steering;
 struct rmpp_table;
@@ -62,6 +60,9 @@ struct mad_qp {
 	struct mad_agent *report_watcher;
 	struct mad_send_queue sq;
 	struct tid_table pending;		/* sends that a packet can match */
+	unsigned int twins;			/* of those, requests with another's TID */
+	u32 clock_us;				/* for response times; read once per batch */
+	unsigned long clock_jiffies;
 	struct list_head garbage;		/* receive buffers for the poller to free */
 	struct mad_timer poll_timer;
 	struct mad_timers timers;
@@ -72,8 +73,10 @@ struct mad_qp {
 	struct mad_recv_queue rq;
 	unsigned int faults;
 	u64 next_rebuild;
-	void *driver_output;			/* where process_mad writes */
+	void *driver_output;			/* for process_mad; NULL if that is not called */
+	size_t driver_length;
 	struct ib_wc wcs[MAD_POLL_BATCH];
+	const struct ib_wc *sorted_wcs[2][MAD_POLL_BATCH];	/* receives, and sends */
 
 	struct ratelimit_state log_limit;
 	bool fatal_event;			/* asks the poller for a rebuild */
@@ -93,6 +96,13 @@ static inline u32 mad_qp_qkey(const struct mad_qp *qp)
 	return qp->type == IB_QPT_SMI ? 0 : IB_QP1_QKEY;
 }
 
+/* A broken QP takes everything, in order to fail it. */
+static inline bool mad_qp_has_room(const struct mad_qp *qp)
+{
+	return likely(qp->state == MAD_QP_RUNNING) ? !!qp->sq.free : qp->state == MAD_QP_BROKEN;
+}
+
+void mad_qp_read_clock(struct mad_qp *qp);
 struct mad_qp *mad_qp_create(struct mad_port *port, enum ib_qp_type type, u16 pkey,
 			     mad_receive_fn receive);
 int mad_qp_start(struct mad_qp *qp);

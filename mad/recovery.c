@@ -142,7 +142,7 @@ void mad_qp_recover(struct mad_qp *qp, bool cq_empty)
 	u64 now;
 
 	spin_lock_irq(&qp->lock);
-	drained = qp->state != MAD_QP_CLOSED && list_empty(&qp->sq.posted);
+	drained = qp->state != MAD_QP_CLOSED && !qp->sq.posted;
 	now = mad_timers_now(&qp->timers);
 	spin_unlock_irq(&qp->lock);
 	/* The cause of a flush may still be in the CQ. */

@@ -1,32 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "mad/pool.h"
 #include "mad/port.h"
 #include "mad/recv_buf.h"
 
 #define MAD_OFFSET	offsetof(struct mad_recv, hdr)
+#define FREE_BATCH	32
 
 static_assert(offsetofend(struct mad_recv, grh) == MAD_OFFSET);
 
-static struct kmem_cache *caches[2];	/* by ->large */
+static struct mad_pool pools[2] __read_mostly;	/* by ->large */
+
+/* For process context. Each buffer needs mad_recv_init() before it is used or freed. */
+unsigned int mad_recv_alloc_many(const struct mad_port *port, gfp_t gfp, struct mad_recv **buffers,
+				 unsigned int count)
+{
+	return mad_pool_alloc_many(&pools[port->opa], gfp, (void **)buffers, count);
+}
 
 /* The result is a message of one packet. Its MAD is not initialised. */
 struct mad_recv *mad_recv_alloc(const struct mad_port *port, gfp_t gfp)
 {
-	struct mad_recv *recv = kmem_cache_alloc(caches[port->opa], gfp);
+	struct mad_recv *recv = mad_pool_alloc(&pools[port->opa], gfp);
 
-	if (!recv)
-		return NULL;
-
-	recv->large = port->opa;
-	recv->reply_qkey = IB_QP_SET_QKEY;
-	recv->holds = NULL;
-	recv->answers = false;
-	recv->client.wc = &recv->wc;
-	recv->client.recv_buf.grh = &recv->grh;
-	recv->client.recv_buf.mad = (void *)recv + MAD_OFFSET;
-	INIT_LIST_HEAD(&recv->client.rmpp_list);
-	list_add(&recv->client.recv_buf.list, &recv->client.rmpp_list);
-	/* Clients read this even if the packet has no GRH. */
-	memset(&recv->grh, 0, sizeof(recv->grh));
+	if (recv) {
+		mad_recv_init(recv);
+		/* Clients read this even if the packet has no GRH. */
+		memset(&recv->grh, 0, sizeof(recv->grh));
+	}
 	return recv;
 }
 
@@ -60,46 +60,77 @@ void mad_recv_set_length(const struct mad_port *port, struct mad_recv *recv, uns
 	recv->client.mad_seg_size = size;
 }
 
-/* Frees the packets on a list that is not inside one of them. */
+/* Frees the packets on a list, which are of one port. Its head is only compared. */
+static noinline void free_packets(struct list_head *link, const struct list_head *head)
+{
+	struct mad_pool *pool = &pools[mad_recv_of_packet(link)->large];
+	void *batch[FREE_BATCH];
+	unsigned int count;
+
+	while (link != head) {
+		for (count = 0; link != head && count < FREE_BATCH; link = link->next)
+			batch[count++] = mad_recv_of_packet(link);
+		mad_pool_free_many(pool, batch, count);
+	}
+}
+
 void mad_recv_free_list(struct list_head *packets)
 {
-	struct list_head *link, *next;
-	struct mad_recv *recv;
-
-	list_for_each_safe(link, next, packets) {
-		recv = mad_recv_of_packet(link);
-		kmem_cache_free(caches[recv->large], recv);
-	}
+	if (!list_empty(packets))
+		free_packets(packets->next, packets);
 }
 
 /* Frees a whole message. */
 void mad_recv_free(struct mad_recv *recv)
 {
-	LIST_HEAD(packets);
+	struct list_head *message = &recv->client.rmpp_list;
 
-	list_splice(&recv->client.rmpp_list, &packets);
-	mad_recv_free_list(&packets);
+	if (likely(message->next == message->prev))
+		mad_pool_free(&pools[recv->large], recv);
+	else
+		free_packets(message->next, message);
+}
+
+/* What never changes. With a constructor, init_on_alloc leaves the buffers alone too. */
+static void construct(void *object)
+{
+	struct mad_recv *recv = object;
+
+	recv->client.wc = &recv->wc;
+	recv->client.recv_buf.grh = &recv->grh;
+	recv->client.recv_buf.mad = object + MAD_OFFSET;
+	recv->client.mad_seg_size = IB_MGMT_MAD_SIZE;
+	recv->large = false;
+}
+
+static void construct_large(void *object)
+{
+	construct(object);
+	((struct mad_recv *)object)->large = true;
 }
 
 /* ib_umad copies the MAD, and only that, to user space. */
-static struct kmem_cache *create_cache(const char *name, unsigned int mad_size)
+static int create_pool(bool large, const char *name, unsigned int mad_size)
 {
-	return kmem_cache_create_usercopy(name, MAD_OFFSET + mad_size, __alignof__(struct mad_recv),
-					  0, MAD_OFFSET, mad_size, NULL);
+	return mad_pool_init(&pools[large],
+			     kmem_cache_create_usercopy(name, MAD_OFFSET + mad_size,
+							__alignof__(struct mad_recv), 0, MAD_OFFSET,
+							mad_size,
+							large ? construct_large : construct));
 }
 
 int mad_recv_caches_init(void)
 {
-	caches[false] = create_cache("ib_mad_recv", IB_MGMT_MAD_SIZE);
-	caches[true] = create_cache("opa_mad_recv", OPA_MGMT_MAD_SIZE);
-	if (caches[false] && caches[true])
-		return 0;
-	mad_recv_caches_exit();
-	return -ENOMEM;
+	int ret = create_pool(false, "ib_mad_recv", IB_MGMT_MAD_SIZE) ?:
+		  create_pool(true, "opa_mad_recv", OPA_MGMT_MAD_SIZE);
+
+	if (ret)
+		mad_recv_caches_exit();
+	return ret;
 }
 
 void mad_recv_caches_exit(void)
 {
-	kmem_cache_destroy(caches[false]);
-	kmem_cache_destroy(caches[true]);
+	mad_pool_destroy(&pools[false]);
+	mad_pool_destroy(&pools[true]);
 }

@@ -5,6 +5,8 @@
 #include <linux/slab.h>
 #include <rdma/ib_mad.h>
 
+#include "mad/fifo.h"
+
 struct mad_port;
 struct mad_send;
 
@@ -18,20 +20,24 @@ struct mad_send;
 struct mad_recv {
 	struct ib_mad_recv_wc client;
 	struct ib_wc wc;
-	struct list_head link;		/* in the receive queue or an agent's queue */
 	union {
-		struct {		/* in the receive queue */
-			struct ib_cqe cqe;
+		struct {			/* while the hardware has it */
+			struct hlist_node posted;
 			u64 dma;
 		};
-		struct {		/* in an agent's queue */
+		struct {
+			struct mad_link lane_link;
 			struct mad_send *holds;	/* completes only after this is delivered */
+			u32 reply_qkey;		/* that its sender's QP has */
 			bool answers;		/* this is the response to @holds */
+			bool releases;		/* and all that still holds it */
 			u8 egress_port;		/* for a reply: 0, or a switch's port */
 			bool routed;		/* for a reply: no directed-route step is due */
 		};
 	};
-	u32 reply_qkey;			/* that its sender's QP has */
+	bool is_response;			/* for the receive path */
+	bool unanswerable;			/* the driver failed on it */
+	u16 reply_pkey_index;			/* as the driver would have it */
 	bool large;
 
 	/* The device writes from here on, so no cache line is shared with the above. */
@@ -43,11 +49,34 @@ struct mad_recv {
 int mad_recv_caches_init(void);
 void mad_recv_caches_exit(void);
 struct mad_recv *mad_recv_alloc(const struct mad_port *port, gfp_t gfp);
+unsigned int mad_recv_alloc_many(const struct mad_port *port, gfp_t gfp, struct mad_recv **buffers,
+				 unsigned int count);
 struct mad_recv *mad_recv_copy(const struct mad_port *port, const struct mad_recv *recv,
 			       unsigned int length);
 void mad_recv_set_length(const struct mad_port *port, struct mad_recv *recv, unsigned int length);
 void mad_recv_free(struct mad_recv *recv);
 void mad_recv_free_list(struct list_head *packets);
+
+/* Makes a buffer from mad_recv_alloc_many() a message of one packet. */
+static __always_inline void mad_recv_init(struct mad_recv *recv)
+{
+	struct list_head *packet = &recv->client.recv_buf.list, *message = &recv->client.rmpp_list;
+
+	*packet = (struct list_head){ message, message };
+	*message = (struct list_head){ packet, packet };
+	recv->holds = NULL;
+	recv->reply_qkey = IB_QP_SET_QKEY;
+	recv->answers = false;
+	recv->releases = false;
+	recv->egress_port = 0;
+	recv->routed = false;
+}
+
+/* What it counts for in a limit. */
+static inline unsigned int mad_recv_weight(const struct mad_recv *recv)
+{
+	return DIV_ROUND_UP((unsigned int)recv->client.mad_len, IB_MGMT_MAD_SIZE);
+}
 
 static inline struct mad_recv *mad_recv_of(struct ib_mad_recv_wc *client)
 {

@@ -5,122 +5,173 @@
 
 /* The poller must not wait for memory: send completions are behind it. */
 #define REFILL_GFP	(GFP_NOIO | __GFP_NORETRY | __GFP_NOWARN)
+#define PLAIN_LENGTH	(sizeof(struct ib_grh) + IB_MGMT_MAD_SIZE)
 
 static unsigned int buffer_size(const struct mad_qp *qp)
 {
-	return sizeof(struct ib_grh) + qp->port->mad_size;
+	return qp->rq.sges[0].length;
 }
 
-static void take_back(struct mad_qp *qp, struct mad_recv *recv)
+static __always_inline void take_back(struct mad_qp *qp, struct mad_recv *recv)
 {
 	ib_dma_unmap_single(qp->port->device, recv->dma, buffer_size(qp), DMA_FROM_DEVICE);
-	list_del(&recv->link);
-	qp->rq.count--;
+	__hlist_del(&recv->posted);
 }
 
 static enum mad_drop check_completion(struct mad_qp *qp, struct mad_recv *recv,
 				      const struct ib_wc *wc)
 {
-	unsigned int size;
-
 	if (wc->status != IB_WC_SUCCESS)
 		return MAD_DROP_RECEIVE_ERROR;
 	if (wc->byte_len < sizeof(struct ib_grh) + IB_MGMT_MAD_HDR)
 		return MAD_DROP_TRUNCATED;
-	size = mad_port_mad_size(qp->port, recv->hdr.base_version);
-	if (size == IB_MGMT_MAD_SIZE && wc->byte_len < sizeof(struct ib_grh) + size)
+	if (mad_port_mad_size(qp->port, recv->hdr.base_version) == IB_MGMT_MAD_SIZE &&
+	    wc->byte_len < PLAIN_LENGTH)
 		return MAD_DROP_TRUNCATED;
 	return MAD_NOT_DROPPED;
 }
 
-static void recv_done(struct ib_cq *cq, struct ib_wc *wc)
+/* All but a whole MAD of 256 bytes on QP0 or QP1. Returns false if it has freed @recv. */
+static noinline bool accept_unusual(struct mad_qp *qp, struct mad_recv *recv)
 {
-	struct mad_recv *recv = container_of(wc->wr_cqe, struct mad_recv, cqe);
 	static const struct ib_mad_hdr no_header;
-	struct mad_qp *qp = cq->cq_context;
-	enum mad_drop drop;
+	const struct ib_wc *wc = &recv->wc;
+	enum mad_drop drop = check_completion(qp, recv, wc);
 
-	take_back(qp, recv);
-
-	if (unlikely(wc->status == IB_WC_WR_FLUSH_ERR)) {
-		mad_qp_fatal(qp);
+	if (drop) {
+		if (wc->status == IB_WC_WR_FLUSH_ERR)
+			mad_qp_fatal(qp);
+		else
+			mad_count_drop(qp, &no_header, drop);
 		mad_recv_free(recv);
-		return;
+		return false;
 	}
-
-	drop = check_completion(qp, recv, wc);
-	if (unlikely(drop)) {
-		mad_count_drop(qp, &no_header, drop);
-		mad_recv_free(recv);
-		return;
-	}
-
-	recv->wc = *wc;
 	/* Only QP0 and QP1 report one. */
-	if (unlikely(qp->type == IB_QPT_UD))
+	if (qp->type == IB_QPT_UD)
 		recv->wc.pkey_index = qp->pkey_index;
-	recv->holds = NULL;
-	recv->answers = false;
 	mad_recv_set_length(qp->port, recv, wc->byte_len - sizeof(struct ib_grh));
-	mad_tally(&qp->stats, MAD_EVENT_RECEIVED);
-	mad_tally(mad_class_stats(qp, recv->hdr.mgmt_class), MAD_EVENT_RECEIVED);
-	mad_trace(receive, qp, &recv->hdr, wc->slid);
-	qp->receive(qp, recv);
+	return true;
 }
 
-static int post_buffer(struct mad_qp *qp, struct mad_recv *recv)
+void mad_recv_queue_complete(struct mad_qp *qp, const struct ib_wc *const *wcs, unsigned int count)
 {
-	struct ib_sge sge = { .length = buffer_size(qp), .lkey = qp->port->pd->local_dma_lkey };
-	struct ib_recv_wr wr = { .wr_cqe = &recv->cqe, .sg_list = &sge, .num_sge = 1 };
+	u32 usual_length = qp->port->opa || qp->type == IB_QPT_UD ? U32_MAX : PLAIN_LENGTH;
+	const struct ib_wc *const *end = wcs + count;
+	struct mad_recv **next = qp->rq.batch, *recv;
+
+	qp->rq.count -= count;
+	for (; wcs < end; wcs++) {
+		recv = (void *)(unsigned long)(*wcs)->wr_id;
+		take_back(qp, recv);
+		mad_recv_init(recv);
+		recv->wc = **wcs;
+		if (likely(recv->wc.status == IB_WC_SUCCESS && recv->wc.byte_len == usual_length))
+			recv->client.mad_len = IB_MGMT_MAD_SIZE;
+		else if (!accept_unusual(qp, recv))
+			continue;
+
+		mad_tally(mad_class_stats(qp, recv->hdr.mgmt_class), MAD_EVENT_RECEIVED);
+		mad_trace(receive, qp, &recv->hdr, recv->wc.slid);
+		*next++ = recv;
+	}
+
+	count = next - qp->rq.batch;
+	mad_tally_many(&qp->stats, MAD_EVENT_RECEIVED, count);
+	qp->receive(qp, qp->rq.batch, count);
+}
+
+static void free_unused(struct mad_recv *recv)
+{
+	mad_recv_init(recv);
+	mad_recv_free(recv);
+}
+
+/* Maps the buffers from the last to the first, and returns where their chain starts. */
+static struct ib_recv_wr *build_chain(struct mad_qp *qp, unsigned int count)
+{
 	struct ib_device *device = qp->port->device;
+	struct mad_recv_queue *rq = &qp->rq;
+	struct ib_recv_wr *wr = rq->wrs + MAD_POLL_BATCH;
+	unsigned int size = buffer_size(qp);
+	struct mad_recv *recv;
+
+	while (count) {
+		recv = rq->batch[count - 1];
+		/* Clients read this even if the packet has no GRH. */
+		memset(&recv->grh, 0, sizeof(recv->grh));
+		recv->dma = ib_dma_map_single(device, &recv->grh, size, DMA_FROM_DEVICE);
+		if (unlikely(ib_dma_mapping_error(device, recv->dma)))
+			break;
+		hlist_add_head(&recv->posted, &rq->posted);
+		count--;
+		wr--;
+		wr->wr_id = (unsigned long)recv;
+		wr->sg_list->addr = recv->dma;
+	}
+	while (unlikely(count))
+		free_unused(rq->batch[--count]);
+	return wr;
+}
+
+static int post_batch(struct mad_qp *qp, unsigned int wanted)
+{
+	struct mad_recv_queue *rq = &qp->rq;
+	const struct ib_recv_wr *first, *bad, *end = rq->wrs + MAD_POLL_BATCH;
+	struct mad_recv *recv;
 	int ret;
 
-	sge.addr = ib_dma_map_single(device, &recv->grh, sge.length, DMA_FROM_DEVICE);
-	if (ib_dma_mapping_error(device, sge.addr))
+	first = build_chain(qp, mad_recv_alloc_many(qp->port, REFILL_GFP, rq->batch, wanted));
+	if (unlikely(first == end))
 		return -ENOMEM;
 
-	recv->cqe.done = recv_done;
-	recv->dma = sge.addr;
-	list_add_tail(&recv->link, &qp->rq.posted);
-	qp->rq.count++;
-
-	ret = ib_post_recv(qp->ibqp, &wr, NULL);
-	if (ret)
+	/* Some drivers refuse a whole chain without saying where. */
+	bad = first;
+	ret = ib_post_recv(qp->ibqp, first, &bad);
+	if (likely(!ret)) {
+		rq->count += end - first;
+		return end - first == wanted ? 0 : -ENOMEM;
+	}
+	for (rq->count += bad - first; bad < end; bad++) {
+		recv = (void *)(unsigned long)bad->wr_id;
 		take_back(qp, recv);
+		free_unused(recv);
+	}
 	return ret;
 }
 
 /* Always with new buffers: clients may keep theirs for ever. */
 int mad_recv_queue_fill(struct mad_qp *qp)
 {
-	struct mad_recv *recv;
-	int ret;
+	int ret = 0;
 
-	while (qp->rq.count < mad_recv_queue_size) {
-		recv = mad_recv_alloc(qp->port, REFILL_GFP);
-		if (!recv)
-			return -ENOMEM;
-		ret = post_buffer(qp, recv);
-		if (ret) {
-			mad_recv_free(recv);
-			return ret;
-		}
-	}
-	return 0;
+	while (!ret && qp->rq.count < mad_recv_queue_size)
+		ret = post_batch(qp, min(mad_recv_queue_size - qp->rq.count, MAD_POLL_BATCH));
+	return ret;
 }
 
 /* The QP has been reset or destroyed, and its completions are gone. */
 void mad_recv_queue_release(struct mad_qp *qp)
 {
-	struct mad_recv *recv, *next;
+	struct hlist_node *next;
+	struct mad_recv *recv;
 
-	list_for_each_entry_safe(recv, next, &qp->rq.posted, link) {
+	hlist_for_each_entry_safe(recv, next, &qp->rq.posted, posted) {
 		take_back(qp, recv);
-		mad_recv_free(recv);
+		free_unused(recv);
 	}
+	qp->rq.count = 0;
 }
 
-void mad_recv_queue_init(struct mad_recv_queue *rq)
+void mad_recv_queue_init(struct mad_qp *qp)
 {
-	INIT_LIST_HEAD(&rq->posted);
+	struct mad_recv_queue *rq = &qp->rq;
+	unsigned int i;
+
+	for (i = 0; i < MAD_POLL_BATCH; i++) {
+		rq->sges[i].length = sizeof(struct ib_grh) + qp->port->mad_size;
+		rq->sges[i].lkey = qp->port->pd->local_dma_lkey;
+		rq->wrs[i].next = i + 1 < MAD_POLL_BATCH ? &rq->wrs[i + 1] : NULL;
+		rq->wrs[i].sg_list = &rq->sges[i];
+		rq->wrs[i].num_sge = 1;
+	}
 }

@@ -14,7 +14,7 @@ void mad_reply(struct mad_qp *qp, struct mad_recv *reply, unsigned int length,
 
 	if (kind == MAD_REPLY_COURTESY)
 		limit = DIV_ROUND_UP(limit, 2);
-	if (replier->lanes[MAD_WORK_RECEIVE].length + replier->outstanding >= limit) {
+	if (mad_agent_undelivered(replier) + replier->outstanding >= limit) {
 		mad_drop(qp, reply, MAD_DROP_REPLIES_FULL);
 		return;
 	}

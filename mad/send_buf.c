@@ -6,6 +6,7 @@
 #include "mad/agent.h"
 #include "mad/counters.h"
 #include "mad/limits.h"
+#include "mad/pool.h"
 #include "mad/send_buf.h"
 
 #define CHUNK_SIZE	SZ_4K
@@ -20,23 +21,22 @@ struct mad_segments {
 	void *chunks[];
 };
 
-static struct kmem_cache *caches[2];	/* by ->large */
+static struct mad_pool pools[MAD_SEND_KINDS] __read_mostly;
 
 static unsigned int mad_size(const struct mad_send *send)
 {
-	return send->large ? OPA_MGMT_MAD_SIZE : IB_MGMT_MAD_SIZE;
+	return mad_send_is_opa(send) ? OPA_MGMT_MAD_SIZE : IB_MGMT_MAD_SIZE;
 }
 
-void *mad_send_packet(struct mad_send *send, u32 number)
+/* The whole packet, headers included. */
+void *mad_send_segment(const struct mad_send *send, u32 number)
 {
 	size_t offset = (size_t)(number - 1) * mad_size(send);
 
-	if (!send->segments)
-		return send->wire_copy ?: send->mad;
 	return send->segments->chunks[offset / CHUNK_SIZE] + offset % CHUNK_SIZE;
 }
 
-static void free_segments(struct mad_segments *segments)
+static noinline void free_segments(struct mad_segments *segments)
 {
 	while (segments->num_chunks)
 		kfree(segments->chunks[--segments->num_chunks]);
@@ -100,53 +100,86 @@ static u32 count_packets(struct mad_agent *agent, bool rmpp, int hdr_len, int da
 	return DIV_ROUND_UP((u32)data_len, size - hdr_len) ?: 1;
 }
 
-static void init_send(struct mad_send *send, struct mad_agent *agent, int hdr_len, int data_len,
-		      u32 packets, unsigned int size)
+static __always_inline unsigned int room_size(enum mad_send_kind kind)
 {
-	/* A late cancel may read ->live_on at any time; it is NULL in a free object. */
-	WRITE_ONCE(send->live_on, NULL);
-	memset((void *)send + offsetof(struct mad_send, buf), 0,
-	       offsetof(struct mad_send, mad) + size - offsetof(struct mad_send, buf));
-
-	send->buf.mad = send->mad;
-	send->buf.mad_agent = mad_agent_public(agent);
-	send->buf.hdr_len = hdr_len;
-	send->buf.data_len = data_len;
-	send->large = size == OPA_MGMT_MAD_SIZE;
-	send->remote_qkey = IB_QP_SET_QKEY;
-	send->length = size;
-	if (send->large && packets == 1)
-		send->length = max_t(int, hdr_len + data_len, IB_MGMT_MAD_HDR);
-	send->window.count = packets;
-	tid_entry_init(&send->by_peer);
-	tid_entry_init(&send->by_tid);
+	return (kind == MAD_SEND_PLAIN ? 0 : IB_MGMT_MAD_HDR) +
+	       (kind == MAD_SEND_OPA ? OPA_MGMT_MAD_SIZE : IB_MGMT_MAD_SIZE);
 }
 
-struct mad_send *mad_send_create(struct mad_agent *agent, bool rmpp, int hdr_len, int data_len,
-				 u8 base_version, gfp_t gfp)
+static __always_inline struct mad_send *alloc_send(struct mad_agent *agent, enum mad_send_kind kind,
+						   u32 packets, gfp_t gfp)
+{
+	const size_t zeroed_from = offsetof(struct mad_send, segments);
+	struct mad_send *send;
+
+	if (unlikely(!mad_agent_charge(agent, packets))) {
+		mad_count_for(agent, MAD_EVENT_SEND_OVER_LIMIT);
+		return NULL;
+	}
+	send = mad_pool_alloc(&pools[kind], gfp);
+	if (unlikely(!send)) {
+		mad_agent_uncharge(agent, packets);
+		return NULL;
+	}
+
+	/* Not ->live_on, which a late cancel may read at any time. */
+	memset((void *)send + zeroed_from, 0, sizeof(*send) - zeroed_from + room_size(kind));
+	send->buf = (struct ib_mad_send_buf){
+		.mad = send->room + (kind == MAD_SEND_PLAIN ? 0 : IB_MGMT_MAD_HDR),
+		.mad_agent = mad_agent_public(agent),
+	};
+	send->window.count = packets;
+	send->remote_qkey = IB_QP_SET_QKEY;
+	send->length = kind == MAD_SEND_OPA ? OPA_MGMT_MAD_SIZE : IB_MGMT_MAD_SIZE;
+	send->kind = kind;
+	return send;
+}
+
+static noinline struct mad_send *create_any(struct mad_agent *agent, bool rmpp, int hdr_len,
+					    int data_len, gfp_t gfp, u8 base_version)
 {
 	unsigned int size = mad_port_mad_size(agent->qp->port, base_version);
 	u32 packets = count_packets(agent, rmpp, hdr_len, data_len, size);
+	enum mad_send_kind kind = agent->full_tid ? MAD_SEND_TWO_HEADERS : MAD_SEND_PLAIN;
 	struct mad_send *send;
 
-	if (!packets)
+	if (!packets || (rmpp && !mad_agent_runs_rmpp(mad_agent_public(agent))))
 		return ERR_PTR(-EINVAL);
-	if (!mad_agent_charge(agent, packets)) {
-		mad_count_for(agent, MAD_EVENT_SEND_OVER_LIMIT);
+	send = alloc_send(agent, size == OPA_MGMT_MAD_SIZE ? MAD_SEND_OPA : kind, packets, gfp);
+	if (!send)
 		return ERR_PTR(-ENOMEM);
-	}
 
-	send = kmem_cache_alloc(caches[size == OPA_MGMT_MAD_SIZE], gfp);
-	if (!send) {
-		mad_agent_uncharge(agent, packets);
-		return ERR_PTR(-ENOMEM);
-	}
-	init_send(send, agent, hdr_len, data_len, packets, size);
-
+	send->buf.hdr_len = hdr_len;
+	send->buf.data_len = data_len;
+	if (mad_send_is_opa(send) && packets == 1)
+		send->length = max_t(int, hdr_len + data_len, IB_MGMT_MAD_HDR);
 	if (rmpp && init_rmpp(send, gfp)) {
 		mad_send_free(send);
 		return ERR_PTR(-ENOMEM);
 	}
+	return send;
+}
+
+struct mad_send *mad_send_create(struct mad_agent *agent, u32 remote_qpn, u16 pkey_index, bool rmpp,
+				 int hdr_len, int data_len, gfp_t gfp, u8 base_version)
+{
+	struct mad_send *send;
+
+	/* With the kind known, the compiler makes a few stores of the common case. */
+	if (likely(!rmpp && base_version != OPA_MGMT_BASE_VERSION && !agent->full_tid &&
+		   (u64)(u32)hdr_len + (u32)data_len <= IB_MGMT_MAD_SIZE)) {
+		send = alloc_send(agent, MAD_SEND_PLAIN, 1, gfp);
+		if (unlikely(!send))
+			return ERR_PTR(-ENOMEM);
+		send->buf.hdr_len = hdr_len;
+		send->buf.data_len = data_len;
+	} else {
+		send = create_any(agent, rmpp, hdr_len, data_len, gfp, base_version);
+		if (IS_ERR(send))
+			return send;
+	}
+	send->remote_qpn = remote_qpn;
+	send->pkey_index = pkey_index;
 	return send;
 }
 
@@ -158,9 +191,9 @@ void mad_send_free(struct mad_send *send)
 	/* Leaking it does less harm than freeing what the hardware is reading. */
 	if (WARN_ON_ONCE(send->state != MAD_SEND_IDLE))
 		return;
-	if (send->segments)
+	if (unlikely(send->segments))
 		free_segments(send->segments);
-	kmem_cache_free(caches[send->large], send);
+	mad_pool_free(&pools[send->kind], send);
 	mad_agent_uncharge(agent, packets);
 }
 
@@ -195,31 +228,43 @@ void mad_send_undo_post(struct mad_send *send)
 
 	mad_address_put(send->address);
 	send->address = NULL;
-	kfree(send->wire_copy);
-	send->wire_copy = NULL;
+	send->located = false;
+	if (unlikely(send->wire_copy)) {
+		kfree(send->wire_copy);
+		send->wire_copy = NULL;
+	}
+}
+
+static void construct(void *send)
+{
+	((struct mad_send *)send)->live_on = NULL;
 }
 
 /* Type-safe for mad_txn_modify(). ib_umad copies the MAD from user space. */
-static struct kmem_cache *create_cache(const char *name, unsigned int size)
+static int create_pool(enum mad_send_kind kind, const char *name)
 {
-	unsigned int offset = offsetof(struct mad_send, mad);
-
-	return kmem_cache_create_usercopy(name, offset + size, __alignof__(struct mad_send),
-					  SLAB_TYPESAFE_BY_RCU, offset, size, NULL);
+	return mad_pool_init(&pools[kind],
+			     kmem_cache_create_usercopy(name, sizeof(struct mad_send) + room_size(kind),
+							__alignof__(struct mad_send),
+							SLAB_TYPESAFE_BY_RCU, sizeof(struct mad_send),
+							room_size(kind), construct));
 }
 
 int mad_send_caches_init(void)
 {
-	caches[false] = create_cache("ib_mad_send", IB_MGMT_MAD_SIZE);
-	caches[true] = create_cache("opa_mad_send", OPA_MGMT_MAD_SIZE);
-	if (caches[false] && caches[true])
-		return 0;
-	mad_send_caches_exit();
-	return -ENOMEM;
+	int ret = create_pool(MAD_SEND_PLAIN, "ib_mad_send") ?:
+		  create_pool(MAD_SEND_TWO_HEADERS, "ib_mad_send_tid") ?:
+		  create_pool(MAD_SEND_OPA, "opa_mad_send");
+
+	if (ret)
+		mad_send_caches_exit();
+	return ret;
 }
 
 void mad_send_caches_exit(void)
 {
-	kmem_cache_destroy(caches[false]);
-	kmem_cache_destroy(caches[true]);
+	enum mad_send_kind kind;
+
+	for (kind = 0; kind < MAD_SEND_KINDS; kind++)
+		mad_pool_destroy(&pools[kind]);
 }

@@ -5,6 +5,7 @@
 #include <rdma/ib_mad.h>
 
 #include "mad/address.h"
+#include "mad/fifo.h"
 #include "mad/wheel.h"
 #include "tid/table.h"
 
@@ -21,7 +22,15 @@ enum mad_send_state {
 	MAD_SEND_AWAITING_ACK,
 	MAD_SEND_AWAITING_RESPONSE,
 	MAD_SEND_ENDED,			/* has its outcome, which the client is yet to hear */
-};
+} __packed;
+
+/* The memory of a send, by what it has room for. */
+enum mad_send_kind {
+	MAD_SEND_PLAIN,
+	MAD_SEND_TWO_HEADERS,		/* another before the MAD's, for a TID of the layer's */
+	MAD_SEND_OPA,			/* that too, and 2048 bytes */
+	MAD_SEND_KINDS
+} __packed;
 
 /* Packets count from 1. A send without RMPP is one packet that needs no ACK. */
 struct mad_window {
@@ -40,11 +49,11 @@ struct mad_course {
 	u32 sent_at;		/* when this attempt began to wait */
 	u8 window;		/* of the pacer */
 	u8 round;
-	u8 place:2;		/* enum sa_place */
-	u8 trust:2;		/* enum course_trust */
-	u8 heard:1;		/* from its present address */
-	u8 ignored:1;		/* by that, for long enough to mean something */
-	u8 moved:1;		/* has or had another address than the client's */
+	u8 place;		/* enum sa_place */
+	u8 trust;		/* enum course_trust */
+	bool heard;		/* from its present address */
+	bool ignored;		/* by that, for long enough to mean something */
+	bool moved;		/* has or had another address than the client's */
 };
 
 /*
@@ -52,61 +61,70 @@ struct mad_course {
  * post until send_handler the layer does, and qp->lock guards what changes.
  */
 struct mad_send {
-	/* The QP while the send can be modified, else NULL. Survives kmem_cache_free(). */
-	struct mad_qp *live_on;
 	struct ib_mad_send_buf buf;
+	/* The QP while the send can be modified, else NULL. It is NULL in a free one too. */
+	struct mad_qp *live_on;
+
+	/* These mean nothing until post sets them, or a flag below says so. */
+	struct hlist_node live_link;	/* in agent->live, until it ends */
+	union {
+		struct list_head link;	/* in agent->backlog, or the pacer's line */
+		struct mad_link lane_link;
+	};
+	struct mad_timer timer;
+	struct tid_entry entry;		/* in qp->pending */
+	struct mad_destination to;	/* with @located */
+	struct mad_course course;	/* with @steered */
+	u32 posted_us;
+	u32 timeout_ms;
+	u32 max_retries;
+	u32 retries_left;
+	struct mad_window window;
 
 	/* Fixed at creation. */
-	struct mad_segments *segments;	/* NULL without RMPP */
 	u32 remote_qpn;
 	u32 remote_qkey;
 	u16 pkey_index;
 	u16 length;			/* of each packet on the wire */
-	bool large;
+	enum mad_send_kind kind;
+	u8 status;			/* enum ib_wc_status, once it has ended */
 
-	/* Fixed at post. */
-	u8 egress_port;
-	bool own_tid;			/* the wire has @wire_hdr's TID, not the client's */
-	void *wire_copy;		/* from kmalloc(); goes out in place of the MAD */
-	u32 max_retries;
-	u64 posted_ns;
-
+	/* Creation zeroes from here to the end of the MAD. */
+	struct mad_segments *segments;	/* NULL without RMPP */
 	struct mad_address *address;	/* in place of buf.ah, the QP and the keys */
-	struct mad_destination to;	/* if a packet can match the send */
-	bool steered;
-	struct mad_course course;
-	enum mad_send_state state;
-	struct mad_window window;
-	u32 timeout_ms;
-	u32 retries_left;
-	u16 in_hardware;		/* packets; the send completes only at 0 */
-	bool held;			/* by a mad_recv that must be delivered first */
-	enum ib_wc_status status;
+	void *wire_copy;		/* from kmalloc(); goes out in place of the MAD */
 	u32 vendor_err;
-	struct list_head live_link;	/* in agent->live, until it ends */
-	struct list_head link;		/* in agent->backlog or a lane */
-	struct mad_timer timer;
-	struct tid_entry by_peer;	/* in qp->pending */
-	struct tid_entry by_tid;
+	u16 in_hardware;		/* packets; the send completes only at 0 */
+	enum mad_send_state state;
+	u8 egress_port;
+	u8 wire_offset;			/* how far before the MAD the header for the wire is */
+	bool held;			/* by a mad_recv that must be delivered first */
+	bool steered;
+	bool located;
+	bool has_grh;
+	bool twin;			/* see match.c */
 
-	/* Goes out in place of the client's header. One DMA mapping covers it and @mad. */
-	struct ib_mad_hdr wire_hdr;
-	/* The MAD, or with RMPP the headers that each segment repeats. */
-	u8 mad[] __aligned(8);
+	/* The MAD, or with RMPP the headers that each segment repeats, at buf.mad. */
+	u8 room[] __aligned(8);
 };
 
 int mad_send_caches_init(void);
 void mad_send_caches_exit(void);
-struct mad_send *mad_send_create(struct mad_agent *agent, bool rmpp, int hdr_len, int data_len,
-				 u8 base_version, gfp_t gfp);
+struct mad_send *mad_send_create(struct mad_agent *agent, u32 remote_qpn, u16 pkey_index, bool rmpp,
+				 int hdr_len, int data_len, gfp_t gfp, u8 base_version);
 void mad_send_free(struct mad_send *send);
-void *mad_send_packet(struct mad_send *send, u32 number);
+void *mad_send_segment(const struct mad_send *send, u32 number);
 int mad_send_copy_ah(struct mad_send *send);
 void mad_send_undo_post(struct mad_send *send);
 
 static inline struct mad_send *mad_send_of(struct ib_mad_send_buf *buf)
 {
 	return container_of(buf, struct mad_send, buf);
+}
+
+static inline bool mad_send_is_opa(const struct mad_send *send)
+{
+	return send->kind == MAD_SEND_OPA;
 }
 
 /* The AH that may be used after post has returned. */
@@ -135,9 +153,15 @@ static inline struct ib_mad_hdr *mad_send_hdr(const struct mad_send *send)
 	return send->buf.mad;
 }
 
-static inline const struct ib_mad_hdr *mad_send_wire_hdr(const struct mad_send *send)
+/* True if the wire has a TID of the layer's, not the client's. */
+static inline bool mad_send_has_own_tid(const struct mad_send *send)
 {
-	return send->own_tid ? &send->wire_hdr : send->buf.mad;
+	return send->wire_offset;
+}
+
+static inline struct ib_mad_hdr *mad_send_wire_hdr(const struct mad_send *send)
+{
+	return send->buf.mad - send->wire_offset;
 }
 
 #endif

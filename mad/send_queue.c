@@ -9,122 +9,117 @@
 
 /* One packet that the hardware may be reading. */
 struct mad_slot {
-	struct ib_cqe cqe;
-	struct list_head link;
-	struct mad_send *send;
+	struct mad_link link;		/* while it is free or flushed */
+	struct mad_send *send;		/* NULL while it is free */
 	struct mad_address *address;	/* a reference, as the send may move on */
 	u64 dma;
-	unsigned int mapped;
+	unsigned int mapped;		/* more than the send's length with a header apart */
 };
 
-static_assert(offsetof(struct mad_send, mad) ==
-	      offsetof(struct mad_send, wire_hdr) + IB_MGMT_MAD_HDR);
-
-/* RMPP segments and copies have headers of their own anyway. */
-static bool has_separate_header(const struct mad_send *send)
+static void address_from(struct ib_ud_wr *wr, struct mad_slot *slot, struct mad_address *address)
 {
-	return send->own_tid && !send->segments && !send->wire_copy;
+	wr->ah = address->ah;
+	wr->remote_qpn = address->qpn;
+	wr->remote_qkey = address->qkey;
+	wr->pkey_index = address->pkey_index;
+	slot->address = mad_address_get(address);
+}
+
+/* The wire's header, then all but the client's. */
+static void gather_apart(struct mad_send_queue *sq, const struct mad_slot *slot)
+{
+	sq->sges[0].length = IB_MGMT_MAD_HDR;
+	sq->sges[1].addr = slot->dma + 2 * IB_MGMT_MAD_HDR;
+	sq->sges[1].length = slot->mapped - 2 * IB_MGMT_MAD_HDR;
+	/* To some hardware, a length of 0 means 2 GiB. */
+	if (sq->sges[1].length)
+		sq->wr.wr.num_sge = 2;
 }
 
 /* Never chained and always signalled: mlx4 and mlx5 need both for QP1. */
-static int post_slot(struct mad_qp *qp, struct mad_slot *slot, struct ib_ah *ah)
+static __always_inline int post_slot(struct mad_qp *qp, struct mad_slot *slot,
+				     const struct mad_send *send)
 {
-	const struct mad_send *send = slot->send;
-	u32 lkey = qp->port->pd->local_dma_lkey;
-	struct ib_sge sges[2] = { { slot->dma, send->length, lkey } };
-	struct ib_ud_wr wr = {
-		.wr.wr_cqe = &slot->cqe,
-		.wr.sg_list = sges,
-		.wr.num_sge = 1,
-		.wr.opcode = IB_WR_SEND,
-		.wr.send_flags = IB_SEND_SIGNALED,
-		.ah = ah,
-		.remote_qpn = mad_send_qpn(send),
-		.remote_qkey = mad_send_qkey(send),
-		.pkey_index = mad_send_pkey_index(send),
-		.port_num = send->egress_port ?: qp->port->num,
-	};
+	struct mad_send_queue *sq = &qp->sq;
+	const struct ib_send_wr *bad_wr;
+	struct ib_ud_wr *wr = &sq->wr;
 	int ret;
 
-	if (has_separate_header(send)) {
-		sges[0].length = IB_MGMT_MAD_HDR;
-		sges[1] = (struct ib_sge){ slot->dma + 2 * IB_MGMT_MAD_HDR,
-					   send->length - IB_MGMT_MAD_HDR, lkey };
-		/* To some hardware, a length of 0 means 2 GiB. */
-		if (sges[1].length)
-			wr.wr.num_sge++;
+	wr->wr.wr_id = (unsigned long)slot | MAD_WR_ID_SEND;
+	wr->wr.num_sge = 1;
+	wr->port_num = send->egress_port ?: qp->port->num;
+	sq->sges[0].addr = slot->dma;
+	sq->sges[0].length = send->length;
+	if (unlikely(slot->mapped != send->length))
+		gather_apart(sq, slot);
+
+	if (unlikely(send->address)) {
+		address_from(wr, slot, send->address);
+	} else {
+		wr->ah = send->buf.ah;
+		wr->remote_qpn = send->remote_qpn;
+		wr->remote_qkey = send->remote_qkey;
+		wr->pkey_index = send->pkey_index;
 	}
 
-	ret = ib_post_send(qp->ibqp, &wr.wr, NULL);
-	if (ret)
-		return ret;
-	list_move_tail(&slot->link, &qp->sq.posted);
-	mad_address_put(slot->address);
-	slot->address = mad_address_get(send->address);
-	return 0;
+	ret = ib_post_send(qp->ibqp, &wr->wr, &bad_wr);
+	if (likely(!ret))
+		sq->posted++;
+	return ret;
 }
 
-static void unmap_slot(struct mad_qp *qp, struct mad_slot *slot)
+static __always_inline void drop_address(struct mad_slot *slot)
+{
+	if (unlikely(slot->address)) {
+		mad_address_put(slot->address);
+		slot->address = NULL;
+	}
+}
+
+static __always_inline void free_slot(struct mad_qp *qp, struct mad_slot *slot)
 {
 	ib_dma_unmap_single(qp->port->device, slot->dma, slot->mapped, DMA_TO_DEVICE);
+	drop_address(slot);
+	slot->send = NULL;
+	slot->link.next = qp->sq.free;
+	qp->sq.free = &slot->link;
 }
 
-static void finish_slot(struct mad_qp *qp, struct mad_slot *slot, enum ib_wc_status status,
-			u32 vendor_err)
+/* Hands the next packet of @send to the hardware, if mad_qp_has_room(). */
+int mad_send_queue_transmit(struct mad_qp *qp, struct mad_send *send)
 {
-	unmap_slot(qp, slot);
-	mad_address_put(slot->address);
-	slot->address = NULL;
-	list_move(&slot->link, &qp->sq.free);
-	mad_txn_packet_done(slot->send, status, vendor_err);
-}
-
-static bool has_room(const struct mad_qp *qp)
-{
-	/* A broken QP takes everything, in order to fail it. */
-	return (qp->state == MAD_QP_RUNNING && !list_empty(&qp->sq.free)) ||
-	       qp->state == MAD_QP_BROKEN;
-}
-
-/* True if a new packet need not wait. */
-bool mad_send_queue_takes_now(const struct mad_qp *qp)
-{
-	return has_room(qp) && list_empty(&qp->sq.turns);
-}
-
-/* Hands the next packet of @send to the hardware. */
-int mad_send_queue_transmit(struct mad_qp *qp, struct mad_send *send, struct ib_ah *ah)
-{
-	void *packet = mad_send_packet(send, send->window.next);
+	struct mad_slot *slot = container_of(qp->sq.free, struct mad_slot, link);
 	struct ib_device *device = qp->port->device;
-	struct mad_slot *slot;
+	void *packet = mad_send_wire_hdr(send);
+	unsigned int apart = send->wire_offset;
 	int ret;
 
 	lockdep_assert_held(&qp->lock);
 
 	if (unlikely(qp->state == MAD_QP_BROKEN))
 		return -EIO;
-
-	slot = list_first_entry(&qp->sq.free, struct mad_slot, link);
-	slot->send = send;
-	slot->mapped = send->length;
-	if (has_separate_header(send)) {
-		packet -= IB_MGMT_MAD_HDR;
-		slot->mapped += IB_MGMT_MAD_HDR;
+	/* RMPP segments and copies have headers of their own. */
+	if (unlikely(send->segments || send->wire_copy)) {
+		packet = send->wire_copy ?: mad_send_segment(send, send->window.next);
+		apart = 0;
 	}
-	slot->dma = ib_dma_map_single(device, packet, slot->mapped, DMA_TO_DEVICE);
-	if (ib_dma_mapping_error(device, slot->dma))
-		return -ENOMEM;
 
-	ret = post_slot(qp, slot, ah);
-	if (ret) {
-		unmap_slot(qp, slot);
+	slot->mapped = send->length + apart;
+	slot->dma = ib_dma_map_single(device, packet, slot->mapped, DMA_TO_DEVICE);
+	if (unlikely(ib_dma_mapping_error(device, slot->dma)))
+		return -ENOMEM;
+	qp->sq.free = slot->link.next;
+	slot->send = send;
+
+	ret = post_slot(qp, slot, send);
+	if (unlikely(ret)) {
+		free_slot(qp, slot);
 		return ret;
 	}
-	mad_tally_send(send, MAD_EVENT_SENT);
+	mad_tally_send(qp, send, MAD_EVENT_SENT);
 	mad_trace(transmit, qp, packet, send->window.next);
 	if (mad_tapped())
-		mad_tap_sent(send, mad_send_packet(send, send->window.next));
+		mad_tap_sent(send, packet, packet + apart + IB_MGMT_MAD_HDR);
 	send->window.next++;
 	send->in_hardware++;
 	return 0;
@@ -152,6 +147,12 @@ void mad_send_queue_leave(struct mad_send *send)
 		list_del(&agent->turn);
 }
 
+static void rotate(struct list_head *list)
+{
+	if (!list_is_singular(list))
+		list_rotate_left(list);
+}
+
 /* Moves packets from the backlogs to the hardware while it has room. */
 void mad_send_queue_run(struct mad_qp *qp)
 {
@@ -164,13 +165,13 @@ void mad_send_queue_run(struct mad_qp *qp)
 	if (qp->sq.running)
 		return;
 	qp->sq.running = true;
-	while (!list_empty(&qp->sq.turns) && has_room(qp)) {
+	while (!list_empty(&qp->sq.turns) && mad_qp_has_room(qp)) {
 		agent = list_first_entry(&qp->sq.turns, struct mad_agent, turn);
 		send = list_first_entry(&agent->backlog, struct mad_send, link);
-		list_rotate_left(&qp->sq.turns);
-		list_rotate_left(&agent->backlog);
+		rotate(&qp->sq.turns);
+		rotate(&agent->backlog);
 
-		if (mad_send_queue_transmit(qp, send, mad_send_ah(send)))
+		if (mad_send_queue_transmit(qp, send))
 			mad_txn_refused(send);
 		else
 			mad_txn_advance(send);
@@ -178,44 +179,71 @@ void mad_send_queue_run(struct mad_qp *qp)
 	qp->sq.running = false;
 }
 
-static void send_done(struct ib_cq *cq, struct ib_wc *wc)
+static void fail_slot(struct mad_qp *qp, struct mad_slot *slot, enum ib_wc_status status,
+		      u32 vendor_err)
 {
-	struct mad_slot *slot = container_of(wc->wr_cqe, struct mad_slot, cqe);
-	struct mad_qp *qp = cq->cq_context;
+	struct mad_send *send = slot->send;
+
+	free_slot(qp, slot);
+	mad_txn_packet_failed(send, status, vendor_err);
+}
+
+static noinline void complete_with_error(struct mad_qp *qp, struct mad_slot *slot,
+					 const struct ib_wc *wc)
+{
+	if (wc->status == IB_WC_WR_FLUSH_ERR) {
+		mad_qp_fault(qp, 0);
+		mad_fifo_add(&qp->sq.flushed, &slot->link);
+		return;
+	}
+	mad_count_send(slot->send, MAD_EVENT_SEND_ERROR);
+	mad_qp_fault(qp, MAD_FAULT_SEND);
+	fail_slot(qp, slot, wc->status, wc->vendor_err);
+}
+
+/* For the poller. */
+void mad_send_queue_complete(struct mad_qp *qp, const struct ib_wc *const *wcs, unsigned int count)
+{
+	const struct ib_wc *const *end = wcs + count;
+	struct mad_slot *slot;
+	struct mad_send *send;
+	u64 now;
 
 	spin_lock_irq(&qp->lock);
-	switch (wc->status) {
-	case IB_WC_SUCCESS:
-		qp->sq.last_progress = mad_timers_now(&qp->timers);
-		finish_slot(qp, slot, IB_WC_SUCCESS, 0);
-		mad_send_queue_run(qp);
-		break;
-	case IB_WC_WR_FLUSH_ERR:
-		mad_qp_fault(qp, 0);
-		list_move_tail(&slot->link, &qp->sq.flushed);
-		break;
-	default:
-		mad_count_send(slot->send, MAD_EVENT_SEND_ERROR);
-		mad_qp_fault(qp, MAD_FAULT_SEND);
-		finish_slot(qp, slot, wc->status, wc->vendor_err);
+	now = mad_timers_now(&qp->timers);
+	qp->sq.posted -= count;
+	for (; wcs < end; wcs++) {
+		slot = (void *)(unsigned long)((*wcs)->wr_id - MAD_WR_ID_SEND);
+		if (unlikely((*wcs)->status != IB_WC_SUCCESS)) {
+			complete_with_error(qp, slot, *wcs);
+			continue;
+		}
+		send = slot->send;
+		free_slot(qp, slot);
+		qp->sq.last_progress = now;
+		mad_txn_packet_sent(qp, send, now);
 	}
+	mad_send_queue_run(qp);
 	spin_unlock_irq(&qp->lock);
 }
 
 /* After a fault: posts the flushed packets again or fails them, then goes on. */
 void mad_send_queue_resume(struct mad_qp *qp, bool repost)
 {
-	struct mad_slot *slot, *next;
+	struct mad_link *link;
+	struct mad_slot *slot;
 
 	lockdep_assert_held(&qp->lock);
 
-	list_for_each_entry_safe(slot, next, &qp->sq.flushed, link) {
+	while ((link = mad_fifo_take(&qp->sq.flushed))) {
+		slot = container_of(link, struct mad_slot, link);
 		if (repost && slot->send->state != MAD_SEND_ENDED) {
-			if (!post_slot(qp, slot, mad_send_ah(slot->send)))
+			drop_address(slot);
+			if (!post_slot(qp, slot, slot->send))
 				continue;
 			mad_txn_refused(slot->send);
 		}
-		finish_slot(qp, slot, IB_WC_WR_FLUSH_ERR, 0);
+		fail_slot(qp, slot, IB_WC_WR_FLUSH_ERR, 0);
 	}
 	mad_send_queue_run(qp);
 }
@@ -223,27 +251,36 @@ void mad_send_queue_resume(struct mad_qp *qp, bool repost)
 /* The QP has been destroyed, so what it held will never complete. */
 void mad_send_queue_release(struct mad_qp *qp)
 {
+	struct mad_slot *slot;
+
 	spin_lock_irq(&qp->lock);
-	list_splice_tail_init(&qp->sq.posted, &qp->sq.flushed);
-	mad_send_queue_resume(qp, false);
+	mad_fifo_init(&qp->sq.flushed);
+	qp->sq.posted = 0;
+	for (slot = qp->sq.slots; slot < qp->sq.slots + mad_send_queue_size; slot++)
+		if (slot->send)
+			fail_slot(qp, slot, IB_WC_WR_FLUSH_ERR, 0);
 	spin_unlock_irq(&qp->lock);
 }
 
-int mad_send_queue_init(struct mad_send_queue *sq)
+int mad_send_queue_init(struct mad_qp *qp)
 {
+	struct mad_send_queue *sq = &qp->sq;
 	int i;
 
-	INIT_LIST_HEAD(&sq->free);
-	INIT_LIST_HEAD(&sq->posted);
-	INIT_LIST_HEAD(&sq->flushed);
+	mad_fifo_init(&sq->flushed);
 	INIT_LIST_HEAD(&sq->turns);
+	sq->wr.wr.sg_list = sq->sges;
+	sq->wr.wr.opcode = IB_WR_SEND;
+	sq->wr.wr.send_flags = IB_SEND_SIGNALED;
+	sq->sges[0].lkey = qp->port->pd->local_dma_lkey;
+	sq->sges[1].lkey = qp->port->pd->local_dma_lkey;
 
 	sq->slots = kvcalloc(mad_send_queue_size, sizeof(*sq->slots), GFP_KERNEL);
 	if (!sq->slots)
 		return -ENOMEM;
 	for (i = 0; i < mad_send_queue_size; i++) {
-		sq->slots[i].cqe.done = send_done;
-		list_add_tail(&sq->slots[i].link, &sq->free);
+		sq->slots[i].link.next = sq->free;
+		sq->free = &sq->slots[i].link;
 	}
 	return 0;
 }

@@ -6,30 +6,38 @@
 #ifndef MADCORE_MAD_SEND_QUEUE_H
 #define MADCORE_MAD_SEND_QUEUE_H
 
-#include <linux/list.h>
+#include <rdma/ib_verbs.h>
 
-struct ib_ah;
+#include "mad/fifo.h"
+
+/* Tells the work request ID of a send from that of a receive, which is a pointer. */
+#define MAD_WR_ID_SEND	1
+
 struct mad_qp;
 struct mad_send;
 struct mad_slot;
 
 struct mad_send_queue {
-	struct mad_slot *slots;		/* one per hardware entry, on one of three lists */
-	struct list_head free;
-	struct list_head posted;
-	struct list_head flushed;	/* waiting for the QP's repair */
+	struct mad_slot *slots;		/* one per hardware entry: free, posted or flushed */
+	struct mad_link *free;
+	unsigned int posted;
+	bool running;			/* inside mad_send_queue_run() */
+	struct mad_fifo flushed;	/* waiting for the QP's repair */
 	struct list_head turns;		/* agents with a backlog */
 	u64 last_progress;		/* when a packet last left */
-	bool running;			/* inside mad_send_queue_run() */
+
+	/* Each post changes only what differs. */
+	struct ib_ud_wr wr;
+	struct ib_sge sges[2];
 };
 
-int mad_send_queue_init(struct mad_send_queue *sq);
+int mad_send_queue_init(struct mad_qp *qp);
 void mad_send_queue_free(struct mad_send_queue *sq);
-bool mad_send_queue_takes_now(const struct mad_qp *qp);
-int mad_send_queue_transmit(struct mad_qp *qp, struct mad_send *send, struct ib_ah *ah);
+int mad_send_queue_transmit(struct mad_qp *qp, struct mad_send *send);
 void mad_send_queue_enter(struct mad_qp *qp, struct mad_send *send);
 void mad_send_queue_leave(struct mad_send *send);
 void mad_send_queue_run(struct mad_qp *qp);
+void mad_send_queue_complete(struct mad_qp *qp, const struct ib_wc *const *wcs, unsigned int count);
 void mad_send_queue_resume(struct mad_qp *qp, bool repost);
 void mad_send_queue_release(struct mad_qp *qp);
 

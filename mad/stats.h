@@ -22,15 +22,23 @@ struct mad_silence {
 	struct mad_silent_peer peers[MAD_SILENT_PEERS];
 };
 
-/* Two buckets to each power of two. */
-static inline unsigned int mad_time_bucket(u64 us)
+/* For the counters of every packet, whose writers are serialised anyway. */
+static inline void mad_tally_many(struct mad_stats *stats, enum mad_event event, unsigned int count)
 {
-	unsigned int top;
+	atomic_long_set(&stats->events[event], atomic_long_read(&stats->events[event]) + count);
+}
 
-	if (us < 2)
-		return us;
-	top = __fls(min_t(u64, us, U32_MAX));
-	return min_t(unsigned int, 2 * top + (us >> (top - 1) & 1), MAD_TIME_BUCKETS - 1);
+static inline void mad_tally(struct mad_stats *stats, enum mad_event event)
+{
+	mad_tally_many(stats, event, 1);
+}
+
+/* Two buckets to each power of two. */
+static inline unsigned int mad_time_bucket(u32 us)
+{
+	unsigned int shift = __fls(us | 2) - 1;
+
+	return min_t(unsigned int, 2 * shift + (us >> shift), MAD_TIME_BUCKETS - 1);
 }
 
 #endif

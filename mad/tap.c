@@ -61,15 +61,15 @@ static void describe_ah(struct mad_sighting *sighting, struct ib_ah *ah)
 		sighting->grh.sgid = ah->sgid_attr->gid;
 }
 
-void mad_tap_sent(const struct mad_send *send, const void *packet)
+void mad_tap_sent(const struct mad_send *send, const struct ib_mad_hdr *hdr, const void *rest)
 {
 	struct mad_agent *agent = mad_send_agent(send);
 	u32 qkey = mad_send_qkey(send);
 	struct mad_sighting sighting = {
 		.kind = MAD_SEEN_SENT,
 		.qp = agent->qp,
-		.hdr = packet == send->mad ? mad_send_wire_hdr(send) : packet,
-		.rest = packet + IB_MGMT_MAD_HDR,
+		.hdr = hdr,
+		.rest = rest,
 		.rest_length = send->length - IB_MGMT_MAD_HDR,
 		.qpn = mad_send_qpn(send),
 		.qkey = qkey & IB_QP_SET_QKEY ? mad_qp_qkey(agent->qp) : qkey,

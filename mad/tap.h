@@ -58,7 +58,7 @@ static __always_inline bool mad_tapped(void)
 }
 
 /* For the layer, if mad_tapped(). @agent may be NULL, and so may a drop's @recv. */
-void mad_tap_sent(const struct mad_send *send, const void *packet);
+void mad_tap_sent(const struct mad_send *send, const struct ib_mad_hdr *hdr, const void *rest);
 void mad_tap_received(struct mad_qp *qp, struct mad_agent *agent, const struct mad_recv *recv);
 void mad_tap_dropped(struct mad_qp *qp, struct mad_agent *agent, const struct ib_mad_hdr *hdr,
 		     const struct mad_recv *recv, enum mad_drop reason);

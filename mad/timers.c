@@ -8,7 +8,7 @@
 /* Then the work goes to the back of the line, and handlers get their turn. */
 #define LOCKS_PER_RUN	4
 
-static void wake_at(struct mad_timers *timers, u64 time)
+void mad_timers_wake_at(struct mad_timers *timers, u64 time)
 {
 	u64 now = get_jiffies_64();
 
@@ -20,11 +20,8 @@ static void wake_at(struct mad_timers *timers, u64 time)
 
 void mad_timer_arm_at(struct mad_timers *timers, struct mad_timer *timer, u64 deadline)
 {
-	lockdep_assert_held(timers->lock);
-
-	mad_wheel_add(&timers->wheel, timer, deadline);
-	if (deadline < timers->wake_at)
-		wake_at(timers, deadline);
+	mad_timer_disarm(timer);
+	mad_timer_start(timers, timer, deadline);
 }
 
 /* Returns true if there is more to do before @now. */
@@ -37,7 +34,7 @@ static bool run_batch(struct mad_timers *timers, u64 now)
 	do {
 		more = mad_wheel_step(&timers->wheel, now);
 	} while (more && ++steps < STEPS_PER_LOCK);
-	wake_at(timers, mad_wheel_next(&timers->wheel));
+	mad_timers_wake_at(timers, mad_wheel_next(&timers->wheel));
 	spin_unlock_irq(timers->lock);
 	return more;
 }

@@ -19,6 +19,7 @@ struct mad_timers {
 void mad_timers_init(struct mad_timers *timers, spinlock_t *lock);
 void mad_timers_stop(struct mad_timers *timers);
 void mad_timers_run(struct mad_timers *timers, u64 now);
+void mad_timers_wake_at(struct mad_timers *timers, u64 time);
 void mad_timer_arm_at(struct mad_timers *timers, struct mad_timer *timer, u64 deadline);
 
 /* Never behind the wheel, so a test that runs the timers ahead owns the clock. */
@@ -30,7 +31,18 @@ static inline u64 mad_timers_now(const struct mad_timers *timers)
 /* The added jiffy makes up for the part of this one that has passed. */
 static inline u64 mad_jiffies(u32 ms)
 {
-	return msecs_to_jiffies(min_t(u32, ms, INT_MAX)) + 1;
+	return _msecs_to_jiffies(min_t(u32, ms, INT_MAX)) + 1;
+}
+
+/* Arms a timer that is not armed. */
+static __always_inline void mad_timer_start(struct mad_timers *timers, struct mad_timer *timer,
+					    u64 deadline)
+{
+	lockdep_assert_held(timers->lock);
+
+	mad_wheel_start(&timers->wheel, timer, deadline);
+	if (unlikely(deadline < timers->wake_at))
+		mad_timers_wake_at(timers, deadline);
 }
 
 static inline void mad_timer_arm(struct mad_timers *timers, struct mad_timer *timer, u32 ms)

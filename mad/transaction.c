@@ -1,10 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/sched/clock.h>
-
-#include "mad/agent.h"
-#include "mad/counters.h"
-#include "mad/limits.h"
-#include "mad/match.h"
 #include "mad/transaction.h"
 
 #define ACK_WAIT_MAX_MS		2000
@@ -15,57 +9,26 @@ static struct mad_qp *qp_of(const struct mad_send *send)
 	return mad_send_agent(send)->qp;
 }
 
-static void leave_state(struct mad_send *send)
-{
-	if (send->state == MAD_SEND_QUEUED)
-		mad_send_queue_leave(send);
-	mad_timer_disarm(&send->timer);
-}
-
 static void complete_if_released(struct mad_send *send)
 {
-	if (send->in_hardware)
-		return;
-	if (unlikely(send->address || send->wire_copy))
-		mad_send_undo_post(send);
-	if (!send->held)
+	if (!send->in_hardware && !send->held)
 		mad_deliver_completion(send);
 }
 
-/* The one way out, for response, timeout, cancel, abort, error and removal alike. */
+/* Does nothing to a send that has its outcome. */
 void mad_txn_end(struct mad_send *send, enum ib_wc_status status, u32 vendor_err)
 {
-	struct mad_qp *qp = qp_of(send);
-
-	lockdep_assert_held(&qp->lock);
-
 	if (send->state == MAD_SEND_ENDED)
 		return;
-	leave_state(send);
-	mad_match_forget(qp, send);
-	list_del(&send->live_link);
-	WRITE_ONCE(send->live_on, NULL);
-
-	send->state = MAD_SEND_ENDED;
-	send->status = status;
-	send->vendor_err = vendor_err;
 	if (status == IB_WC_RESP_TIMEOUT_ERR)
 		mad_count_timeout(send);
-	mad_trace(end, qp, mad_send_wire_hdr(send), status);
-	if (send->steered)
-		qp->steering->ended(send);
+	mad_txn_conclude(qp_of(send), send, status, vendor_err);
 	complete_if_released(send);
 }
 
 static void wait_in(struct mad_send *send, enum mad_send_state state, u32 ms)
 {
-	struct mad_qp *qp = qp_of(send);
-
-	send->state = state;
-	if (send->steered && state != MAD_SEND_QUEUED)
-		mad_timer_arm_at(&qp->timers, &send->timer, qp->steering->waits(send, ms));
-	else
-		mad_timer_arm(&qp->timers, &send->timer, ms);
+	mad_txn_wait_in(qp_of(send), send, state, ms, mad_timers_now(&qp_of(send)->timers));
 }
 
 /* Enters the state that the window calls for. A wait starts afresh. */
@@ -78,12 +41,13 @@ void mad_txn_advance(struct mad_send *send)
 
 	if (send->state == MAD_SEND_HELD || (more && send->state == MAD_SEND_QUEUED))
 		return;
-	leave_state(send);
+	mad_txn_leave_state(send);
 	send->state = MAD_SEND_IN_HARDWARE;
 
 	if (more) {
 		mad_send_queue_enter(qp_of(send), send);
-		wait_in(send, MAD_SEND_QUEUED, mad_limit(send_stall_ms));
+		send->state = MAD_SEND_QUEUED;
+		mad_timer_arm(&qp_of(send)->timers, &send->timer, mad_limit(send_stall_ms));
 	} else if (send->in_hardware) {
 		/* Time in the hardware does not count against the timeout. */
 	} else if (send->segments && window->acked < window->count) {
@@ -112,7 +76,7 @@ static void check_stall(struct mad_qp *qp, struct mad_send *send)
 /* Keeps the send from sending anything more until mad_txn_resume(). */
 void mad_txn_hold(struct mad_send *send, u64 until)
 {
-	leave_state(send);
+	mad_txn_leave_state(send);
 	send->state = MAD_SEND_HELD;
 	mad_timer_arm_at(&qp_of(send)->timers, &send->timer, until);
 }
@@ -140,12 +104,6 @@ bool mad_txn_spend_retry(struct mad_send *send)
 	return true;
 }
 
-/* Takes the window back to its start, at no cost in retries. */
-void mad_txn_rewind(struct mad_send *send)
-{
-	send->window = (struct mad_window){ .count = send->window.count, .end = 1, .next = 1 };
-}
-
 /* Takes over a reference on @address, which is NULL for the client's. */
 void mad_txn_readdress(struct mad_send *send, struct mad_address *address)
 {
@@ -154,12 +112,14 @@ void mad_txn_readdress(struct mad_send *send, struct mad_address *address)
 	mad_match_forget(qp, send);
 	mad_address_put(send->address);
 	send->address = address;
-	if (mad_match_prepare(send))
-		mad_match_expect(qp, send);
+	send->located = false;
+	mad_send_locate(send);
+	mad_txn_note_address(send);
+	mad_match_expect(qp, send);
 	mad_txn_rewind(send);
 }
 
-static void timer_expired(struct mad_timer *timer)
+void mad_txn_expired(struct mad_timer *timer)
 {
 	struct mad_send *send = container_of(timer, struct mad_send, timer);
 	struct mad_qp *qp = qp_of(send);
@@ -174,127 +134,54 @@ static void timer_expired(struct mad_timer *timer)
 		mad_txn_end(send, IB_WC_RESP_TIMEOUT_ERR, 0);
 }
 
-static void become_live(struct mad_send *send)
-{
-	struct mad_agent *agent = mad_send_agent(send);
-
-	send->state = MAD_SEND_IN_HARDWARE;
-	mad_timer_init(&send->timer, timer_expired);
-	list_add_tail(&send->live_link, &agent->live);
-	agent->outstanding++;
-	WRITE_ONCE(send->live_on, agent->qp);
-}
-
-static void take_terms(struct mad_send *send)
-{
-	send->timeout_ms = send->buf.timeout_ms;
-	send->max_retries = send->buf.retries;
-	send->retries_left = send->buf.retries;
-	send->buf.retries = 0;
-	if (send->timeout_ms)
-		send->posted_ns = local_clock();
-}
-
-/*
- * Posts an idle send, of which the receiver takes @window packets for a start.
- * @can_match is from mad_match_prepare(). If this fails, the send is still idle.
- */
-int mad_txn_start(struct mad_send *send, u32 window, bool can_match)
-{
-	struct mad_qp *qp = qp_of(send);
-	int ret;
-
-	lockdep_assert_held(&qp->lock);
-
-	mad_txn_rewind(send);
-	send->window.end = window;
-	if (mad_send_queue_takes_now(qp)) {
-		ret = mad_send_queue_transmit(qp, send, mad_send_ah(send));
-		if (ret)
-			return ret;
-	}
-
-	take_terms(send);
-	become_live(send);
-	if (can_match)
-		mad_match_expect(qp, send);
-	mad_txn_resume(send);
-	return 0;
-}
-
-/* Posts a request that can match, but sends nothing. mad_txn_hold() must follow. */
+/* Posts a request, but sends nothing. The caller then holds it or advances it. */
 void mad_txn_start_held(struct mad_send *send)
 {
-	mad_txn_rewind(send);
-	take_terms(send);
-	become_live(send);
-	mad_match_expect(qp_of(send), send);
-}
+	struct mad_qp *qp = qp_of(send);
 
-static void hold_for(struct mad_send *send, struct mad_recv *recv)
-{
-	recv->holds = send;
-	send->held = true;
+	mad_qp_read_clock(qp);
+	mad_txn_rewind(send);
+	mad_txn_take_terms(qp, send);
+	mad_txn_become_live(qp, send);
+	mad_match_expect(qp, send);
 }
 
 /* An SMP that stayed on this port succeeds, after @result, if any, is delivered. */
 void mad_txn_start_local(struct mad_send *send, struct mad_recv *result)
 {
-	become_live(send);
-	if (result)
-		hold_for(send, result);
+	mad_txn_become_live(qp_of(send), send);
+	if (result) {
+		result->holds = send;
+		send->held = true;
+	}
 	mad_txn_end(send, IB_WC_SUCCESS, 0);
 }
 
 /* An SMP that went to an agent of this port waits for its response, once. */
 void mad_txn_await_local(struct mad_send *send)
 {
-	take_terms(send);
+	mad_txn_start_held(send);
 	send->retries_left = 0;
-	send->window = (struct mad_window){ .count = 1, .end = 1, .next = 2 };
-	become_live(send);
-	if (mad_match_prepare(send))
-		mad_match_expect(qp_of(send), send);
+	send->window.next = 2;
 	mad_txn_advance(send);
 }
 
-static void add_time(struct mad_stats *stats, unsigned int bucket, u64 us)
+/* The hardware has let go of the last packet that it had of @send. */
+void mad_txn_left_hardware(struct mad_send *send)
 {
-	stats->response_times[bucket]++;
-	stats->total_response_us += us;
-}
-
-static void count_response_time(struct mad_send *send)
-{
-	/* The clocks of two CPUs may differ a little. */
-	u64 us = div_u64(max_t(s64, local_clock() - send->posted_ns, 0), NSEC_PER_USEC);
-	unsigned int bucket = mad_time_bucket(us);
-
-	add_time(&mad_send_agent(send)->stats, bucket, us);
-	add_time(mad_class_stats(qp_of(send), mad_send_hdr(send)->mgmt_class), bucket, us);
-}
-
-/* The caller queues @response to the send's agent before it drops the lock. */
-void mad_txn_answered(struct mad_send *send, struct mad_recv *response)
-{
-	if (likely(send->timeout_ms))
-		count_response_time(send);
-	response->answers = true;
-	hold_for(send, response);
-	mad_txn_end(send, IB_WC_SUCCESS, 0);
-}
-
-void mad_txn_packet_done(struct mad_send *send, enum ib_wc_status status, u32 vendor_err)
-{
-	lockdep_assert_held(&qp_of(send)->lock);
-
-	send->in_hardware--;
-	if (send->state == MAD_SEND_ENDED)
-		complete_if_released(send);
-	else if (status != IB_WC_SUCCESS)
-		mad_txn_end(send, status, vendor_err);
-	else if (!send->in_hardware)
+	if (send->state != MAD_SEND_ENDED) {
 		mad_txn_advance(send);
+		return;
+	}
+	mad_send_undo_post(send);
+	complete_if_released(send);
+}
+
+void mad_txn_packet_failed(struct mad_send *send, enum ib_wc_status status, u32 vendor_err)
+{
+	mad_txn_end(send, status, vendor_err);
+	if (!--send->in_hardware)
+		mad_txn_left_hardware(send);
 }
 
 /*
@@ -323,10 +210,10 @@ void mad_txn_cancel_all(struct mad_agent *agent)
 	__must_hold(&agent->qp->lock)
 {
 	unsigned int count = 0;
-	struct mad_send *send;
 
-	while ((send = list_first_entry_or_null(&agent->live, struct mad_send, live_link))) {
-		mad_txn_end(send, IB_WC_WR_FLUSH_ERR, 0);
+	while (!hlist_empty(&agent->live)) {
+		mad_txn_end(hlist_entry(agent->live.first, struct mad_send, live_link),
+			    IB_WC_WR_FLUSH_ERR, 0);
 		if (++count % CANCELS_PER_LOCK == 0) {
 			spin_unlock_irq(&agent->qp->lock);
 			cond_resched();
@@ -337,11 +224,8 @@ void mad_txn_cancel_all(struct mad_agent *agent)
 
 static void set_timeout(struct mad_qp *qp, struct mad_send *send, u32 timeout_ms)
 {
-	if (!send->timeout_ms) {
-		send->posted_ns = local_clock();
-		if (!send->segments && mad_match_prepare(send))
-			mad_match_expect(qp, send);
-	}
+	if (!send->timeout_ms && !send->segments)
+		mad_match_expect(qp, send);
 	send->timeout_ms = timeout_ms;
 	send->buf.timeout_ms = timeout_ms;
 	if (send->steered)

@@ -1,43 +1,178 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A send from post to outcome. Others report what happened; transaction.c picks
- * the next state and its deadline. All but mad_txn_modify() need qp->lock.
+ * A send from post to outcome. Others report what happened; this picks the next
+ * state and its deadline. All but mad_txn_modify() need qp->lock. What every
+ * request goes through is inline, and the rest is in transaction.c.
  *
- * Having an outcome and completing are two things. mad_txn_end() fixes the
- * outcome, and the first to call it wins. The client hears of it only when the
+ * Having an outcome and completing are two things. mad_txn_conclude() fixes the
+ * outcome, and the first to get there wins. The client hears of it only when the
  * hardware has let go of every packet and any response has been delivered.
  */
 #ifndef MADCORE_MAD_TRANSACTION_H
 #define MADCORE_MAD_TRANSACTION_H
 
-#include "mad/recv_buf.h"
-#include "mad/send_buf.h"
+#include "mad/counters.h"
+#include "mad/match.h"
 
 /* The layer above takes over the deadlines of each send that it has marked as steered. */
 struct mad_steering {
 	/* The send starts to wait for @ms. Returns when its timer is to expire. */
-	u64 (*waits)(struct mad_send *send, u32 ms);
+	u64 (*waits)(struct mad_send *send, u32 ms, u64 now);
 	void (*expired)(struct mad_send *send);
 	void (*modified)(struct mad_send *send);
 	void (*ended)(struct mad_send *send);
 };
 
-int mad_txn_start(struct mad_send *send, u32 window, bool can_match);
 void mad_txn_start_held(struct mad_send *send);
-void mad_txn_hold(struct mad_send *send, u64 until);
-void mad_txn_resume(struct mad_send *send);
-bool mad_txn_spend_retry(struct mad_send *send);
-void mad_txn_rewind(struct mad_send *send);
-void mad_txn_readdress(struct mad_send *send, struct mad_address *address);
 void mad_txn_start_local(struct mad_send *send, struct mad_recv *result);
 void mad_txn_await_local(struct mad_send *send);
 void mad_txn_advance(struct mad_send *send);
-void mad_txn_packet_done(struct mad_send *send, enum ib_wc_status status, u32 vendor_err);
+void mad_txn_hold(struct mad_send *send, u64 until);
+void mad_txn_resume(struct mad_send *send);
+bool mad_txn_spend_retry(struct mad_send *send);
+void mad_txn_readdress(struct mad_send *send, struct mad_address *address);
+void mad_txn_expired(struct mad_timer *timer);
+void mad_txn_packet_failed(struct mad_send *send, enum ib_wc_status status, u32 vendor_err);
 void mad_txn_refused(struct mad_send *send);
 void mad_txn_acked(struct mad_send *send, bool progress);
-void mad_txn_answered(struct mad_send *send, struct mad_recv *response);
 void mad_txn_end(struct mad_send *send, enum ib_wc_status status, u32 vendor_err);
+void mad_txn_left_hardware(struct mad_send *send);
 void mad_txn_cancel_all(struct mad_agent *agent);
 int mad_txn_modify(struct mad_send *send, u32 timeout_ms);
+
+/* Takes the window back to its start, at no cost in retries. */
+static inline void mad_txn_rewind(struct mad_send *send)
+{
+	send->window.acked = 0;
+	send->window.end = 1;
+	send->window.next = 1;
+}
+
+/* An AH has a source GID if and only if it has a GRH. */
+static inline void mad_txn_note_address(struct mad_send *send)
+{
+	const struct ib_ah *ah = mad_send_ah(send);
+
+	send->has_grh = ah && ah->sgid_attr;
+}
+
+static __always_inline void mad_txn_take_terms(struct mad_qp *qp, struct mad_send *send)
+{
+	send->timeout_ms = send->buf.timeout_ms;
+	send->max_retries = send->buf.retries;
+	send->retries_left = send->buf.retries;
+	send->buf.retries = 0;
+	send->posted_us = qp->clock_us;
+	mad_txn_note_address(send);
+}
+
+static __always_inline void mad_txn_become_live(struct mad_qp *qp, struct mad_send *send)
+{
+	struct mad_agent *agent = mad_send_agent(send);
+
+	send->state = MAD_SEND_IN_HARDWARE;
+	mad_timer_init(&send->timer, mad_txn_expired);
+	tid_entry_init(&send->entry);
+	hlist_add_head(&send->live_link, &agent->live);
+	agent->outstanding++;
+	WRITE_ONCE(send->live_on, qp);
+}
+
+/*
+ * Posts an idle send, of which the receiver takes @window packets for a start.
+ * If this fails, the send is still idle.
+ */
+static __always_inline int mad_txn_start(struct mad_qp *qp, struct mad_send *send, u32 window)
+{
+	bool goes_now = mad_qp_has_room(qp) && list_empty(&qp->sq.turns);
+	int ret;
+
+	lockdep_assert_held(&qp->lock);
+
+	/* With a packet in the hardware, the poller is about to run or has just done so. */
+	if (!qp->sq.posted || qp->clock_jiffies != jiffies)
+		mad_qp_read_clock(qp);
+	mad_txn_rewind(send);
+	send->window.end = window;
+	if (likely(goes_now)) {
+		ret = mad_send_queue_transmit(qp, send);
+		if (unlikely(ret))
+			return ret;
+	}
+
+	mad_txn_take_terms(qp, send);
+	mad_txn_become_live(qp, send);
+	if (send->timeout_ms || send->segments)
+		mad_match_expect(qp, send);
+	if (unlikely(!goes_now || window > 1))
+		mad_txn_resume(send);
+	return 0;
+}
+
+static __always_inline void mad_txn_wait_in(struct mad_qp *qp, struct mad_send *send,
+					    enum mad_send_state state, u32 ms, u64 now)
+{
+	u64 deadline;
+
+	send->state = state;
+	deadline = unlikely(send->steered) ? qp->steering->waits(send, ms, now) :
+					     now + mad_jiffies(ms);
+	mad_timer_start(&qp->timers, &send->timer, deadline);
+}
+
+static __always_inline void mad_txn_packet_sent(struct mad_qp *qp, struct mad_send *send, u64 now)
+{
+	lockdep_assert_held(&qp->lock);
+
+	if (--send->in_hardware)
+		return;
+	if (send->state == MAD_SEND_IN_HARDWARE && send->timeout_ms && !send->segments)
+		mad_txn_wait_in(qp, send, MAD_SEND_AWAITING_RESPONSE, send->timeout_ms, now);
+	else
+		mad_txn_left_hardware(send);
+}
+
+static __always_inline void mad_txn_leave_state(struct mad_send *send)
+{
+	if (unlikely(send->state == MAD_SEND_QUEUED))
+		mad_send_queue_leave(send);
+	mad_timer_disarm(&send->timer);
+}
+
+/* The one way out, for response, timeout, cancel, abort, error and removal alike. */
+static __always_inline void mad_txn_conclude(struct mad_qp *qp, struct mad_send *send,
+					     enum ib_wc_status status, u32 vendor_err)
+{
+	lockdep_assert_held(&qp->lock);
+
+	mad_txn_leave_state(send);
+	mad_match_forget(qp, send);
+	__hlist_del(&send->live_link);
+	WRITE_ONCE(send->live_on, NULL);
+
+	send->state = MAD_SEND_ENDED;
+	send->status = status;
+	send->vendor_err = vendor_err;
+	mad_trace(end, qp, mad_send_wire_hdr(send), status);
+	if (unlikely(send->steered))
+		qp->steering->ended(send);
+	if (unlikely(send->address || send->wire_copy) && !send->in_hardware)
+		mad_send_undo_post(send);
+}
+
+/*
+ * The caller has read the QP's clock, and queues @response to the send's agent
+ * before it drops the lock. @send has not ended.
+ */
+static __always_inline void mad_txn_answered(struct mad_qp *qp, struct mad_send *send,
+					     struct mad_recv *response)
+{
+	mad_count_response(qp, send);
+	response->answers = true;
+	response->releases = !send->in_hardware;
+	response->holds = send;
+	send->held = true;
+	mad_txn_conclude(qp, send, IB_WC_SUCCESS, 0);
+}
 
 #endif

@@ -1,41 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/bitops.h>
-#include <linux/minmax.h>
+#include <linux/string.h>
 
 #include "mad/wheel.h"
 
-#define WHEEL_SPAN	BIT_ULL(WHEEL_BITS * WHEEL_LEVELS)
-
 void mad_wheel_init(struct mad_wheel *wheel, u64 now)
 {
-	unsigned int level, slot;
-
+	memset(wheel, 0, sizeof(*wheel));
 	wheel->clock = now;
-	INIT_LIST_HEAD(&wheel->due);
-	for (level = 0; level < WHEEL_LEVELS; level++) {
-		wheel->occupied[level] = 0;
-		for (slot = 0; slot < WHEEL_SLOTS; slot++)
-			INIT_LIST_HEAD(&wheel->slots[level][slot]);
-	}
 }
 
 /* Arms @timer, or moves it if it is armed. */
 void mad_wheel_add(struct mad_wheel *wheel, struct mad_timer *timer, u64 deadline)
 {
-	unsigned int level, slot;
-	u64 distance;
+	mad_timer_disarm(timer);
+	mad_wheel_start(wheel, timer, deadline);
+}
 
-	timer->deadline = deadline;
-	if (deadline <= wheel->clock) {
-		list_move_tail(&timer->link, &wheel->due);
-		return;
-	}
+static struct mad_timer *first_due(const struct mad_wheel *wheel)
+{
+	unsigned int level;
 
-	distance = min(deadline - wheel->clock, WHEEL_SPAN - 1);
-	level = (fls64(distance) - 1) / WHEEL_BITS;
-	slot = (wheel->clock + distance) >> (level * WHEEL_BITS) & (WHEEL_SLOTS - 1);
-	list_move_tail(&timer->link, &wheel->slots[level][slot]);
-	wheel->occupied[level] |= BIT_ULL(slot);
+	for (level = 0; level < WHEEL_LEVELS; level++)
+		if (!hlist_empty(&wheel->due[level]))
+			return hlist_entry(wheel->due[level].first, struct mad_timer, node);
+	return NULL;
 }
 
 /* A level holds the 64 slots that follow the one that the clock is in. */
@@ -53,13 +41,14 @@ u64 mad_wheel_next(const struct mad_wheel *wheel)
 	u64 next = WHEEL_NEVER;
 	unsigned int level;
 
-	if (!list_empty(&wheel->due))
+	if (first_due(wheel))
 		return wheel->clock;
 	for (level = 0; level < WHEEL_LEVELS; level++)
 		next = min(next, level_next(wheel, level));
 	return next;
 }
 
+/* Nothing is due. */
 static void begin_slots(struct mad_wheel *wheel, u64 time)
 {
 	unsigned int level, slot;
@@ -68,7 +57,7 @@ static void begin_slots(struct mad_wheel *wheel, u64 time)
 		if (level_next(wheel, level) != time)
 			continue;
 		slot = time >> (level * WHEEL_BITS) & (WHEEL_SLOTS - 1);
-		list_splice_tail_init(&wheel->slots[level][slot], &wheel->due);
+		hlist_move_list(&wheel->slots[level][slot], &wheel->due[level]);
 		wheel->occupied[level] &= ~BIT_ULL(slot);
 	}
 	wheel->clock = time;
@@ -83,7 +72,7 @@ bool mad_wheel_step(struct mad_wheel *wheel, u64 now)
 	struct mad_timer *timer;
 	u64 next;
 
-	timer = list_first_entry_or_null(&wheel->due, struct mad_timer, link);
+	timer = first_due(wheel);
 	if (!timer) {
 		next = mad_wheel_next(wheel);
 		if (next > now) {

@@ -11,17 +11,19 @@
 #ifndef MADCORE_MAD_WHEEL_H
 #define MADCORE_MAD_WHEEL_H
 
-#include <linux/bits.h>
+#include <linux/bitops.h>
 #include <linux/limits.h>
 #include <linux/list.h>
+#include <linux/minmax.h>
 
 #define WHEEL_BITS	6
 #define WHEEL_SLOTS	BIT(WHEEL_BITS)
 #define WHEEL_LEVELS	6
+#define WHEEL_SPAN	BIT_ULL(WHEEL_BITS * WHEEL_LEVELS)
 #define WHEEL_NEVER	U64_MAX
 
 struct mad_timer {
-	struct list_head link;
+	struct hlist_node node;
 	u64 deadline;
 	void (*expire)(struct mad_timer *timer);
 };
@@ -29,9 +31,9 @@ struct mad_timer {
 /* A slot of level N spans 64^N jiffies. When it begins, its timers move down. */
 struct mad_wheel {
 	u64 clock;
-	struct list_head due;		/* from slots that have begun */
-	u64 occupied[WHEEL_LEVELS];	/* may name slots that emptied since */
-	struct list_head slots[WHEEL_LEVELS][WHEEL_SLOTS];
+	struct hlist_head due[WHEEL_LEVELS];	/* from the slots that have begun */
+	u64 occupied[WHEEL_LEVELS];		/* may name slots that emptied since */
+	struct hlist_head slots[WHEEL_LEVELS][WHEEL_SLOTS];
 };
 
 void mad_wheel_init(struct mad_wheel *wheel, u64 now);
@@ -41,18 +43,41 @@ bool mad_wheel_step(struct mad_wheel *wheel, u64 now);
 
 static inline void mad_timer_init(struct mad_timer *timer, void (*expire)(struct mad_timer *))
 {
-	INIT_LIST_HEAD(&timer->link);
+	timer->node.pprev = NULL;
 	timer->expire = expire;
 }
 
 static inline bool mad_timer_armed(const struct mad_timer *timer)
 {
-	return !list_empty(&timer->link);
+	return !hlist_unhashed(&timer->node);
 }
 
 static inline void mad_timer_disarm(struct mad_timer *timer)
 {
-	list_del_init(&timer->link);
+	if (mad_timer_armed(timer)) {
+		__hlist_del(&timer->node);
+		timer->node.pprev = NULL;
+	}
+}
+
+/* Arms a timer that is not armed. */
+static __always_inline void mad_wheel_start(struct mad_wheel *wheel, struct mad_timer *timer,
+					    u64 deadline)
+{
+	unsigned int level, slot;
+	u64 distance;
+
+	timer->deadline = deadline;
+	if (unlikely(deadline <= wheel->clock)) {
+		hlist_add_head(&timer->node, &wheel->due[0]);
+		return;
+	}
+
+	distance = min(deadline - wheel->clock, WHEEL_SPAN - 1);
+	level = (unsigned int)(fls64(distance) - 1) / WHEEL_BITS;
+	slot = (wheel->clock + distance) >> (level * WHEEL_BITS) & (WHEEL_SLOTS - 1);
+	hlist_add_head(&timer->node, &wheel->slots[level][slot]);
+	wheel->occupied[level] |= BIT_ULL(slot);
 }
 
 #endif

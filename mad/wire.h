@@ -28,9 +28,9 @@ struct mad_path_record {
 
 static inline bool mad_is_response(const struct ib_mad_hdr *hdr)
 {
-	if (hdr->method & IB_MGMT_METHOD_RESP || hdr->method == IB_MGMT_METHOD_TRAP_REPRESS)
+	if (hdr->method & IB_MGMT_METHOD_RESP || unlikely(hdr->method == IB_MGMT_METHOD_TRAP_REPRESS))
 		return true;
-	return hdr->mgmt_class == IB_MGMT_CLASS_BM && hdr->attr_mod & IB_BM_ATTR_MOD_RESP;
+	return unlikely(hdr->mgmt_class == IB_MGMT_CLASS_BM) && hdr->attr_mod & IB_BM_ATTR_MOD_RESP;
 }
 
 /* A request to the class's server, as opposed to news from it. */
@@ -98,8 +98,8 @@ static inline struct ib_rmpp_hdr *mad_rmpp_hdr(const struct ib_mad_hdr *hdr)
 
 static inline bool mad_rmpp_active(const struct ib_mad_hdr *hdr)
 {
-	return mad_class_has_rmpp(hdr->mgmt_class) &&
-	       ib_get_rmpp_flags(mad_rmpp_hdr(hdr)) & IB_MGMT_RMPP_FLAG_ACTIVE;
+	return ib_get_rmpp_flags(mad_rmpp_hdr(hdr)) & IB_MGMT_RMPP_FLAG_ACTIVE &&
+	       mad_class_has_rmpp(hdr->mgmt_class);
 }
 
 #endif

@@ -35,9 +35,9 @@ static bool is_our_gid(const struct mad_port *port, union ib_gid gid)
 static bool is_our_lid(const struct mad_port *port, u16 lid)
 {
 	u32 base = READ_ONCE(port->lid);
-	u8 lmc;
+	u8 lmc = mad_port_lmc(port);
 
-	return base && !ib_get_cached_lmc(port->device, port->num, &lmc) && lid >> lmc == base >> lmc;
+	return base && lid >> lmc == base >> lmc;
 }
 
 /* The SA goes by the GID if a query has both. */
@@ -84,7 +84,7 @@ void __tavor_narrow(struct mad_send *send)
 	struct ib_sa_mad *copy;
 
 	if (!applies_to(port) || (method != IB_MGMT_METHOD_GET && method != IB_SA_METHOD_GET_TABLE) ||
-	    send->segments || send->large || !starts_here(port, query))
+	    send->segments || mad_send_is_opa(send) || !starts_here(port, query))
 		return;
 	mtu = narrowed(query);
 	copy = mtu ? kmemdup(query, sizeof(*query), GFP_ATOMIC | __GFP_NOWARN) : NULL;

@@ -121,14 +121,18 @@ struct redirect_record redirect_entry_record(const struct redirect_cache *cache,
 
 static u32 key_hash(const struct redirect_cache *cache, const struct redirect_key *key)
 {
-	return hsiphash_4u32(lower_32_bits(key->peer), key->lid, key->qpn, key->service,
-			     &cache->index.key);
+	u64 address = tid_table_quick_hash(&cache->index, key->peer ^ (u64)key->qpn << 32);
+
+	/* A key comes from a client's request, not from the reply. */
+	return tid_table_quick_hash(&cache->index, address << 32 | key->service);
 }
 
-static bool has_key(const struct tid_entry *by_key, const void *key)
+static __always_inline bool has_key(const struct tid_entry *by_key, const void *key)
 {
-	return !memcmp(&container_of(by_key, struct redirect_entry, by_key)->key, key,
-		       sizeof(struct redirect_key));
+	const struct redirect_key *a = &container_of(by_key, struct redirect_entry, by_key)->key;
+	const struct redirect_key *b = key;
+
+	return a->peer == b->peer && a->lid == b->lid && a->qpn == b->qpn && a->service == b->service;
 }
 
 /* Does nothing to an entry that is not cached. */
@@ -137,6 +141,7 @@ void redirect_cache_remove(struct redirect_cache *cache, struct redirect_entry *
 	if (!tid_entry_listed(&entry->by_key))
 		return;
 	tid_table_del(&cache->index, &entry->by_key);
+	cache->of_class[(u8)entry->key.service]--;
 	xa_erase(&cache->by_id, entry->id);
 	mad_address_put(&entry->address);
 }
@@ -224,6 +229,7 @@ int redirect_cache_add(struct redirect_cache *cache, const struct redirect_key *
 	if (ret < 0)
 		return ret;
 
+	cache->of_class[(u8)key->service]++;
 	entry->key = *key;
 	entry->learnt_at = mad_timers_now(timers);
 	mad_address_get(&entry->address);

@@ -38,6 +38,7 @@ struct redirect_cache {
 	u32 next_id;
 	u32 oldest_id;		/* no learnt entry is older */
 	struct mad_timer ageing;
+	unsigned int of_class[U8_MAX + 1];	/* so that other classes need not look */
 };
 
 int redirect_cache_init(struct redirect_cache *cache, struct mad_qp *qp);

@@ -41,22 +41,32 @@ static u32 lease_of(const struct mad_send *send)
 	return sa_pacer_lease(&course_service(send)->pacer, send);
 }
 
-static u64 next_alarm(const struct mad_send *send)
+static __always_inline u64 next_alarm(const struct mad_send *send, u64 now)
 {
 	const struct mad_course *course = &send->course;
-	u32 wait = min(until(send, course->wake_at), course_time_left(send));
+	s32 wait = min_t(s32, course->wake_at - (u32)now, course->deadline - (u32)now);
 
 	if (course->trust == COURSE_CACHED_WAITING)
-		wait = min(wait, until(send, course->trust_until));
+		wait = min_t(s32, wait, course->trust_until - (u32)now);
 	if (course->place == SA_PLACED)
-		wait = min(wait, until(send, course->sent_at + lease_of(send)));
-	return now_of(send) + wait;
+		wait = min_t(s32, wait, course->sent_at + lease_of(send) - (u32)now);
+	return now + max(wait, 0);
 }
 
 void course_hold(struct mad_send *send, u32 jiffies)
 {
 	send->course.wake_at = in_jiffies(send, jiffies);
-	mad_txn_hold(send, next_alarm(send));
+	mad_txn_hold(send, next_alarm(send, now_of(send)));
+}
+
+/* Locates the send if it is one that may be steered. */
+static __always_inline bool applies(struct mad_qp *qp, struct mad_send *send)
+{
+	const struct ib_mad_hdr *hdr = mad_send_hdr(send);
+
+	return qp->steering && hdr->mgmt_class != IB_MGMT_CLASS_CM &&
+	       !mad_class_is_smp(hdr->mgmt_class) && mad_can_be_answered(send) &&
+	       !(send->buf.mad_agent->flags & IB_MAD_USER_RMPP) && mad_send_locate(send)->known;
 }
 
 static bool follows_redirects(const struct mad_send *send)
@@ -157,7 +167,8 @@ void course_give_up(struct mad_send *send)
 		return;
 	}
 	detour->last_busy = NULL;
-	mad_txn_answered(send, busy);
+	mad_qp_read_clock(course_qp(send));
+	mad_txn_answered(course_qp(send), send, busy);
 	mad_deliver(mad_send_agent(send), busy);
 }
 
@@ -205,7 +216,8 @@ static void expired(struct mad_send *send)
 	if (!course_time_left(send) || trust_has_run_out(send))
 		met_silence(send);
 	else if (until(send, send->course.wake_at))
-		mad_timer_arm_at(&course_qp(send)->timers, &send->timer, next_alarm(send));
+		mad_timer_arm_at(&course_qp(send)->timers, &send->timer,
+				 next_alarm(send, now_of(send)));
 	else if (send->state == MAD_SEND_HELD || mad_txn_spend_retry(send))
 		launch(send);
 	else
@@ -218,18 +230,22 @@ static void trust_for_half_the_time(struct mad_send *send)
 	send->course.trust_until = in_jiffies(send, course_time_left(send) / 2);
 }
 
-static u64 waits(struct mad_send *send, u32 ms)
+static u64 waits(struct mad_send *send, u32 ms, u64 now)
 {
+	struct mad_course *course = &send->course;
+	u32 left = max_t(s32, course->deadline - (u32)now, 0);
 	u64 wait = mad_jiffies(ms);
 
 	/* Evenly spaced retries would keep an overloaded SA that way. */
-	if (send->buf.retries && send->state == MAD_SEND_AWAITING_RESPONSE && is_paced(send))
+	if (unlikely(send->buf.retries) && send->state == MAD_SEND_AWAITING_RESPONSE && is_paced(send))
 		wait += (wait - 1) * send->buf.retries / 2;
-	send->course.sent_at = now_of(send);
-	send->course.wake_at = in_jiffies(send, wait);
-	if (send->course.trust == COURSE_CACHED)
-		trust_for_half_the_time(send);
-	return next_alarm(send);
+	course->sent_at = now;
+	course->wake_at = now + min_t(u64, wait, MAX_JIFFIES);
+	if (course->trust == COURSE_CACHED) {
+		course->trust = COURSE_CACHED_WAITING;
+		course->trust_until = now + left / 2;
+	}
+	return next_alarm(send, now);
 }
 
 static void renew_deadline(struct mad_send *send, u32 retries)
@@ -242,8 +258,11 @@ static void modified(struct mad_send *send)
 	renew_deadline(send, send->retries_left);
 	if (send->course.trust == COURSE_CACHED_WAITING)
 		trust_for_half_the_time(send);
-	if (send->state == MAD_SEND_HELD)
-		mad_txn_hold(send, next_alarm(send));
+	/* With more time, it may be worth sending after all. */
+	if (send->course.place == SA_TOO_LATE)
+		launch(send);
+	else if (send->state == MAD_SEND_HELD)
+		mad_txn_hold(send, next_alarm(send, now_of(send)));
 }
 
 static void ended(struct mad_send *send)
@@ -296,14 +315,14 @@ struct mad_detour *course_detour(struct mad_send *send)
 	return detour;
 }
 
-static struct mad_address *cached_target(struct mad_send *send)
+static struct mad_address *cached_target(struct mad_qp *qp, struct mad_send *send)
 {
-	struct redirect_service *service = course_service(send);
+	struct redirect_service *service = redirect_service_of(qp);
 	const struct ib_mad_hdr *hdr = mad_send_hdr(send);
 	struct redirect_entry *entry;
 	struct redirect_key key;
 
-	if (!service->cache.index.count || !mad_is_query(hdr) || !follows_redirects(send))
+	if (!service->cache.of_class[hdr->mgmt_class] || !follows_redirects(send))
 		return NULL;
 	key = redirect_key_of(service, hdr->mgmt_class, mad_oui(hdr), &send->to, send->remote_qpn);
 	entry = redirect_cache_find(&service->cache, &key);
@@ -311,19 +330,18 @@ static struct mad_address *cached_target(struct mad_send *send)
 	if (!entry || ib_mad_enforce_security(&mad_send_agent(send)->priv, entry->address.pkey_index))
 		return NULL;
 	entry->hits++;
-	mad_tally_send(send, MAD_EVENT_REDIRECT_CACHE_HIT);
+	mad_tally_send(qp, send, MAD_EVENT_REDIRECT_CACHE_HIT);
 	return mad_address_get(&entry->address);
 }
 
-/* Posts a request for which course_applies(). If this fails, the send is still idle. */
-int course_post(struct mad_send *send)
+/* Returns true if the query may go now, steered or not. Otherwise it has been posted. */
+static bool set_course(struct mad_qp *qp, struct mad_send *send)
 {
-	struct mad_address *target = cached_target(send);
-	int ret;
+	struct mad_address *target = cached_target(qp, send);
+	bool paced = is_paced(send);
 
-	if (!target && !is_paced(send))
-		return mad_txn_start(send, 1, true);
-
+	if (!target && !paced)
+		return true;
 	become_steered(send, attempts(send->buf.timeout_ms, (u32)send->buf.retries + 1ULL));
 	if (target) {
 		send->address = target;
@@ -331,14 +349,24 @@ int course_post(struct mad_send *send)
 		send->course.trust = COURSE_CACHED;
 		send->course.moved = true;
 	}
+
 	mad_txn_rewind(send);
-	if (!gets_place(send)) {
-		mad_txn_start_held(send);
-		course_hold(send, MAX_JIFFIES);
+	if (!paced || gets_place(send))
+		return true;
+	mad_txn_start_held(send);
+	course_hold(send, MAX_JIFFIES);
+	return false;
+}
+
+/* Posts a query that has a timeout. If this fails, the send is still idle. */
+int course_post(struct mad_qp *qp, struct mad_send *send)
+{
+	int ret;
+
+	if (applies(qp, send) && !set_course(qp, send))
 		return 0;
-	}
-	ret = mad_txn_start(send, 1, true);
-	if (ret)
+	ret = mad_txn_start(qp, send, 1);
+	if (unlikely(ret) && send->steered)
 		ended(send);
 	return ret;
 }
@@ -386,7 +414,7 @@ static bool heard_ack(struct mad_send *send, const struct mad_recv *ack)
 }
 
 /* Any packet that matches a steered request. Returns false if it is to be dropped. */
-bool course_heard(struct mad_send *send, struct mad_recv *packet)
+bool __course_heard(struct mad_send *send, struct mad_recv *packet)
 {
 	struct mad_course *course = &send->course;
 	bool control = is_rmpp_control(&packet->hdr);
@@ -405,7 +433,7 @@ bool course_heard(struct mad_send *send, struct mad_recv *packet)
 	course->ignored = false;
 	if (course->trust == COURSE_CACHED_WAITING)
 		trust_for_half_the_time(send);
-	if (course->place != SA_IN_LINE)
+	if (course->place == SA_PLACED || course->place == SA_LAPSED)
 		leave_place(send, has_status(packet, IB_MGMT_MAD_STATUS_BUSY) ? SA_OVERLOADED :
 										SA_ANSWERED);
 	return true;
@@ -414,7 +442,7 @@ bool course_heard(struct mad_send *send, struct mad_recv *packet)
 /* For a whole response with a status. Returns true if it has taken that over. */
 bool course_intercept(struct mad_send *send, struct mad_recv *response)
 {
-	if (!course_applies(send, send->timeout_ms))
+	if (!send->timeout_ms || !response->is_response || !applies(course_qp(send), send))
 		return false;
 
 	if (has_status(response, IB_MGMT_MAD_STATUS_REDIRECT_REQD)) {

@@ -45,8 +45,8 @@ struct mad_detour {
 
 /* course.c */
 extern const struct mad_steering course_steering;
-int course_post(struct mad_send *send);
-bool course_heard(struct mad_send *send, struct mad_recv *packet);
+int course_post(struct mad_qp *qp, struct mad_send *send);
+bool __course_heard(struct mad_send *send, struct mad_recv *packet);
 bool course_intercept(struct mad_send *send, struct mad_recv *response);
 
 struct mad_detour *course_detour(struct mad_send *send);
@@ -79,24 +79,23 @@ static inline struct redirect_service *course_service(const struct mad_send *sen
 	return redirect_service_of(course_qp(send));
 }
 
-/* For a send that has been through mad_match_prepare() with success. */
-static inline bool course_applies(const struct mad_send *send, u32 timeout_ms)
+/* A plain answer ends the request, so only the pacer has anything to learn from it. */
+static __always_inline bool course_heard(struct mad_send *send, struct mad_recv *packet, bool rmpp)
 {
-	const struct ib_mad_hdr *hdr = mad_send_hdr(send);
-
-	return course_qp(send)->steering && timeout_ms && send->to.known &&
-	       !mad_is_response(hdr) && hdr->mgmt_class != IB_MGMT_CLASS_CM &&
-	       !mad_class_is_smp(hdr->mgmt_class) && !(send->buf.mad_agent->flags & IB_MAD_USER_RMPP);
+	if (rmpp || packet->hdr.status || send->course.place != SA_NO_PLACE)
+		return __course_heard(send, packet);
+	packet->reply_qkey = mad_send_qkey(send);
+	return true;
 }
 
 /* False for the common request, which mad_txn_start() can have at once. */
-static inline bool course_may_differ(const struct mad_send *send)
+static __always_inline bool course_may_differ(const struct mad_qp *qp, const struct mad_send *send)
 {
-	const struct mad_qp *qp = course_qp(send);
+	u8 class = mad_send_hdr(send)->mgmt_class;
 
-	return qp->steering && (mad_send_hdr(send)->mgmt_class == IB_MGMT_CLASS_SUBN_ADM ||
-				redirect_service_of(qp)->cache.index.count) &&
-	       course_applies(send, send->buf.timeout_ms);
+	return qp->steering &&
+	       unlikely(class == IB_MGMT_CLASS_SUBN_ADM || redirect_service_of(qp)->cache.of_class[class]) &&
+	       send->buf.timeout_ms && mad_is_query(mad_send_hdr(send));
 }
 
 #endif

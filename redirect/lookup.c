@@ -51,7 +51,6 @@ static int address_query(struct redirect_service *service, struct mad_send *quer
 	if (IS_ERR(ah))
 		return PTR_ERR(ah);
 	query->buf.ah = ah;
-	query->remote_qpn = 1;
 	return 0;
 }
 
@@ -70,9 +69,7 @@ static int post_query(struct mad_send *query, struct mad_send *send)
 	query->buf.timeout_ms = clamp_t(u32, ms, 1, 10 * MSEC_PER_SEC);
 	query->buf.retries = LOOKUP_ATTEMPTS - 1;
 	mad_match_choose_tid(query);
-	if (!mad_match_prepare(query) || !query->to.known)
-		return -EOPNOTSUPP;
-	ret = course_post(query);
+	ret = course_post(course_qp(send), query);
 	if (ret) {
 		mad_send_undo_post(query);
 		return ret;
@@ -93,8 +90,8 @@ int lookup_start(struct mad_send *send)
 	if (!resolver || mad_send_agent(send) == resolver || !service->sm_lid ||
 	    !mad_agent_can_post(resolver))
 		return -ENETUNREACH;
-	query = mad_send_create(resolver, false, IB_MGMT_SA_HDR, IB_MGMT_SA_DATA,
-				IB_MGMT_BASE_VERSION, GFP_ATOMIC | __GFP_NOWARN);
+	query = mad_send_create(resolver, 1, 0, false, IB_MGMT_SA_HDR, IB_MGMT_SA_DATA,
+				GFP_ATOMIC | __GFP_NOWARN, IB_MGMT_BASE_VERSION);
 	if (IS_ERR(query))
 		return PTR_ERR(query);
 

@@ -75,11 +75,10 @@ bool __redirect_offer(struct mad_qp *qp, struct mad_recv *request)
 	bool opa = request->client.mad_seg_size == OPA_MGMT_MAD_SIZE;
 	struct mad_port *port = qp->port;
 	struct madcore_target target;
-	u8 lmc;
+	u8 lmc = mad_port_lmc(port);
 
-	if (!may_be_redirected(&request->hdr) || ib_get_cached_lmc(port->device, port->num, &lmc) ||
-	    !choose_target(qp, request, lmc, &target) || is_here(&target, base_lid, lmc) ||
-	    complete_from_request(&target, port, base_lid, request))
+	if (!may_be_redirected(&request->hdr) || !choose_target(qp, request, lmc, &target) ||
+	    is_here(&target, base_lid, lmc) || complete_from_request(&target, port, base_lid, request))
 		return false;
 
 	mad_count_class(qp, request->hdr.mgmt_class, MAD_EVENT_REDIRECT_SENT);

@@ -32,6 +32,7 @@ static void start_afresh(struct sa_window *window)
 {
 	window->size = FIRST_SIZE;
 	window->delay = 0;
+	window->last_delay = 0;
 	window->least_delay = LONGEST_LEASE;
 	window->answers = 0;
 	window->round++;
@@ -134,8 +135,8 @@ static void admit(struct sa_window *window, struct mad_qp *qp)
 		list_del(&send->link);
 		window->waiting--;
 		/* Its answer would come too late, so it is left to time out unsent. */
-		if ((s32)(send->course.deadline - now_of(qp)) < (s32)window->delay) {
-			send->course.place = SA_NO_PLACE;
+		if ((s32)(send->course.deadline - now_of(qp)) < (s32)window->last_delay) {
+			send->course.place = SA_TOO_LATE;
 			if (list_empty(&line->sends))
 				list_del_init(&line->turn);
 			continue;
@@ -155,6 +156,7 @@ static void measure(struct sa_window *window, const struct mad_send *send)
 		return;
 	delay = min_t(u32, delay, LONGEST_LEASE);
 	window->delay = max(delay, window->delay - DIV_ROUND_UP(window->delay, 8));
+	window->last_delay = delay;
 	window->least_delay = min(window->least_delay, delay);
 }
 
@@ -196,6 +198,8 @@ void sa_pacer_leave(struct sa_pacer *pacer, struct mad_send *send, enum sa_verdi
 			list_del_init(&line->turn);
 		return;
 	}
+	if (place == SA_TOO_LATE)
+		return;
 	if (place == SA_PLACED) {
 		window->outstanding--;
 		if (!--line->outstanding)

@@ -20,6 +20,7 @@ enum sa_place {
 	SA_NO_PLACE,
 	SA_IN_LINE,
 	SA_PLACED,
+	SA_TOO_LATE,	/* has left the line, as its answer could not come in time */
 	SA_LAPSED,	/* has lost its place by waiting too long, but may yet be answered */
 };
 
@@ -43,6 +44,7 @@ struct sa_window {
 	u32 outstanding;
 	u32 waiting;
 	u32 delay;			/* of the slowest recent answers, in jiffies */
+	u32 last_delay;
 	u32 least_delay;
 	u8 round;			/* a loss counts only if its query left in this one */
 	struct list_head first_turns;	/* lines with nothing outstanding */

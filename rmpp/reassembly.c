@@ -18,18 +18,12 @@
 struct exchange_key {
 	__be64 tid;
 	u64 peer;
-	u32 oui;
-	u8 class;
-	u8 class_version;
-	u16 zero;
+	u64 service;	/* class, class version and OUI */
 };
 
 struct transfer_key {
 	struct exchange_key exchange;
-	u32 source_qp;
-	u8 method;
-	u8 base_version;
-	u16 zero;
+	u64 stream;	/* source QP, method and base version */
 };
 
 struct rmpp_reassembly {
@@ -53,29 +47,28 @@ struct age_list {
 
 struct rmpp_table {
 	struct tid_table index;
+	struct rmpp_reassembly *recent;	/* segments come in runs; may be NULL */
 	struct age_list unfinished;
 	struct age_list finished;
 	u64 segments;			/* held by all unfinished ones */
 };
 
-static struct exchange_key exchange_key(const struct ib_mad_hdr *hdr, u64 peer)
+static __always_inline struct exchange_key exchange_key(const struct ib_mad_hdr *hdr, u64 peer)
 {
 	return (struct exchange_key){
 		.tid = hdr->tid,
 		.peer = peer,
-		.oui = mad_oui(hdr),
-		.class = hdr->mgmt_class,
-		.class_version = hdr->class_version,
+		.service = (u64)mad_oui(hdr) << 16 | hdr->class_version << 8 | hdr->mgmt_class,
 	};
 }
 
-static struct transfer_key transfer_key(const struct mad_qp *qp, const struct mad_recv *packet)
+static __always_inline struct transfer_key transfer_key(const struct mad_qp *qp,
+							const struct mad_recv *packet)
 {
 	return (struct transfer_key){
 		.exchange = exchange_key(&packet->hdr, mad_source_peer(qp->port, packet)),
-		.source_qp = packet->wc.src_qp,
-		.method = packet->hdr.method,
-		.base_version = packet->hdr.base_version,
+		.stream = (u64)packet->wc.src_qp << 16 | packet->hdr.method << 8 |
+			  packet->hdr.base_version,
 	};
 }
 
@@ -89,10 +82,13 @@ static u32 exchange_hash(const struct rmpp_table *table, const struct exchange_k
 	return tid_table_hash(&table->index, key, sizeof(*key)) | TID_SECOND_KEY;
 }
 
-static bool same_transfer(const struct tid_entry *entry, const void *key)
+static __always_inline bool same_transfer(const struct tid_entry *entry, const void *key)
 {
-	return !memcmp(&container_of(entry, struct rmpp_reassembly, by_transfer)->key, key,
-		       sizeof(struct transfer_key));
+	const struct transfer_key *a = &container_of(entry, struct rmpp_reassembly, by_transfer)->key;
+	const struct transfer_key *b = key;
+
+	return a->exchange.tid == b->exchange.tid && a->exchange.peer == b->exchange.peer &&
+	       a->exchange.service == b->exchange.service && a->stream == b->stream;
 }
 
 static bool same_exchange(const struct tid_entry *entry, const void *key)
@@ -107,8 +103,11 @@ struct rmpp_reassembly *rmpp_find(struct mad_qp *qp, const struct mad_recv *pack
 	struct rmpp_table *table = qp->reassemblies;
 	struct tid_entry *entry;
 
+	if (table->recent && same_transfer(&table->recent->by_transfer, &key))
+		return table->recent;
 	entry = tid_table_find(&table->index, transfer_hash(table, &key), same_transfer, &key);
-	return entry ? container_of(entry, struct rmpp_reassembly, by_transfer) : NULL;
+	table->recent = entry ? container_of(entry, struct rmpp_reassembly, by_transfer) : NULL;
+	return table->recent;
 }
 
 struct mad_agent *rmpp_owner(const struct rmpp_reassembly *reassembly)
@@ -128,6 +127,8 @@ static bool is_finished(const struct rmpp_reassembly *reassembly)
 
 static void make_newest(struct rmpp_reassembly *reassembly, struct age_list *list)
 {
+	if (list_is_last(&reassembly->age_link, &list->head))
+		return;
 	if (reassembly->list)
 		reassembly->list->count--;
 	list_move_tail(&reassembly->age_link, &list->head);
@@ -156,6 +157,8 @@ static void destroy(struct rmpp_reassembly *reassembly)
 {
 	struct rmpp_table *table = table_of(reassembly);
 
+	if (table->recent == reassembly)
+		table->recent = NULL;
 	discard_segments(reassembly);
 	mad_timer_disarm(&reassembly->timer);
 	tid_table_del(&table->index, &reassembly->by_transfer);
@@ -343,7 +346,7 @@ bool rmpp_note_reply_window(struct rmpp_reassembly *reassembly, u32 window)
 }
 
 /* How many segments of @send may go before the first ACK. */
-u32 rmpp_first_window(struct mad_qp *qp, const struct mad_send *send)
+u32 rmpp_first_window(struct mad_qp *qp, struct mad_send *send)
 {
 	struct rmpp_table *table = qp->reassemblies;
 	struct exchange_key key;
@@ -351,7 +354,7 @@ u32 rmpp_first_window(struct mad_qp *qp, const struct mad_send *send)
 
 	if (!table->finished.count || !mad_is_response(mad_send_hdr(send)))
 		return 1;
-	key = exchange_key(mad_send_hdr(send), mad_destination_of(send).peer);
+	key = exchange_key(mad_send_hdr(send), mad_send_locate(send)->peer);
 	entry = tid_table_find(&table->index, exchange_hash(table, &key), same_exchange, &key);
 	return entry ? container_of(entry, struct rmpp_reassembly, by_exchange)->reply_window : 1;
 }

@@ -23,6 +23,6 @@ void rmpp_sender_gave_up(struct rmpp_reassembly *reassembly);
 void rmpp_forget_agent(struct mad_agent *agent);
 
 bool rmpp_note_reply_window(struct rmpp_reassembly *reassembly, u32 window);
-u32 rmpp_first_window(struct mad_qp *qp, const struct mad_send *send);
+u32 rmpp_first_window(struct mad_qp *qp, struct mad_send *send);
 
 #endif

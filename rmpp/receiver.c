@@ -23,24 +23,25 @@ static bool insert_early(struct rmpp_receiver *rx, struct mad_recv *segment, u32
 		before = before->prev;
 	if (before != &rx->early && number_at(before) == number)
 		return false;
-	list_move(&segment->client.recv_buf.list, before);
+	list_add(&segment->client.recv_buf.list, before);
 	rx->held++;
 	return true;
 }
 
-/* Returns true if that reached the last segment of the message. */
-static bool close_gap(struct rmpp_receiver *rx)
+/* Appends the segment that was due, and any that waited for it. True at the last of all. */
+static bool close_gap(struct rmpp_receiver *rx, struct mad_recv *segment)
 {
-	struct mad_recv *next;
-
-	while (!list_empty(&rx->early) && number_at(rx->early.next) == rx->contiguous + 1) {
-		next = mad_recv_of_packet(rx->early.next);
-		list_move_tail(rx->early.next, &rx->in_order);
+	rx->held++;
+	for (;;) {
+		list_add_tail(&segment->client.recv_buf.list, &rx->in_order);
 		rx->contiguous++;
-		if (ib_get_rmpp_flags(mad_rmpp_hdr(&next->hdr)) & IB_MGMT_RMPP_FLAG_LAST)
+		if (ib_get_rmpp_flags(mad_rmpp_hdr(&segment->hdr)) & IB_MGMT_RMPP_FLAG_LAST)
 			return true;
+		if (likely(list_empty(&rx->early)) || number_at(rx->early.next) != rx->contiguous + 1)
+			return false;
+		segment = mad_recv_of_packet(rx->early.next);
+		list_del(rx->early.next);
 	}
-	return false;
 }
 
 /* An ACK to send acknowledges ->acked and offers ->window_end. */
@@ -53,10 +54,12 @@ enum rmpp_segment_verdict rmpp_receiver_add(struct rmpp_receiver *rx, struct mad
 		return RMPP_SEGMENT_PAST_WINDOW;
 	if (number <= rx->acked || finished)
 		return RMPP_SEGMENT_ACKED_BEFORE;
-	if (number <= rx->contiguous || !insert_early(rx, segment, number))
+	if (number <= rx->contiguous)
 		return RMPP_SEGMENT_DUPLICATE;
+	if (unlikely(number != rx->contiguous + 1))
+		return insert_early(rx, segment, number) ? RMPP_SEGMENT_KEPT : RMPP_SEGMENT_DUPLICATE;
 
-	if (close_gap(rx)) {
+	if (close_gap(rx, segment)) {
 		rx->acked = rx->contiguous;
 		return RMPP_SEGMENT_ENDS_MESSAGE;
 	}

@@ -20,7 +20,7 @@ void rmpp_write_headers(struct mad_send *send)
 	struct ib_rmpp_mad *mad;
 
 	for (segment = 1; segment <= count; segment++) {
-		mad = mad_send_packet(send, segment);
+		mad = mad_send_segment(send, segment);
 		memcpy((void *)mad, send->buf.mad, send->buf.hdr_len);
 		mad->mad_hdr.tid = mad_send_wire_hdr(send)->tid;
 		mad->rmpp_hdr = (struct ib_rmpp_hdr){

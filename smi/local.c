@@ -33,7 +33,7 @@ static struct mad_recv *copy_request(const struct mad_port *port, const struct m
 
 	if (in) {
 		memcpy_and_pad(mad_recv_mad(in), port->mad_size, send->buf.mad,
-			       send->large ? OPA_MGMT_MAD_SIZE : IB_MGMT_MAD_SIZE, 0);
+			       mad_send_is_opa(send) ? OPA_MGMT_MAD_SIZE : IB_MGMT_MAD_SIZE, 0);
 		make_up_completion(port, send, &in->wc);
 	}
 	return in;

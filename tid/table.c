@@ -6,27 +6,21 @@
 
 #include "tid/table.h"
 
-#define TABLE_MIN_BITS		8
-#define TABLE_MAX_BITS		24
+#define TABLE_MIN_SIZE		(1U << 8)
+#define TABLE_MAX_SIZE		(1U << 24)
 #define MOVES_PER_LOCK		256
 /* Load comes in bursts, so a grown table is kept for a while. */
 #define SHRINK_INTERVAL		(10 * HZ)
 
-static struct tid_buckets *alloc_buckets(unsigned int bits)
+static struct tid_buckets *alloc_buckets(unsigned int size)
 {
-	struct tid_buckets *buckets;
-	unsigned int i;
+	struct tid_buckets *buckets = kvzalloc(struct_size(buckets, heads, size), GFP_KERNEL);
 
-	buckets = kvmalloc(struct_size(buckets, heads, BIT(bits)), GFP_KERNEL);
-	if (!buckets)
-		return NULL;
-	buckets->bits = bits;
-	for (i = 0; i < BIT(bits); i++)
-		INIT_LIST_HEAD(&buckets->heads[i]);
+	if (buckets)
+		buckets->shift = 32 - ilog2(size);
 	return buckets;
 }
 
-/* Moving the newest entry first, each to the front, keeps equal keys in order. */
 static void move_entries(struct tid_table *table, struct tid_buckets *to)
 {
 	struct tid_buckets *from = table->buckets;
@@ -36,12 +30,13 @@ static void move_entries(struct tid_table *table, struct tid_buckets *to)
 	spin_lock_irq(table->lock);
 	table->draining = from;
 	table->buckets = to;
-	while (bucket < BIT(from->bits)) {
-		if (list_empty(&from->heads[bucket])) {
-			bucket++;
+	while (bucket < tid_bucket_count(from)) {
+		entry = hlist_entry_safe(from->heads[bucket].first, struct tid_entry, node);
+		if (entry) {
+			hlist_del(&entry->node);
+			hlist_add_head(&entry->node, tid_bucket(to, entry->hash));
 		} else {
-			entry = list_last_entry(&from->heads[bucket], struct tid_entry, link);
-			list_move(&entry->link, tid_bucket(to, entry->hash));
+			bucket++;
 		}
 		if (++steps % MOVES_PER_LOCK == 0) {
 			spin_unlock_irq(table->lock);
@@ -58,42 +53,41 @@ static void resize(struct work_struct *work)
 {
 	struct tid_table *table = container_of(work, struct tid_table, resize.work);
 	struct tid_buckets *buckets;
-	unsigned int bits;
+	unsigned int size;
 
 	spin_lock_irq(table->lock);
-	bits = clamp(fls(table->count), TABLE_MIN_BITS, TABLE_MAX_BITS);
+	size = roundup_pow_of_two(clamp(table->count, TABLE_MIN_SIZE, TABLE_MAX_SIZE));
 	spin_unlock_irq(table->lock);
 
 	/* Only this work changes ->buckets. Without memory, chains just get longer. */
-	buckets = bits != table->buckets->bits ? alloc_buckets(bits) : NULL;
+	buckets = size != tid_bucket_count(table->buckets) ? alloc_buckets(size) : NULL;
 	if (buckets)
 		move_entries(table, buckets);
 
 	spin_lock_irq(table->lock);
-	table->growing = bits != table->buckets->bits || bits == TABLE_MAX_BITS;
-	if (table->growing || bits > TABLE_MIN_BITS)
+	if (size == tid_bucket_count(table->buckets) && size < TABLE_MAX_SIZE)
+		table->grow_above = size;
+	if (max(size, tid_bucket_count(table->buckets)) > TABLE_MIN_SIZE)
 		queue_delayed_work(system_highpri_wq, &table->resize, SHRINK_INTERVAL);
 	spin_unlock_irq(table->lock);
 }
 
-void tid_table_add(struct tid_table *table, struct tid_entry *entry, u32 hash)
+void tid_table_grow(struct tid_table *table)
 {
-	lockdep_assert_held(table->lock);
-
-	entry->hash = hash;
-	list_add_tail(&entry->link, tid_bucket(table->buckets, hash));
-	if (unlikely(++table->count > BIT(table->buckets->bits)) && !table->growing) {
-		table->growing = true;
-		mod_delayed_work(system_highpri_wq, &table->resize, 0);
-	}
+	table->grow_above = UINT_MAX;
+	mod_delayed_work(system_highpri_wq, &table->resize, 0);
 }
 
 int tid_table_init(struct tid_table *table, spinlock_t *lock)
 {
-	*table = (struct tid_table){ .lock = lock };
+	*table = (struct tid_table){
+		.lock = lock,
+		.grow_above = TABLE_MIN_SIZE,
+		.multipliers = { get_random_u64() | 1, get_random_u64() | 1 },
+	};
 	INIT_DELAYED_WORK(&table->resize, resize);
 	get_random_bytes(&table->key, sizeof(table->key));
-	table->buckets = alloc_buckets(TABLE_MIN_BITS);
+	table->buckets = alloc_buckets(TABLE_MIN_SIZE);
 	return table->buckets ? 0 : -ENOMEM;
 }
 

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/minmax.h>
+
+#include "mad/pool.h"
+
+/* For process context. Returns how many it got. */
+unsigned int mad_pool_alloc_many(struct mad_pool *pool, gfp_t gfp, void **objects,
+				 unsigned int count)
+{
+	struct mad_shelf *shelf;
+	unsigned int kept;
+
+	local_irq_disable();
+	shelf = this_cpu_ptr(pool->shelves);
+	kept = min_t(unsigned int, count, shelf->count);
+	shelf->count -= kept;
+	memcpy(objects, shelf->objects + shelf->count, kept * sizeof(*objects));
+	local_irq_enable();
+
+	if (kept == count)
+		return count;
+	return kept + kmem_cache_alloc_bulk(pool->cache, gfp, count - kept, objects + kept);
+}
+
+void mad_pool_free_many(struct mad_pool *pool, void **objects, unsigned int count)
+{
+	struct mad_shelf *shelf;
+	unsigned long flags;
+	unsigned int kept;
+
+	local_irq_save(flags);
+	shelf = this_cpu_ptr(pool->shelves);
+	kept = MAD_POOLS_KEEP ? min_t(unsigned int, count, MAD_SHELF_SIZE - shelf->count) : 0;
+	count -= kept;
+	memcpy(shelf->objects + shelf->count, objects + count, kept * sizeof(*objects));
+	shelf->count += kept;
+	local_irq_restore(flags);
+
+	/* The bulk call needs interrupts on. */
+	if (count && !irqs_disabled())
+		kmem_cache_free_bulk(pool->cache, count, objects);
+	else
+		while (count--)
+			kmem_cache_free(pool->cache, objects[count]);
+}
+
+/* Takes over @cache, which may be NULL. mad_pool_destroy() is due in any case. */
+int mad_pool_init(struct mad_pool *pool, struct kmem_cache *cache)
+{
+	pool->cache = cache;
+	pool->shelves = alloc_percpu(struct mad_shelf);
+	return cache && pool->shelves ? 0 : -ENOMEM;
+}
+
+void mad_pool_destroy(struct mad_pool *pool)
+{
+	struct mad_shelf *shelf;
+	unsigned int cpu;
+
+	if (pool->shelves) {
+		for_each_possible_cpu(cpu) {
+			shelf = per_cpu_ptr(pool->shelves, cpu);
+			while (shelf->count)
+				kmem_cache_free(pool->cache, shelf->objects[--shelf->count]);
+		}
+	}
+	free_percpu(pool->shelves);
+	kmem_cache_destroy(pool->cache);
+}
