@@ -62,6 +62,6 @@ EXPORT_SYMBOL_GPL(tid_number_publish);
 EXPORT_SYMBOL_GPL(tid_number_release);
 EXPORT_SYMBOL_GPL(tid_number_reserve);
 EXPORT_SYMBOL_GPL(tid_numbers_init);
-EXPORT_SYMBOL_GPL(tid_table_add);
 EXPORT_SYMBOL_GPL(tid_table_destroy);
+EXPORT_SYMBOL_GPL(tid_table_grow);
 EXPORT_SYMBOL_GPL(tid_table_init);

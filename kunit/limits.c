@@ -40,7 +40,7 @@ static void a_blocked_handler_loses_requests_but_no_response(struct kunit *test)
 	client_post(server, (struct outgoing){ .timeout_ms = 1000 });
 	reinit_completion(&server->gate);
 	inject_gets(f, IB_MGMT_METHOD_GET, 1);
-	while (READ_ONCE(mad_agent_of(server->agent)->undelivered))
+	while (mad_agent_undelivered(mad_agent_of(server->agent)))
 		cond_resched();
 	inject_gets(f, IB_MGMT_METHOD_GET, 20);
 	fixture_answer(f, PEER_LID, fixture_expect_sent(f));

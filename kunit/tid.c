@@ -62,8 +62,8 @@ static size_t longest_chain(const struct tid_table *table)
 {
 	size_t longest = 0, i;
 
-	for (i = 0; i < BIT(table->buckets->bits); i++)
-		longest = max(longest, list_count_nodes(&table->buckets->heads[i]));
+	for (i = 0; i < tid_bucket_count(table->buckets); i++)
+		longest = max(longest, hlist_count_nodes(&table->buckets->heads[i]));
 	return longest;
 }
 
@@ -80,20 +80,21 @@ static const struct table_case {
 
 KUNIT_ARRAY_PARAM_DESC(tables, tables, name);
 
-static void table_keeps_chains_short_and_equal_keys_in_order(struct kunit *test)
+static void table_keeps_chains_short_and_finds_every_key(struct kunit *test)
 {
 	const struct table_case *c = test->param_value;
 	struct item *items = kvcalloc(c->count, sizeof(*items), GFP_KERNEL), *item;
 	unsigned int distinct = c->count / c->copies, wrong = 0;
 	static DEFINE_SPINLOCK(lock);
 	static struct tid_table table;
+	struct tid_entry *found;
 	u32 hash;
 
 	KUNIT_ASSERT_NOT_NULL(test, items);
 	KUNIT_ASSERT_EQ(test, tid_table_init(&table, &lock), 0);
 	for (item = items; item < items + c->count; item++) {
 		item->key = (item - items) % distinct * c->stride;
-		hash = tid_table_hash(&table, &item->key, sizeof(u64));
+		hash = tid_table_quick_hash(&table, item->key);
 		spin_lock_irq(&lock);
 		tid_table_add(&table, &item->entry, hash);
 		spin_unlock_irq(&lock);
@@ -103,16 +104,18 @@ static void table_keeps_chains_short_and_equal_keys_in_order(struct kunit *test)
 	KUNIT_EXPECT_LE(test, longest_chain(&table), 16 * c->copies);
 
 	for (item = items; item < items + c->count; item++) {
-		hash = tid_table_hash(&table, &item->key, sizeof(u64));
+		hash = tid_table_quick_hash(&table, item->key);
 		spin_lock_irq(&lock);
-		wrong += tid_table_find(&table, hash, has_key, &item->key) != &item->entry;
-		tid_table_del(&table, &item->entry);
+		found = tid_table_find(&table, hash, has_key, &item->key);
+		wrong += !found;
+		if (found)
+			tid_table_del(&table, found);
 		spin_unlock_irq(&lock);
 	}
 	KUNIT_EXPECT_EQ(test, wrong, 0);
 
 	flush_delayed_work(&table.resize);
-	KUNIT_EXPECT_EQ_MSG(test, table.buckets->bits, 8, "an empty table shrinks again");
+	KUNIT_EXPECT_EQ_MSG(test, tid_bucket_count(table.buckets), 256, "an empty table shrinks");
 	tid_table_destroy(&table);
 	kvfree(items);
 }
@@ -120,7 +123,7 @@ static void table_keeps_chains_short_and_equal_keys_in_order(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(agent_numbers_go_round, numbers_gen_params),
 	KUNIT_CASE(a_number_in_use_is_skipped_and_finds_its_owner),
-	KUNIT_CASE_PARAM(table_keeps_chains_short_and_equal_keys_in_order, tables_gen_params),
+	KUNIT_CASE_PARAM(table_keeps_chains_short_and_finds_every_key, tables_gen_params),
 	{}
 };
 

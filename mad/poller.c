@@ -2,6 +2,7 @@
 /* The one context that reads a QP's completions and feeds its receive queue. */
 #include <linux/sched/mm.h>
 
+#include "mad/limits.h"
 #include "mad/qp.h"
 #include "mad/recv_buf.h"
 #include "mad/workqueues.h"

@@ -102,7 +102,7 @@ bool sa_pacer_enter(struct sa_pacer *pacer, struct mad_send *send, bool to_sm)
 	}
 
 	/* A repeated query has less time left than the new ones. */
-	if (send->buf.retries || send->course.detour)
+	if (send->state != MAD_SEND_IDLE)
 		list_add(&send->link, &line->sends);
 	else
 		list_add_tail(&send->link, &line->sends);
