@@ -22,7 +22,27 @@ struct mad_agent *mad_agent_open(struct mad_qp *qp, const struct madcore_agent_a
 				 const char *role);
 void mad_agent_close(struct mad_agent *agent);
 void mad_agent_unregister(struct mad_agent *agent);
-struct mad_agent *mad_agent_find(struct mad_qp *qp, const struct ib_mad_hdr *hdr);
+struct mad_agent *mad_agent_by_tid(struct mad_qp *qp, const struct ib_mad_hdr *hdr);
+
+/*
+ * The open agent that a MAD is addressed to, if there is one that can receive. The
+ * lock has interrupts off, which makes an RCU read section, and an agent that is
+ * open under it stays.
+ */
+static __always_inline struct mad_agent *mad_agent_find(struct mad_qp *qp,
+							const struct ib_mad_hdr *hdr, bool response)
+{
+	struct mad_claim *claim;
+	struct mad_agent *agent;
+
+	lockdep_assert_held(&qp->lock);
+
+	if (response)
+		return mad_agent_by_tid(qp, hdr);
+	claim = mad_dispatch_find(&qp->dispatch, hdr);
+	agent = container_of(claim, struct mad_agent, claim);
+	return claim && agent->open ? agent : NULL;
+}
 
 /* send.c */
 int mad_post(struct mad_send *send, bool routed);

@@ -16,7 +16,7 @@ static struct mad_agent *find_recipient(struct mad_agent *sender, struct mad_rec
 	struct mad_agent *agent = NULL;
 
 	if (!smp->answers)
-		agent = mad_agent_find(qp, &smp->hdr);
+		agent = mad_agent_find(qp, &smp->hdr, mad_is_response(&smp->hdr));
 	else if (mad_agent_public(sender)->recv_handler)
 		return sender;
 

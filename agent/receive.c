@@ -73,7 +73,7 @@ static __always_inline struct mad_target find_target(struct mad_qp *qp, const st
 	else if (target.reassembly)
 		target.agent = rmpp_owner(target.reassembly);
 	else
-		target.agent = mad_agent_find(qp, &recv->hdr);
+		target.agent = mad_agent_find(qp, &recv->hdr, recv->is_response);
 	return target;
 }
 

@@ -20,26 +20,13 @@ void mad_agents_init(void)
 	tid_numbers_init(&agent_numbers);
 }
 
-/* The open agent that a MAD is addressed to, if there is one that can receive. */
-struct mad_agent *mad_agent_find(struct mad_qp *qp, const struct ib_mad_hdr *hdr)
+struct mad_agent *mad_agent_by_tid(struct mad_qp *qp, const struct ib_mad_hdr *hdr)
 {
-	struct mad_agent *agent = NULL;
-	struct mad_claim *claim;
+	struct mad_agent *agent = tid_number_owner(&agent_numbers, hdr->tid);
 
-	lockdep_assert_held(&qp->lock);
-
-	/* The lock has interrupts off, which makes an RCU read section. */
-	if (mad_is_response(hdr)) {
-		agent = tid_number_owner(&agent_numbers, hdr->tid);
-	} else {
-		claim = mad_dispatch_find(&qp->dispatch, hdr);
-		if (claim)
-			agent = container_of(claim, struct mad_agent, claim);
-	}
-	/* Open under this QP's lock means that it stays, beyond the read section. */
-	if (agent && (agent->qp != qp || agent == qp->replier || !agent->open ||
-		      !mad_agent_public(agent)->recv_handler))
-		agent = NULL;
+	if (!agent || agent->qp != qp || agent->role || !agent->open ||
+	    !mad_agent_public(agent)->recv_handler)
+		return NULL;
 	return agent;
 }
 

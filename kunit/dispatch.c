@@ -112,7 +112,7 @@ static void finds_the_owner(struct kunit *test)
 	struct mad_claim first = c->first, second = c->second;
 	struct mad_claim *owners[] = { NULL, &first, &second };
 	struct mad_conflict conflict;
-	struct mad_dispatch table;
+	static struct mad_dispatch table;
 
 	mad_dispatch_init(&table);
 	guard(mutex)(&table.mutex);
@@ -125,7 +125,8 @@ static void finds_the_owner(struct kunit *test)
 	mad_dispatch_remove(&table, &second);
 	KUNIT_EXPECT_PTR_EQ(test, find(&table, &c->key), owners[c->owner_without_second]);
 	mad_dispatch_remove(&table, &first);
-	KUNIT_EXPECT_TRUE_MSG(test, xa_empty(&table.classes), "the tables go with the last claim");
+	KUNIT_EXPECT_NULL_MSG(test, memchr_inv(table.classes, 0, sizeof(table.classes)),
+			      "the tables go with the last claim");
 }
 
 static void a_reserved_claim_is_unseen_until_published(struct kunit *test)
@@ -133,7 +134,7 @@ static void a_reserved_claim_is_unseen_until_published(struct kunit *test)
 	struct mad_claim claim = { SA, ON(7) };
 	struct key key = { SA, .method = 127, 7 };
 	struct mad_conflict conflict;
-	struct mad_dispatch table;
+	static struct mad_dispatch table;
 
 	set_bit(key.method, claim.methods);
 	mad_dispatch_init(&table);

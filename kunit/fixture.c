@@ -49,7 +49,7 @@ static bool run_one_round(struct fixture *f)
 			flush_workqueue(mad_workqueues[kind]);
 	list_for_each_entry(qp, &f->port->qps, link)
 		busy |= lanes_are_busy(qp, gates_open) ||
-			(!f->stalled && !list_empty(&qp->sq.posted));
+			(!f->stalled && READ_ONCE(qp->sq.posted));
 	return busy;
 }
 

@@ -150,7 +150,8 @@ static void run_completions(struct mad_lane *lane)
 
 		call_send_handler(mad_agent_public(agent),
 				  container_of(link, struct mad_send, lane_link));
-		cond_resched();
+		if (need_resched())
+			cond_resched();
 		spin_lock_irq(&agent->qp->lock);
 	}
 }

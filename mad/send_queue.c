@@ -211,7 +211,6 @@ void mad_send_queue_complete(struct mad_qp *qp, const struct ib_wc *const *wcs, 
 
 	spin_lock_irq(&qp->lock);
 	now = mad_timers_now(&qp->timers);
-	mad_qp_read_clock(qp);
 	qp->sq.posted -= count;
 	for (; wcs < end; wcs++) {
 		slot = (void *)(unsigned long)((*wcs)->wr_id - MAD_WR_ID_SEND);

@@ -222,7 +222,14 @@ void mad_txn_cancel_all(struct mad_agent *agent)
 	}
 }
 
-static void set_timeout(struct mad_qp *qp, struct mad_send *send, u32 timeout_ms)
+static __always_inline void cancel(struct mad_qp *qp, struct mad_send *send)
+{
+	mad_txn_conclude(qp, send, IB_WC_WR_FLUSH_ERR, 0);
+	if (!send->in_hardware)
+		mad_lane_add(&mad_send_agent(send)->lanes[MAD_WORK_DONE], &send->lane_link);
+}
+
+static noinline void set_timeout(struct mad_qp *qp, struct mad_send *send, u32 timeout_ms)
 {
 	if (!send->timeout_ms && !send->segments)
 		mad_match_expect(qp, send);
@@ -252,7 +259,7 @@ int mad_txn_modify(struct mad_send *send, u32 timeout_ms)
 			if (timeout_ms)
 				set_timeout(qp, send, timeout_ms);
 			else
-				mad_txn_end(send, IB_WC_WR_FLUSH_ERR, 0);
+				cancel(qp, send);
 			ret = 0;
 		}
 		spin_unlock_irqrestore(&qp->lock, flags);

@@ -89,7 +89,7 @@ static __always_inline int mad_txn_start(struct mad_qp *qp, struct mad_send *sen
 
 	lockdep_assert_held(&qp->lock);
 
-	/* With a packet in the hardware, the poller is about to run or has just done so. */
+	/* A burst shares one reading, so its response times may be a jiffy too long at most. */
 	if (!qp->sq.posted || qp->clock_jiffies != jiffies)
 		mad_qp_read_clock(qp);
 	mad_txn_rewind(send);
