@@ -8,34 +8,6 @@ static struct madsim_cqe *nth_entry(struct madsim_cq *cq, u32 n)
 	return &cq->entries[(cq->first + n) & cq->mask];
 }
 
-/*
- * Report the work request that @ring has just counted as completed. Returns a
- * zeroed completion, for the caller to fill in before it drops the lock.
- */
-struct ib_wc *madsim_complete(struct ib_cq *ibcq, struct madsim_ring *ring)
-{
-	struct madsim_dev *dev = to_madsim_dev(ibcq->device);
-	struct madsim_cq *cq = to_madsim_cq(ibcq);
-	struct madsim_cqe *entry;
-
-	lockdep_assert_held(&dev->lock);
-
-	if (cq->count == ibcq->cqe) {
-		madsim_violation(dev, 0, "completion queue overrun");
-		return &cq->overrun;
-	}
-
-	entry = nth_entry(cq, cq->count++);
-	entry->wc = (struct ib_wc) {};
-	entry->ring = ring;
-	entry->ring_polled = ring->completed;
-	if (cq->armed) {
-		cq->armed = false;
-		irq_work_queue(&cq->interrupt);
-	}
-	return &entry->wc;
-}
-
 /* Resetting or destroying a QP takes back its completions, as drivers do. */
 void madsim_purge_cq(struct ib_cq *ibcq, const struct madsim_ring *ring)
 {

@@ -121,7 +121,6 @@ struct madsim_cq {
 	u32 first;
 	u32 count;
 	bool armed;
-	struct ib_wc overrun;		/* where a completion that has no room goes */
 };
 
 struct madsim_qp {
@@ -200,7 +199,6 @@ extern const struct ib_device_ops madsim_ah_ops;
 
 /* cq.c */
 extern const struct ib_device_ops madsim_cq_ops;
-struct ib_wc *madsim_complete(struct ib_cq *ibcq, struct madsim_ring *ring);
 void madsim_purge_cq(struct ib_cq *ibcq, const struct madsim_ring *ring);
 
 /* qp.c */
@@ -236,6 +234,32 @@ static inline void *madsim_buffer(struct madsim_dev *dev, u64 dma_addr)
 	if (dev->config.real_dma)
 		return phys_to_virt(dma_to_phys(&dev->parent->dev, dma_addr));
 	return (void *)(uintptr_t)dma_addr;
+}
+
+/* Report the work request that @ring has just counted as completed. */
+static __always_inline void madsim_complete(struct ib_cq *ibcq, struct madsim_ring *ring,
+					    const struct ib_wc *wc, u64 wr_id)
+{
+	struct madsim_dev *dev = to_madsim_dev(ibcq->device);
+	struct madsim_cq *cq = to_madsim_cq(ibcq);
+	struct madsim_cqe *entry;
+
+	lockdep_assert_held(&dev->lock);
+
+	if (cq->count == ibcq->cqe) {
+		madsim_violation(dev, 0, "completion queue overrun");
+		return;
+	}
+
+	entry = &cq->entries[(cq->first + cq->count++) & cq->mask];
+	entry->wc = *wc;
+	entry->wc.wr_id = wr_id;
+	entry->ring = ring;
+	entry->ring_polled = ring->completed;
+	if (unlikely(cq->armed)) {
+		cq->armed = false;
+		irq_work_queue(&cq->interrupt);
+	}
 }
 
 /* madsim_verb_error(), for a caller that holds the lock. */

@@ -270,6 +270,16 @@ struct ib_device *madsim_ib_device(struct madsim_dev *dev);
 int madsim_receive(struct madsim_dev *dev, const struct madsim_packet *packet);
 
 /**
+ * madsim_receive_train() - packets arrive that differ only in their payloads
+ * @dev: the device
+ * @packet: the first. The other payloads follow its own in memory.
+ * @count: how many there are; only one if it is multicast
+ *
+ * Return: 0, or as madsim_receive() for the first to be dropped, and with it the rest.
+ */
+int madsim_receive_train(struct madsim_dev *dev, const struct madsim_packet *packet, u32 count);
+
+/**
  * madsim_get_port() - read a port's attributes
  * @dev: the device
  * @port: the port

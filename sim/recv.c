@@ -12,26 +12,21 @@ static struct madsim_wqe *oldest_recv(struct madsim_qp *qp)
 	return &qp->recvs[madsim_ring_slot(&qp->rq, qp->rq.completed)];
 }
 
-/* @wqe is the oldest. The caller fills in the rest of the completion. */
-static inline struct ib_wc *complete_recv(struct madsim_qp *qp, const struct madsim_wqe *wqe)
+/* @wqe is the oldest. */
+static __always_inline void complete_recv(struct madsim_qp *qp, const struct madsim_wqe *wqe,
+					  const struct ib_wc *wc)
 {
-	struct ib_wc *wc;
-
 	qp->rq.completed++;
 	madsim_qp_dev(qp)->counts.recvs--;
-	wc = madsim_complete(qp->ibqp.recv_cq, &qp->rq);
-	wc->wr_id = wqe->wr_id;
-	wc->qp = &qp->ibqp;
-	return wc;
+	madsim_complete(qp->ibqp.recv_cq, &qp->rq, wc, wqe->wr_id);
 }
 
 /* The opcode of a failed completion is undefined, so it is left misleading. */
 static void fail_oldest_recv(struct madsim_qp *qp, enum ib_wc_status status)
 {
-	struct ib_wc *wc = complete_recv(qp, oldest_recv(qp));
+	const struct ib_wc wc = { .status = status, .opcode = IB_WC_SEND, .qp = &qp->ibqp };
 
-	wc->status = status;
-	wc->opcode = IB_WC_SEND;
+	complete_recv(qp, oldest_recv(qp), &wc);
 }
 
 void madsim_flush_recvs(struct madsim_qp *qp)
@@ -122,8 +117,8 @@ static int check_keys(const struct madsim_qp *qp, const struct madsim_packet *pa
 	return type == IB_QPT_SMI ? 0 : -EACCES;
 }
 
-static inline void scatter(struct madsim_dev *dev, const struct madsim_wqe *wqe, u32 offset,
-			   const void *data, u32 len)
+static void scatter(struct madsim_dev *dev, const struct madsim_wqe *wqe, u32 offset,
+		    const void *data, u32 len)
 {
 	const struct ib_sge *sge;
 	u32 part;
@@ -139,6 +134,18 @@ static inline void scatter(struct madsim_dev *dev, const struct madsim_wqe *wqe,
 		len -= part;
 		offset = 0;
 	}
+}
+
+static void write_payload(struct madsim_dev *dev, const struct madsim_wqe *wqe, const void *data,
+			  u32 len)
+{
+	const u32 offset = sizeof(struct ib_grh);
+
+	/* Nearly always, and a copy of known size is much shorter. */
+	if (len == IB_MGMT_MAD_SIZE && wqe->num_sge == 1)
+		memcpy(madsim_buffer(dev, wqe->sge[0].addr) + offset, data, IB_MGMT_MAD_SIZE);
+	else
+		scatter(dev, wqe, offset, data, len);
 }
 
 static void describe_packet(const struct madsim_qp *qp, const struct madsim_packet *packet,
@@ -164,12 +171,15 @@ static void describe_packet(const struct madsim_qp *qp, const struct madsim_pack
 	wc->wc_flags |= IB_WC_WITH_NETWORK_HDR_TYPE | (packet->vlan_id ? IB_WC_WITH_VLAN : 0);
 }
 
-int madsim_deliver(struct madsim_qp *qp, const struct madsim_packet *packet)
+/* Counts @left down for each packet that finds a buffer. */
+static int deliver_train(struct madsim_qp *qp, const struct madsim_packet *packet, u32 *left)
 {
-	const struct madsim_wqe *wqe = oldest_recv(qp);
 	struct madsim_dev *dev = madsim_qp_dev(qp);
 	int pkey_index = check_keys(qp, packet);
-	struct ib_wc *wc;
+	struct ib_wc wc = { .qp = &qp->ibqp };
+	const void *data = packet->data;
+	const struct madsim_wqe *wqe;
+	u32 len = packet->len;
 
 	lockdep_assert_held(&dev->lock);
 
@@ -177,46 +187,65 @@ int madsim_deliver(struct madsim_qp *qp, const struct madsim_packet *packet)
 		return -ENOENT;
 	if (pkey_index < 0)
 		return pkey_index;
-	if (!wqe)
-		return -ENOBUFS;
-	if (packet->len > MADSIM_MAX_PAYLOAD ||
-	    sizeof(packet->grh) + packet->len > wqe->length)
-		return -EMSGSIZE;
+	wc.pkey_index = pkey_index;
+	describe_packet(qp, packet, &wc);
 
-	if (packet->has_grh)
-		scatter(dev, wqe, 0, &packet->grh, sizeof(packet->grh));
-	scatter(dev, wqe, sizeof(packet->grh), packet->data, packet->len);
+	for (; *left; --*left, data += len) {
+		wqe = oldest_recv(qp);
+		if (!wqe)
+			return -ENOBUFS;
+		if (len > MADSIM_MAX_PAYLOAD || sizeof(packet->grh) + len > wqe->length)
+			return -EMSGSIZE;
 
-	wc = complete_recv(qp, wqe);
-	wc->pkey_index = pkey_index;
-	describe_packet(qp, packet, wc);
+		if (packet->has_grh)
+			scatter(dev, wqe, 0, &packet->grh, sizeof(packet->grh));
+		write_payload(dev, wqe, data, len);
+		complete_recv(qp, wqe, &wc);
+	}
 	return 0;
 }
 
-static int route_packet(struct madsim_dev *dev, const struct madsim_packet *packet)
+int madsim_deliver(struct madsim_qp *qp, const struct madsim_packet *packet)
+{
+	u32 left = 1;
+
+	return deliver_train(qp, packet, &left);
+}
+
+static int route_train(struct madsim_dev *dev, const struct madsim_packet *packet, u32 *left)
 {
 	bool is_switch = dev->config.is_switch;
 	struct madsim_qp *qp;
+	int ret;
 
 	if (packet->port > dev->config.nr_ports || (!packet->port && !is_switch))
 		return -EINVAL;
-	if (packet->dest_qpn == IB_MULTICAST_QPN)
-		return madsim_deliver_multicast(dev, packet);
+	if (packet->dest_qpn == IB_MULTICAST_QPN) {
+		ret = *left == 1 ? madsim_deliver_multicast(dev, packet) : -EINVAL;
+		if (!ret)
+			*left = 0;
+		return ret;
+	}
 
 	qp = madsim_find_qp(dev, is_switch ? 0 : packet->port, packet->dest_qpn);
-	return qp ? madsim_deliver(qp, packet) : -ENOENT;
+	return qp ? deliver_train(qp, packet, left) : -ENOENT;
 }
 
-int madsim_receive(struct madsim_dev *dev, const struct madsim_packet *packet)
+int madsim_receive_train(struct madsim_dev *dev, const struct madsim_packet *packet, u32 count)
 {
+	u32 left = count;
 	int ret;
 
 	guard(irq_lock)(&dev->lock);
-	ret = route_packet(dev, packet);
-	if (ret)
-		dev->counts.dropped++;
-	else
-		dev->counts.received++;
+	ret = route_train(dev, packet, &left);
+	dev->counts.received += count - left;
+	dev->counts.dropped += left;
 	return ret;
+}
+EXPORT_SYMBOL_GPL(madsim_receive_train);
+
+int madsim_receive(struct madsim_dev *dev, const struct madsim_packet *packet)
+{
+	return madsim_receive_train(dev, packet, 1);
 }
 EXPORT_SYMBOL_GPL(madsim_receive);

@@ -97,6 +97,7 @@ struct ib_mad_agent *rig_register(struct madcore_agent_attr *attr);
 void rig_unregister(struct ib_mad_agent *agent);
 struct ib_mad_agent *rig_register_rmpp(ib_mad_send_handler sent, ib_mad_recv_handler received);
 struct madsim_packet rig_packet(const void *mad);
+void rig_wake_peer(void);
 void rig_expect_packets(u64 transmitted, u64 received);
 bool await(struct completion *done);
 void init_header(struct ib_mad_hdr *hdr, u8 class, u8 method);

@@ -6,8 +6,33 @@
 set -u
 # shellcheck source=scripts/guest-modules.sh
 . /madcore/scripts/guest-modules.sh
-# shellcheck source=tests/bench/jobs.sh
-. /madcore/tests/bench/jobs.sh
+# shellcheck source=tests/bench/fabric.sh
+. /madcore/tests/bench/fabric.sh
+
+CONTROL=/sys/kernel/debug/madcore_bench
+
+tell() {
+	echo "$*" >$CONTROL
+}
+
+# umad_job plain|batched load=N count=N
+umad_job() {
+	local status=0
+
+	tell serve "$2" "$3" || return
+	bench-umad $CONTROL "$1" "${2#load=}" "${3#count=}" >&2 || status=$?
+	tell end && [ $status -eq 0 ] && cat $CONTROL
+}
+
+# run_job JOB...: prints "TOTAL OPERATIONS" or "failed: REASON".
+run_job() {
+	case $1 in
+	umad)		umad_job "${@:2}" ;;
+	sweep)		sweep_job "$2" ;;
+	saquery)	saquery_job "$2" ;;
+	*)		tell "$@" && cat $CONTROL ;;
+	esac || echo "failed: see the messages above"
+}
 
 save_symbols() {
 	local module
@@ -20,7 +45,8 @@ save_symbols() {
 	done >/out/sections
 }
 
-load_bench || exit
+# shellcheck disable=SC2119 # no module parameters
+load_core && load_umad && load_ours ib_madsim && load_ours madcore_bench || exit
 mapfile -t plan </out/plan
 for line in "${plan[@]}"; do
 	read -r row stack job <<<"$line"
@@ -29,6 +55,8 @@ for line in "${plan[@]}"; do
 		result=$(run_job $job)
 		echo "$row $stack $result" >>/out/figures
 		echo "    $row, $stack: $result"
+		# A fabric is new only once.
+		[[ $job != sweep* ]] || break
 	done
 	if [[ -f /out/stretch && $result != failed* ]]; then
 		mv /out/stretch "/out/$row.$stack.counts"
@@ -37,3 +65,4 @@ for line in "${plan[@]}"; do
 	rm -f /out/stretch
 done
 [ -z "${PROFILE-}" ] || save_symbols
+fabric_stop

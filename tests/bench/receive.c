@@ -13,7 +13,7 @@
 #define ATTRIBUTE_STEP	16
 
 static struct {
-	struct ib_mad mad;
+	struct ib_mad mads[BURST];
 	u32 injected;
 	struct completion polled;
 } peer;
@@ -99,29 +99,38 @@ static struct ib_mad_agent *serve(u8 class, ib_mad_recv_handler handler, u32 cla
 	return agent;
 }
 
-/* The MADs go through the claimed attributes in turn. */
-static void inject(u8 class, u32 count)
+static void choose_class(u8 class)
+{
+	u32 n;
+
+	for (n = 0; n < BURST; n++)
+		init_header(&peer.mads[n].mad_hdr, class, IB_MGMT_METHOD_GET);
+}
+
+/* At most a burst. The MADs go through the claimed attributes in turn. */
+static void inject(u32 count)
 {
 	u32 attribute_mask = rounddown_pow_of_two(job.claims ?: 1) - 1;
-	struct ib_mad_hdr *hdr = &peer.mad.mad_hdr;
-	struct madsim_packet packet;
+	struct madsim_packet packet = rig_packet(peer.mads);
+	u32 number = peer.injected;
+	struct ib_mad *mad;
 
-	init_header(hdr, class, IB_MGMT_METHOD_GET);
-	packet = rig_packet(hdr);
-	for (; count; count--) {
-		hdr->attr_id = cpu_to_be16((peer.injected & attribute_mask) * ATTRIBUTE_STEP + 1);
-		hdr->tid = (__force __be64)peer.injected++;
-		madsim_receive(rig.dev, &packet);
+	for (mad = peer.mads; mad < peer.mads + count; mad++, number++) {
+		mad->mad_hdr.attr_id = cpu_to_be16((number & attribute_mask) * ATTRIBUTE_STEP + 1);
+		mad->mad_hdr.tid = (__force __be64)(u64)number;
 	}
+	peer.injected = number;
+	madsim_receive_train(rig.dev, &packet, count);
 }
 
 /* Each burst comes when the host has polled the one before. */
 static bool receive_bursts(u32 count)
 {
+	choose_class(FAST_CLASS);
 	client.target += count;
 	while (peer.injected != client.target) {
 		reinit_completion(&peer.polled);
-		inject(FAST_CLASS, min_t(u32, client.target - peer.injected, BURST));
+		inject(min_t(u32, client.target - peer.injected, BURST));
 		if (!await(&peer.polled))
 			return false;
 	}
@@ -175,8 +184,11 @@ static u64 wait_behind_slow_agent(u8 class)
 	settle();
 	client.received = peer.injected;
 	client.target = peer.injected + job.load;
-	inject(SLOW_CLASS, job.load);
-	inject(class, 1);
+	choose_class(SLOW_CLASS);
+	while (peer.injected != client.target)
+		inject(min_t(u32, client.target - peer.injected, BURST));
+	choose_class(class);
+	inject(1);
 	mark(MARK_START);
 	start = ktime_get_ns();
 	await(&client.arrived);

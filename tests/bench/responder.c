@@ -23,7 +23,7 @@ static struct {
 	u32 threshold;		/* how many it must hold before it answers */
 	u32 random;
 	u32 redirects;
-	struct ib_mad answer;
+	struct ib_mad answers[BURST];
 	struct ib_pma_mad redirect;
 } peer;
 
@@ -69,21 +69,21 @@ static __be64 choose_request(void)
 static void answer_burst(void *unused)
 {
 	u32 held = peer.taken - peer.answered;
+	u32 count = min3(held, (u32)BURST, READ_ONCE(peer.allowed) - peer.answered);
 	struct madsim_packet packet;
-	u32 count;
+	u32 n;
 
-	if (held < peer.threshold)
+	if (held < peer.threshold || !count)
 		return;
 
-	packet = rig_packet(&peer.answer);
+	packet = rig_packet(peer.answers);
 	if (job.redirect) {
 		packet.slid = REDIRECT_LID;
 		packet.src_qpn = REDIRECT_QPN;
 	}
-	for (count = min3(held, (u32)BURST, READ_ONCE(peer.allowed) - peer.answered); count; count--) {
-		peer.answer.mad_hdr.tid = choose_request();
-		madsim_receive(rig.dev, &packet);
-	}
+	for (n = 0; n < count; n++)
+		peer.answers[n].mad_hdr.tid = choose_request();
+	madsim_receive_train(rig.dev, &packet, count);
 }
 
 static void init_redirect(void)
@@ -108,12 +108,14 @@ bool responder_open(void)
 		.transmit = take_request,
 		.sent_all = answer_burst,
 	};
+	u32 n;
 
 	memset(&peer, 0, sizeof(peer));
 	/* A layer that paces its queries never has all of them on the wire. */
 	peer.threshold = job.sa ? 1 : job.load;
 	peer.random = RANDOM_SEED;
-	init_header(&peer.answer.mad_hdr, request_class(), IB_MGMT_METHOD_GET_RESP);
+	for (n = 0; n < BURST; n++)
+		init_header(&peer.answers[n].mad_hdr, request_class(), IB_MGMT_METHOD_GET_RESP);
 	init_redirect();
 
 	peer.mask = roundup_pow_of_two(job.load) - 1;
@@ -135,7 +137,7 @@ void responder_close(void)
 void responder_allow(u32 answers)
 {
 	WRITE_ONCE(peer.allowed, peer.allowed + answers);
-	madsim_set_send_mode(rig.dev, PORT, rig.qpn, MADSIM_SEND_RUN);
+	rig_wake_peer();
 }
 
 bool responder_await_load(void)

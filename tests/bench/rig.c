@@ -153,6 +153,12 @@ struct madsim_packet rig_packet(const void *mad)
 	return packet;
 }
 
+/* Have the device call the peer's sent_all(). Any context. */
+void rig_wake_peer(void)
+{
+	madsim_set_send_mode(rig.dev, PORT, rig.qpn, MADSIM_SEND_RUN);
+}
+
 bool await(struct completion *done)
 {
 	return expect(wait_for_completion_timeout(done, PATIENCE), "the work came to a halt");

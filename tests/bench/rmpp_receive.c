@@ -20,17 +20,23 @@ struct bare_transfer {
 	u32 window_end;
 };
 
+/* It runs in the device's workqueue, and the job's thread sets it up between rounds. */
 static struct {
-	struct segment segment;
+	struct segment burst[BURST];
 	struct transfer *transfers;
 	u32 rounds;
 	u32 acks;
+	bool sending;
+	struct completion round_sent;
 
-	/* What the job's thread waits for. */
+	/* The next segment. */
+	u32 number;
+	u32 index;
+
+	/* What it waits for. */
 	bool polled;
 	const struct transfer *owing;
 	u32 owed;
-	wait_queue_head_t wait;
 } peer;
 
 static struct {
@@ -47,17 +53,6 @@ static u32 transfer_index(const struct segment *segment)
 	return expect(index < job.load, "a TID was changed") ? index : 0;
 }
 
-static bool host_has_caught_up(void)
-{
-	return READ_ONCE(peer.polled) && READ_ONCE(peer.owing->acked) >= peer.owed;
-}
-
-static void wake_if_caught_up(void)
-{
-	if (host_has_caught_up())
-		wake_up(&peer.wait);
-}
-
 static enum ib_wc_status take_ack(void *unused, const struct madsim_packet *packet)
 {
 	const struct segment *ack = packet->data;
@@ -65,57 +60,82 @@ static enum ib_wc_status take_ack(void *unused, const struct madsim_packet *pack
 
 	expect(ack->rmpp.rmpp_type == IB_MGMT_RMPP_TYPE_ACK, "the host ended a transfer");
 	transfer->window_end = be32_to_cpu(ack->rmpp.paylen_newwin);
-	WRITE_ONCE(transfer->acked, be32_to_cpu(ack->rmpp.seg_num));
+	transfer->acked = be32_to_cpu(ack->rmpp.seg_num);
 	peer.acks++;
-	wake_if_caught_up();
 	return IB_WC_SUCCESS;
 }
 
 static void polled_all(void *unused)
 {
-	WRITE_ONCE(peer.polled, true);
-	if (peer.owing)
-		wake_if_caught_up();
+	if (READ_ONCE(peer.sending) && !READ_ONCE(peer.polled)) {
+		WRITE_ONCE(peer.polled, true);
+		rig_wake_peer();
+	}
 }
 
-static bool await_host(void)
+/* Returns its length, which a closed window or the end of the round may cut short. */
+static u32 fill_burst(void)
 {
-	return expect(wait_event_timeout(peer.wait, host_has_caught_up(), PATIENCE),
-		      "the work came to a halt");
+	u32 number = peer.number, index = peer.index, count;
+	u64 round = (u64)peer.rounds << 32;
+
+	for (count = 0; count < BURST && number <= nr_segments; count++) {
+		const struct transfer *transfer = &peer.transfers[index];
+
+		if (number > transfer->window_end)
+			break;
+		if (number == transfer->window_end || number == nr_segments) {
+			peer.owing = transfer;
+			peer.owed = number;
+		}
+		peer.burst[count].hdr.tid = cpu_to_be64(round | index);
+		number_segment(&peer.burst[count], number, nr_segments);
+		if (++index == job.load) {
+			index = 0;
+			number++;
+		}
+	}
+	peer.number = number;
+	peer.index = index;
+	return count;
+}
+
+static void send_burst(void *unused)
+{
+	struct madsim_packet packet;
+	u32 count;
+
+	/* Pairs with the release in send_round(). */
+	if (!smp_load_acquire(&peer.sending) || !READ_ONCE(peer.polled) ||
+	    peer.owing->acked < peer.owed)
+		return;
+
+	count = fill_burst();
+	if (count) {
+		WRITE_ONCE(peer.polled, false);
+		packet = rig_packet(peer.burst);
+		madsim_receive_train(rig.dev, &packet, count);
+	} else if (peer.number > nr_segments) {
+		WRITE_ONCE(peer.sending, false);
+		complete(&peer.round_sent);
+	}
 }
 
 static bool send_round(void)
 {
-	struct madsim_packet packet = rig_packet(&peer.segment);
-	u64 round = (u64)++peer.rounds << 32;
-	u32 number, index, burst = 0;
+	u32 index;
 
 	for (index = 0; index < job.load; index++)
 		peer.transfers[index] = (struct transfer) { .window_end = 1 };
+	peer.rounds++;
+	peer.number = 1;
+	peer.polled = true;
 	peer.owing = peer.transfers;
 	peer.owed = 0;
-
-	for (number = 1; number <= nr_segments; number++) {
-		number_segment(&peer.segment, number, nr_segments);
-		for (index = 0; index < job.load; index++) {
-			const struct transfer *transfer = &peer.transfers[index];
-
-			if (burst == BURST || number > transfer->window_end) {
-				if (!await_host())
-					return false;
-				burst = 0;
-			}
-			if (number == transfer->window_end || number == nr_segments) {
-				peer.owing = transfer;
-				peer.owed = number;
-			}
-			WRITE_ONCE(peer.polled, false);
-			peer.segment.hdr.tid = cpu_to_be64(round | index);
-			madsim_receive(rig.dev, &packet);
-			burst++;
-		}
-	}
-	return await_host() && await(&client.round_done);
+	/* Hands all of the above to send_burst(). */
+	smp_store_release(&peer.sending, true);
+	rig_wake_peer();
+	return await(&peer.round_sent) && await(&client.round_done);
 }
 
 static void count_message(void)
@@ -193,14 +213,17 @@ void run_rmpp_receive(void)
 {
 	static const struct madsim_peer_ops ops = {
 		.transmit = take_ack,
+		.sent_all = send_burst,
 		.polled_all = polled_all,
 	};
+	u32 n;
 
 	nr_segments = segments_per_message();
 	memset(&peer, 0, sizeof(peer));
 	memset(&client, 0, sizeof(client));
-	init_segment(&peer.segment, IB_MGMT_RMPP_TYPE_DATA);
-	init_waitqueue_head(&peer.wait);
+	for (n = 0; n < BURST; n++)
+		init_segment(&peer.burst[n], IB_MGMT_RMPP_TYPE_DATA);
+	init_completion(&peer.round_sent);
 	init_completion(&client.round_done);
 	peer.transfers = kvcalloc(job.load, sizeof(*peer.transfers), GFP_KERNEL);
 

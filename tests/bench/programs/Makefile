@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# "make O=DIR" writes the profiler, which QEMU loads on the host.
+# "make O=DIR" writes the client for umad, and the profiler, which QEMU loads on the host.
 
 include ../../../tools/libmadcore/program.mk
 
-all: $(O)/bench-profiler.so
+all: $(O)/bench-umad $(O)/bench-profiler.so
+
+$(O)/bench-umad: umad.c $(MADCORE_HEADERS) Makefile | libmadcore
+	$(BUILD_PROGRAM) $(MADCORE_LIBS) -libumad
 
 $(O)/bench-profiler.so: ../profiler/plugin.c ../profiler/qemu.h ../marks.h Makefile
 	$(BUILD_PROGRAM) -Wno-unused-parameter -fPIC -shared
