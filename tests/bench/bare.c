@@ -92,7 +92,8 @@ static int start_qp(void)
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_INIT, .port_num = PORT, .qkey = IB_QP1_QKEY };
 	int ret;
 
-	ret = ib_modify_qp(bare.qp, &attr, IB_QP_STATE | IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_QKEY);
+	ret = ib_modify_qp(bare.qp, &attr,
+			   IB_QP_STATE | IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_QKEY);
 	attr.qp_state = IB_QPS_RTR;
 	ret = ret ?: ib_modify_qp(bare.qp, &attr, IB_QP_STATE);
 	attr.qp_state = IB_QPS_RTS;

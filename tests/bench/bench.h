@@ -74,6 +74,9 @@ static inline bool expect(bool holds, const char *otherwise)
 	return holds;
 }
 
+/* Linux 6.1 does not have it. */
+void kvfree_rcu_barrier(void);
+
 /* meter.c */
 void settle(void);
 void meter_start(void);

@@ -162,9 +162,10 @@ static ssize_t control_read(struct file *file, char __user *text, size_t len, lo
 
 	mutex_lock(&job_mutex);
 	if (failure || !result_operations)
-		used = scnprintf(line, sizeof(line), "failed: %s\n", failure ?: "nothing was measured");
+		used = scnprintf(line, sizeof(line), "failed: %s\n", failure ?: "no result");
 	else
-		used = scnprintf(line, sizeof(line), "%llu %llu\n", result_total, result_operations);
+		used = scnprintf(line, sizeof(line), "%llu %llu\n", result_total,
+				 result_operations);
 	mutex_unlock(&job_mutex);
 	return simple_read_from_buffer(text, len, pos, line, used);
 }

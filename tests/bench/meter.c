@@ -3,8 +3,8 @@
 
 #include <linux/delay.h>
 #include <linux/mm.h>
+#include <linux/module.h>
 #include <linux/tick.h>
-#include <linux/version.h>
 
 #include "bench.h"
 
@@ -23,10 +23,13 @@ static u64 busy_ns(void)
 /* Let what was put off run, so that it is charged to the stretch that caused it. */
 void settle(void)
 {
+	void (*kvfree_barrier)(void) = symbol_get(kvfree_rcu_barrier);
+
 	usleep_range(USEC_PER_MSEC, USEC_PER_MSEC + 1);
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
-	kvfree_rcu_barrier();
-#endif
+	if (kvfree_barrier) {
+		kvfree_barrier();
+		symbol_put(kvfree_rcu_barrier);
+	}
 	rcu_barrier();
 }
 

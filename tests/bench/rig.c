@@ -103,8 +103,9 @@ struct ib_mad_agent *rig_register(struct madcore_agent_attr *attr)
 		symbol_put(madcore_register_agent);
 	} else {
 		agent = ib_register_mad_agent(rig.ibdev, PORT, attr->qp_type,
-					      (struct ib_mad_reg_req *)attr->req, attr->rmpp_version,
-					      attr->send_handler, attr->recv_handler, NULL, 0);
+					      (struct ib_mad_reg_req *)attr->req,
+					      attr->rmpp_version, attr->send_handler,
+					      attr->recv_handler, NULL, 0);
 	}
 	return expect(!IS_ERR(agent), "an agent could not register") ? agent : NULL;
 }

@@ -110,8 +110,8 @@ static void post_message(void)
 	struct segment *first;
 	u32 number;
 
-	message = ib_create_send_mad(client.agent, 1, 0, 1, IB_MGMT_VENDOR_HDR, job.size, GFP_KERNEL,
-				     IB_MGMT_BASE_VERSION);
+	message = ib_create_send_mad(client.agent, 1, 0, 1, IB_MGMT_VENDOR_HDR, job.size,
+				     GFP_KERNEL, IB_MGMT_BASE_VERSION);
 	if (!expect(!IS_ERR(message), "a message could not be made"))
 		return;
 

@@ -232,7 +232,7 @@ static void measure_cancels(void)
 	for (n = 0; n < job.load && !has_failed();) {
 		client.target = min(n + CANCEL_BATCH, job.load);
 		while (n < client.target)
-			expect(!ib_modify_mad(requests[n++], 0), "a request could not be cancelled");
+			expect(!ib_modify_mad(requests[n++], 0), "a cancel was refused");
 		await(&client.reached);
 	}
 	meter_stop(job.load);
