@@ -236,9 +236,11 @@ static inline void *madsim_buffer(struct madsim_dev *dev, u64 dma_addr)
 	return (void *)(uintptr_t)dma_addr;
 }
 
-/* Report the work request that @ring has just counted as completed. */
-static __always_inline void madsim_complete(struct ib_cq *ibcq, struct madsim_ring *ring,
-					    const struct ib_wc *wc, u64 wr_id)
+/*
+ * Report the work request that @ring has just counted as completed. The caller
+ * writes all of the completion before it drops the lock. NULL if there is no room.
+ */
+static __always_inline struct ib_wc *madsim_complete(struct ib_cq *ibcq, struct madsim_ring *ring)
 {
 	struct madsim_dev *dev = to_madsim_dev(ibcq->device);
 	struct madsim_cq *cq = to_madsim_cq(ibcq);
@@ -248,18 +250,17 @@ static __always_inline void madsim_complete(struct ib_cq *ibcq, struct madsim_ri
 
 	if (cq->count == ibcq->cqe) {
 		madsim_violation(dev, 0, "completion queue overrun");
-		return;
+		return NULL;
 	}
 
 	entry = &cq->entries[(cq->first + cq->count++) & cq->mask];
-	entry->wc = *wc;
-	entry->wc.wr_id = wr_id;
 	entry->ring = ring;
 	entry->ring_polled = ring->completed;
 	if (unlikely(cq->armed)) {
 		cq->armed = false;
 		irq_work_queue(&cq->interrupt);
 	}
+	return &entry->wc;
 }
 
 /* madsim_verb_error(), for a caller that holds the lock. */

@@ -14,11 +14,17 @@ static struct madsim_wqe *oldest_recv(struct madsim_qp *qp)
 
 /* @wqe is the oldest. */
 static __always_inline void complete_recv(struct madsim_qp *qp, const struct madsim_wqe *wqe,
-					  const struct ib_wc *wc)
+					  const struct ib_wc *model)
 {
+	struct ib_wc *wc;
+
 	qp->rq.completed++;
 	madsim_qp_dev(qp)->counts.recvs--;
-	madsim_complete(qp->ibqp.recv_cq, &qp->rq, wc, wqe->wr_id);
+	wc = madsim_complete(qp->ibqp.recv_cq, &qp->rq);
+	if (wc) {
+		*wc = *model;
+		wc->wr_id = wqe->wr_id;
+	}
 }
 
 /* The opcode of a failed completion is undefined, so it is left misleading. */

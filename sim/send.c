@@ -201,15 +201,20 @@ static void complete_sent(struct madsim_qp *qp)
 
 	while (qp->sq.completed != qp->sent) {
 		const struct madsim_send_wqe *send = send_at(qp, qp->sq.completed++);
-		const struct ib_wc wc = {
+		struct ib_wc *wc;
+
+		madsim_qp_dev(qp)->counts.sends--;
+		if (!send->signaled && send->status == IB_WC_SUCCESS)
+			continue;
+		wc = madsim_complete(qp->ibqp.send_cq, &qp->sq);
+		if (!wc)
+			continue;
+		*wc = (struct ib_wc) {
+			.wr_id = send->wqe.wr_id,
 			.status = send->status,
 			.opcode = IB_WC_SEND,
 			.qp = &qp->ibqp,
 		};
-
-		madsim_qp_dev(qp)->counts.sends--;
-		if (send->signaled || send->status != IB_WC_SUCCESS)
-			madsim_complete(qp->ibqp.send_cq, &qp->sq, &wc, send->wqe.wr_id);
 	}
 }
 

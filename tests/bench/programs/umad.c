@@ -84,14 +84,18 @@ static void send_one(void)
 		err(EXIT_FAILURE, "umad_send");
 }
 
-/* Without a timeout, umad_recv() spares the poll(). */
-static void run_plain(int count)
+static int receive_one(int timeout_ms)
 {
 	int length = MAD_SIZE;
 
+	return umad_recv(fd, responses, &length, timeout_ms);
+}
+
+/* Without a timeout, umad_recv() spares the poll(). */
+static void run_plain(int count)
+{
 	for (; count; count--) {
-		if (umad_recv(fd, responses, &length, 0) < 0 &&
-		    (errno != EAGAIN || umad_recv(fd, responses, &length, TIMEOUT_MS) < 0))
+		if (receive_one(0) < 0 && (errno != EAGAIN || receive_one(TIMEOUT_MS) < 0))
 			err(EXIT_FAILURE, "umad_recv");
 		follow_up(0);
 		send_one();
