@@ -145,6 +145,7 @@ struct madsim_qp {
 	struct madsim_send_wqe *sends;
 
 	enum madsim_send_mode send_mode;
+	u32 unnoticed_posts;
 	u32 refusals;
 	int refusal_error;
 };

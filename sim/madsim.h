@@ -355,6 +355,18 @@ struct madsim_counts madsim_get_counts(struct madsim_dev *dev);
 int madsim_set_send_mode(struct madsim_dev *dev, u32 port, u32 qpn, enum madsim_send_mode mode);
 
 /**
+ * madsim_overlook_posts() - let sends gather, so that they leave together
+ * @dev: the device
+ * @port: the port
+ * @qpn: the QP
+ * @count: how many of the next posts do not wake the device. The one after
+ *	them does, and so do madsim_set_send_mode() and a flush.
+ *
+ * Return: 0, or -ENOENT for no such QP.
+ */
+int madsim_overlook_posts(struct madsim_dev *dev, u32 port, u32 qpn, u32 count);
+
+/**
  * madsim_refuse_sends() - make ib_post_send() fail
  * @dev: the device
  * @port: the port

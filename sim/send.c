@@ -134,7 +134,10 @@ static int post_one_send(struct madsim_qp *qp, const struct ib_send_wr *wr)
 
 	qp->sq.posted++;
 	dev->counts.sends++;
-	ring_doorbell(qp);
+	if (qp->unnoticed_posts && !is_shut_down(qp))
+		qp->unnoticed_posts--;
+	else
+		ring_doorbell(qp);
 	return 0;
 }
 
@@ -262,6 +265,20 @@ int madsim_set_send_mode(struct madsim_dev *dev, u32 port, u32 qpn, enum madsim_
 	return 0;
 }
 EXPORT_SYMBOL_GPL(madsim_set_send_mode);
+
+int madsim_overlook_posts(struct madsim_dev *dev, u32 port, u32 qpn, u32 count)
+{
+	struct madsim_qp *qp;
+
+	guard(irq_lock)(&dev->lock);
+	qp = madsim_find_qp(dev, port, qpn);
+	if (!qp)
+		return -ENOENT;
+
+	qp->unnoticed_posts = count;
+	return 0;
+}
+EXPORT_SYMBOL_GPL(madsim_overlook_posts);
 
 int madsim_refuse_sends(struct madsim_dev *dev, u32 port, u32 qpn, u32 count, int error)
 {

@@ -34,6 +34,7 @@
  * @full_tid: register with MADCORE_AGENT_FULL_TID
  * @redirect: the peer redirects whatever comes to its first address
  * @sa: the requests are queries to the SA
+ * @gather: the device sleeps until a whole burst has been followed up
  * @smp: what waits behind the slow handler is an SMP
  */
 struct job {
@@ -47,6 +48,7 @@ struct job {
 	u32 full_tid;
 	u32 redirect;
 	u32 sa;
+	u32 gather;
 	u32 smp;
 };
 
@@ -76,6 +78,12 @@ static inline bool expect(bool holds, const char *otherwise)
 
 /* Linux 6.1 does not have it. */
 void kvfree_rcu_barrier(void);
+
+/* Tell the profiler MARK_START or MARK_STOP. */
+static __always_inline void mark(const u32 which)
+{
+	asm volatile("nopl %c0(%%rax)" : : "i" (which));
+}
 
 /* meter.c */
 void settle(void);

@@ -84,6 +84,7 @@ static const struct setting {
 	SETTING(load, LOAD_MAX), SETTING(count, SZ_16M), SETTING(size, SZ_16M),
 	SETTING(agents, AGENTS_MAX), SETTING(bare, 1), SETTING(shuffle, 1), SETTING(full_tid, 1),
 	SETTING(redirect, 1), SETTING(sa, 1), SETTING(smp, 1), SETTING(claims, SZ_4K),
+	SETTING(gather, 1),
 };
 
 static int parse_setting(struct job *parsed, char *word)

@@ -28,7 +28,7 @@ sweep() {
 		! fabric_has_ended sm0 && sleep 0.1 || return
 	done
 	exec {log}< <(exec tail -n +1 -f --pid "$(<"$FABRIC_STATE/sm0.pid")" $SM_LOG)
-	while read -r -t $FABRIC_PATIENCE -u $log line; do
+	while read -r -t "$FABRIC_PATIENCE" -u $log line; do
 		[[ $line != *'SUBNET UP'* ]] || return 0
 	done
 	fabric_error "OpenSM did not reach SUBNET UP"

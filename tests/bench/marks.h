@@ -10,6 +10,4 @@
 #define MARK_START	0x6d616401
 #define MARK_STOP	0x6d616402
 
-#define mark(which)	asm volatile("nopl %c0(%%rax)" : : "i" (which))
-
 #endif

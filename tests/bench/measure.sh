@@ -19,7 +19,7 @@ tell() {
 umad_job() {
 	local status=0
 
-	tell serve "$2" "$3" || return
+	tell serve gather=1 "$2" "$3" || return
 	bench-umad $CONTROL "$1" "${2#load=}" "${3#count=}" >&2 || status=$?
 	tell end && [ $status -eq 0 ] && cat $CONTROL
 }

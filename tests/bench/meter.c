@@ -23,7 +23,7 @@ static u64 busy_ns(void)
 /* Let what was put off run, so that it is charged to the stretch that caused it. */
 void settle(void)
 {
-	void (*kvfree_barrier)(void) = symbol_get(kvfree_rcu_barrier);
+	typeof(kvfree_rcu_barrier) *kvfree_barrier = symbol_get(kvfree_rcu_barrier);
 
 	usleep_range(USEC_PER_MSEC, USEC_PER_MSEC + 1);
 	if (kvfree_barrier) {

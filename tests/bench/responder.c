@@ -23,6 +23,7 @@ static struct {
 	u32 threshold;		/* how many it must hold before it answers */
 	u32 random;
 	u32 redirects;
+	struct delayed_work stragglers;
 	struct ib_mad answers[BURST];
 	struct ib_pma_mad redirect;
 } peer;
@@ -66,6 +67,22 @@ static __be64 choose_request(void)
 	return *oldest;
 }
 
+static void wake_for_stragglers(struct work_struct *work)
+{
+	madsim_overlook_posts(rig.dev, PORT, rig.qpn, 0);
+	rig_wake_peer();
+}
+
+/*
+ * The device is a thread here, and would take the CPU from a client in user
+ * space after each write. A client that stops short must not leave sends stuck.
+ */
+static void gather_requests(u32 count)
+{
+	madsim_overlook_posts(rig.dev, PORT, rig.qpn, count - 1);
+	mod_delayed_work(system_wq, &peer.stragglers, HZ);
+}
+
 static void answer_burst(void *unused)
 {
 	u32 held = peer.taken - peer.answered;
@@ -76,6 +93,8 @@ static void answer_burst(void *unused)
 	if (held < peer.threshold || !count)
 		return;
 
+	if (job.gather)
+		gather_requests(count);
 	packet = rig_packet(peer.answers);
 	if (job.redirect) {
 		packet.slid = REDIRECT_LID;
@@ -117,6 +136,7 @@ bool responder_open(void)
 	for (n = 0; n < BURST; n++)
 		init_header(&peer.answers[n].mad_hdr, request_class(), IB_MGMT_METHOD_GET_RESP);
 	init_redirect();
+	INIT_DELAYED_WORK(&peer.stragglers, wake_for_stragglers);
 
 	peer.mask = roundup_pow_of_two(job.load) - 1;
 	peer.tids = kvcalloc(peer.mask + 1, sizeof(*peer.tids), GFP_KERNEL);
@@ -128,6 +148,10 @@ bool responder_open(void)
 
 void responder_close(void)
 {
+	/* Once unplugged, the device calls the peer no more. */
+	rig_forget_peer();
+	madsim_unplug(rig.dev);
+	cancel_delayed_work_sync(&peer.stragglers);
 	rig_expect_packets(peer.taken + peer.redirects, peer.answered + peer.redirects);
 	rig_close();
 	kvfree(peer.tids);

@@ -92,7 +92,7 @@ void rig_forget_peer(void)
 /* By the stock function, unless @attr asks for more than that can give. */
 struct ib_mad_agent *rig_register(struct madcore_agent_attr *attr)
 {
-	typeof(&madcore_register_agent) extended;
+	typeof(madcore_register_agent) *extended;
 	struct ib_mad_agent *agent;
 
 	if (attr->options || attr->num_attributes) {

@@ -10,7 +10,7 @@
  *	0 user COUNT		instructions in user space
  */
 
-#include <inttypes.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,22 +24,22 @@
 /* What QEMU translates in one piece. It is kept until QEMU exits. */
 struct block {
 	struct block *next;
-	uint64_t address;
-	uint64_t runs;
-	uint64_t after;
+	__u64 address;
+	__u64 runs;
+	__u64 after;
 	size_t length;
-	uint16_t offsets[];
+	__u16 offsets[];
 };
 
 int qemu_plugin_version = 1;
 
 static const char *out;
 static struct block *blocks;
-static uint64_t user_instructions;
-static uint64_t nobody;
-static uint64_t *charged = &nobody;
+static __u64 user_instructions;
+static __u64 nobody;
+static __u64 *charged = &nobody;
 
-static void __attribute__((noreturn)) die(const char *what)
+static void die(const char *what)
 {
 	perror(what);
 	exit(EXIT_FAILURE);
@@ -76,10 +76,10 @@ static void start(unsigned int cpu, void *unused)
 	user_instructions = 0;
 }
 
-static void write_line(FILE *file, uint64_t address, const char *kind, uint64_t count)
+static void write_line(FILE *file, __u64 address, const char *kind, __u64 count)
 {
 	if (count)
-		fprintf(file, "%016" PRIx64 " %s %" PRIu64 "\n", address, kind, count);
+		fprintf(file, "%016llx %s %llu\n", address, kind, count);
 }
 
 static void stop(unsigned int cpu, void *unused)
@@ -104,7 +104,7 @@ static void watch_for_mark(struct qemu_plugin_insn *insn)
 {
 	const char *bytes = qemu_plugin_insn_data(insn);
 	size_t opcode_size = strlen(MARK_OPCODE);
-	uint32_t mark;
+	__u32 mark;
 
 	if (qemu_plugin_insn_size(insn) != opcode_size + sizeof(mark) ||
 	    memcmp(bytes, MARK_OPCODE, opcode_size))
@@ -116,9 +116,9 @@ static void watch_for_mark(struct qemu_plugin_insn *insn)
 						       NO_REGISTERS, NULL);
 }
 
-static void translated(uint64_t id, struct qemu_plugin_tb *tb)
+static void translated(__u64 id, struct qemu_plugin_tb *tb)
 {
-	uint64_t address = qemu_plugin_tb_vaddr(tb);
+	__u64 address = qemu_plugin_tb_vaddr(tb);
 	size_t length = qemu_plugin_tb_n_insns(tb);
 	struct block *block;
 
@@ -143,7 +143,7 @@ static void translated(uint64_t id, struct qemu_plugin_tb *tb)
 					     NO_REGISTERS, block);
 }
 
-int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
+int qemu_plugin_install(__u64 id, const void *info, int argc, char **argv)
 {
 	if (argc != 1 || strncmp(argv[0], "out=", strlen("out="))) {
 		fprintf(stderr, "The profiler takes one argument: out=FILE\n");

@@ -27,22 +27,22 @@
 #define BATCH		32
 #define WARM_UP		2048
 #define MAX_LOAD	4096
-#define MAX_COUNT	(1 << 24)
+#define MAX_COUNT	16000000
 #define MAD_SIZE	sizeof(struct umad_packet)
 #define MESSAGE_SIZE	(sizeof(struct ib_user_mad) + MAD_SIZE)
 
 struct message {
-	_Alignas(8) char bytes[MESSAGE_SIZE];
+	__u64 words[MESSAGE_SIZE / sizeof(__u64)];
 };
 
 static int fd, agent;
-static uint32_t tids[MAX_LOAD];
+static __u32 tids[MAX_LOAD];
 static struct message requests[BATCH], responses[BATCH];
 static struct madcore_umad_buffer to_send[BATCH], to_receive[BATCH];
 
 static struct umad_hdr *header_of(struct message *message)
 {
-	return (void *)message->bytes + sizeof(struct ib_user_mad);
+	return (void *)message->words + sizeof(struct ib_user_mad);
 }
 
 static void prepare_messages(void)
@@ -70,7 +70,7 @@ static void follow_up(int n)
 {
 	const struct ib_user_mad *umad = (void *)&responses[n];
 	const struct umad_hdr *hdr = header_of(&responses[n]);
-	uint32_t tid = be64toh(hdr->tid);
+	__u32 tid = be64toh(hdr->tid);
 
 	if (umad->status || hdr->method != UMAD_METHOD_GET_RESP || tids[tid % MAX_LOAD] != tid)
 		errx(EXIT_FAILURE, "a request failed or got the wrong response");
@@ -117,7 +117,7 @@ static void run_batched(int count)
 	}
 }
 
-static int number(const char *text, long max)
+static int parse_count(const char *text, long max)
 {
 	char *end;
 	long value = strtol(text, &end, 10);
@@ -141,8 +141,8 @@ int main(int argc, char **argv)
 	if (argc != 5 || (strcmp(argv[2], "plain") && strcmp(argv[2], "batched")))
 		errx(EXIT_FAILURE, "usage: bench-umad CONTROL plain|batched LOAD COUNT");
 	run = strcmp(argv[2], "plain") ? run_batched : run_plain;
-	load = number(argv[3], MAX_LOAD);
-	count = number(argv[4], MAX_COUNT);
+	load = parse_count(argv[3], MAX_LOAD);
+	count = parse_count(argv[4], MAX_COUNT);
 
 	control = open(argv[1], O_WRONLY);
 	if (control < 0)
