@@ -23,6 +23,31 @@ lockdep_still_on() {
 	grep -E 'debug_locks: +1' /proc/lockdep_stats
 }
 
+# mad_total NAME: its sum over all QPs.
+mad_total() {
+	awk -v name="$1" '$4 == name { sum += $5; found = 1 } END { printf "%d\n", sum; exit !found }' \
+		/sys/kernel/debug/madcore/counters
+}
+
+# live_slab PREFIX: the objects and the KiB in use in the slab caches of such names.
+# Shrinking takes freed objects out of KASAN's quarantine and the CPUs' own slabs.
+live_slab() {
+	local cache
+
+	for cache in /sys/kernel/slab/"$1"*; do
+		echo 1 >"$cache/shrink" || return
+	done
+	awk -v prefix="$1" 'NR > 2 && substr($1, 1, length(prefix)) == prefix { count += $2; bytes += $2 * $4 }
+		END { printf "%d %d\n", count, bytes / 1024 }' /proc/slabinfo
+}
+
+# live_objects PREFIX
+live_objects() {
+	local usage
+
+	usage=$(live_slab "$1") && echo "${usage% *}"
+}
+
 # The end of every suite: unload, look for leaks, and only then give the plan.
 finish() {
 	check "ib_core and all that uses it unload" unload_module ib_core
