@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# What "make deb" and "make install DESTDIR=" write.
+
+PACKAGES=(libmadcore-dev libmadcore0 madcore-dkms madcore-tools)
+DEST="$WORK/dest dir"
+
+make_here() {
+	env -u MAKEFLAGS -u KSRC -u DESTDIR make -s -C "$TOP" "$@"
+}
+
+packages_have_the_modules_version() {
+	local package version
+
+	version=$(sed -n 's/^MODULE_VERSION("madcore-\(.*\)");$/\1/p' "$TOP/init.c")
+	for package in "${PACKAGES[@]}"; do
+		ls "$BUILD/deb/${package}_${version}_"*.deb || return
+	done
+}
+
+packaged_files() {
+	local package
+
+	for package in "${PACKAGES[@]}"; do
+		dpkg-deb --fsys-tarfile "$BUILD/deb/${package}_"*.deb | tar -t
+	done | sed '\|/$|d; \|/share/doc/|d; \|/share/lintian/|d; s/\.gz$//' | sort
+}
+
+# But for the two files that stand in for dpkg's database and triggers.
+installs_what_the_packages_have() {
+	mkdir -p "$DEST/usr/sbin" && touch "$DEST/usr/sbin/bystander" &&
+		make_here install DESTDIR="$DEST" PREFIX=/usr \
+			LIBDIR="/usr/lib/$(dpkg-architecture -q DEB_HOST_MULTIARCH)" &&
+		diff <(packaged_files) <(cd "$DEST" && find . ! -type d |
+			grep -vE '/(bystander|manifest|dpkg.cfg.d/madcore)$' | sort)
+}
+
+uninstalls_only_its_own() {
+	make_here uninstall DESTDIR="$DEST" PREFIX=/usr &&
+		diff <(printf '%s\n' . ./usr ./usr/sbin ./usr/sbin/bystander) <(cd "$DEST" && find .)
+}
+
+test_files() {
+	require "make deb" make_here deb
+	check "there are four packages, of the modules' version" packages_have_the_modules_version
+	check "lintian finds no error" lintian --fail-on error "$BUILD"/deb/*.changes
+	check "make install DESTDIR= writes the files of the packages" installs_what_the_packages_have
+	check "no installed file names DESTDIR" prints_times 0 . \
+		find "$DEST" \( -lname '/*' -o -type f -exec grep -qIF -e "$WORK" -e /stage/ {} \; \) -print
+	check "make uninstall with another PREFIX says what is wrong" \
+		complains 'Give the DESTDIR and PREFIX' make_here uninstall DESTDIR="$DEST"
+	check "make uninstall removes those files and no other" uninstalls_only_its_own
+}

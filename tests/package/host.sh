@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# The packages and "make install", in a Debian root with real dpkg, DKMS and
+# initramfs-tools. It compiles in a chroot, and boots the root to see the result.
+
+set -o pipefail
+# shellcheck source=scripts/common.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
+# shellcheck source=tests/tap.sh
+. "$TOP/tests/tap.sh"
+# shellcheck source=tests/fabric/expect.sh
+. "$TOP/tests/fabric/expect.sh"
+
+umask 022
+mkdir -p "$CACHE/package"
+WORK=$(mktemp -d -p "$CACHE/package")
+trap 'rm -rf "$WORK"' EXIT
+
+# shellcheck source=tests/package/files.sh
+. "$TOP/tests/package/files.sh"
+# shellcheck source=tests/package/root.sh
+. "$TOP/tests/package/root.sh"
+# shellcheck source=tests/package/boot.sh
+. "$TOP/tests/package/boot.sh"
+# shellcheck source=tests/package/stages.sh
+. "$TOP/tests/package/stages.sh"
+
+require "the host has QEMU" "$TOP/scripts/setup-host" guest
+require "a Debian root is in the cache" "$TOP/tests/package/setup-root"
+for stage in files installation security_fixes new_kernel withdrawal secure_boot removal make_install; do
+	start=$SECONDS
+	"test_$stage"
+	note "$stage took $((SECONDS - start)) s"
+done
+done_testing
