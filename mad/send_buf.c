@@ -145,7 +145,9 @@ static noinline struct mad_send *create_any(struct mad_agent *agent, bool rmpp, 
 
 	if (!packets || (rmpp && !mad_agent_runs_rmpp(mad_agent_public(agent))))
 		return ERR_PTR(-EINVAL);
-	send = alloc_send(agent, size == OPA_MGMT_MAD_SIZE ? MAD_SEND_OPA : kind, packets, gfp);
+	/* Only the segments are charged: this part may go on to another user. */
+	send = alloc_send(agent, size == OPA_MGMT_MAD_SIZE ? MAD_SEND_OPA : kind, packets,
+			  gfp & ~__GFP_ACCOUNT);
 	if (!send)
 		return ERR_PTR(-ENOMEM);
 

@@ -17,6 +17,7 @@ void umad_agents_init(struct umad_file *file)
 	for (id = 0; id < ARRAY_SIZE(file->agents); id++) {
 		file->agents[id].file = file;
 		init_rwsem(&file->agents[id].in_use);
+		spin_lock_init(&file->agents[id].route.lock);
 	}
 }
 
@@ -100,6 +101,7 @@ static int close_agent(struct umad_agent *agent)
 		return -EINVAL;
 	set_agent(agent, NULL, false);
 	ib_unregister_mad_agent(mad);
+	umad_route_forget(&agent->route);
 	return 0;
 }
 

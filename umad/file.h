@@ -9,6 +9,7 @@
 #include <madcore/mad.h>
 
 #include "queue.h"
+#include "route.h"
 
 struct umad_port;
 
@@ -18,12 +19,14 @@ struct umad_port;
  * @in_use: Held for reading by each write, and for writing to change the rest.
  * @mad: NULL while the ID is free. Changes only with the file's setup_lock too.
  * @full_tid: The MAD layer makes the TIDs of its requests.
+ * @route: Has its own lock.
  */
 struct umad_agent {
 	struct umad_file *file;
 	struct rw_semaphore in_use;
 	struct ib_mad_agent *mad;
 	bool full_tid;
+	struct umad_route route;
 };
 
 /**

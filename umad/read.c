@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From a file's queue to the reader's buffer. */
-#include <linux/uaccess.h>
-
+#include "copy.h"
 #include "file.h"
 
 /* Each segment after the first repeats the headers, which the reader gets once. */
@@ -44,8 +43,9 @@ static ssize_t copy_message(struct umad_message *message, size_t hdr_size, char 
 
 	if (size < hdr_size + first_length)
 		return -EINVAL;
-	if (copy_to_user(buf, &message->hdr, min(hdr_size, sizeof(message->hdr))) ||
-	    copy_to_user(buf + hdr_size, first, first_length))
+	if (umad_copy_out(buf, &message->hdr, min(hdr_size, sizeof(message->hdr)),
+			  sizeof(message->hdr)) ||
+	    umad_copy_out(buf + hdr_size, first, first_length, IB_MGMT_MAD_SIZE))
 		return -EFAULT;
 	if (size < hdr_size + length)
 		return -ENOSPC;

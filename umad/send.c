@@ -2,8 +2,8 @@
 /* From the writer's buffer to the MAD layer, and how a send ends. */
 #include <linux/nospec.h>
 #include <linux/slab.h>
-#include <linux/uaccess.h>
 
+#include "copy.h"
 #include "file.h"
 
 /* In the kind of a send's key, above the class. */
@@ -34,26 +34,6 @@ static bool is_rmpp_active(const struct draft *draft)
 	       draft->start.rmpp.rmpp_rtime_flags & IB_MGMT_RMPP_FLAG_ACTIVE;
 }
 
-static struct ib_ah *create_ah(struct ib_mad_agent *mad, const struct ib_user_mad_hdr *hdr)
-{
-	struct rdma_ah_attr attr = {
-		.type = rdma_ah_find_type(mad->device, mad->port_num),
-		.port_num = mad->port_num,
-		.sl = hdr->sl,
-	};
-	union ib_gid gid;
-
-	if (hdr->grh_present) {
-		memcpy(gid.raw, hdr->gid, sizeof(gid));
-		rdma_ah_set_grh(&attr, &gid, be32_to_cpu(hdr->flow_label), hdr->gid_index,
-				hdr->hop_limit, hdr->traffic_class);
-	}
-	rdma_ah_set_path_bits(&attr, hdr->path_bits);
-	rdma_ah_set_dlid(&attr, be16_to_cpu(hdr->lid));
-	/* Unlike rdma_create_ah(), this finds the MAC address on RoCE. */
-	return rdma_create_user_ah(mad->qp->pd, &attr, NULL);
-}
-
 static int copy_segments(struct ib_mad_send_buf *buf, const char __user *data)
 {
 	int number, done = 0, piece;
@@ -77,14 +57,16 @@ static int fill_buffer(struct ib_mad_send_buf *buf, const struct draft *draft)
 	    !ib_mad_kernel_rmpp_agent(buf->mad_agent))
 		mad->rmpp_hdr = draft->start.rmpp;
 
-	if (copy_from_user(buf->mad + IB_MGMT_RMPP_HDR, draft->user + IB_MGMT_RMPP_HDR,
-			   contiguous - IB_MGMT_RMPP_HDR))
+	if (umad_copy_in(buf->mad + IB_MGMT_RMPP_HDR, draft->user + IB_MGMT_RMPP_HDR,
+			 contiguous - IB_MGMT_RMPP_HDR, IB_MGMT_RMPP_DATA))
 		return -EFAULT;
 	return buf->seg_count ? copy_segments(buf, draft->user + contiguous) : 0;
 }
 
-static struct ib_mad_send_buf *create_buffer(struct ib_mad_agent *mad, const struct draft *draft)
+static struct ib_mad_send_buf *create_buffer(struct umad_agent *agent, const struct draft *draft)
 {
+	struct ib_mad_agent *mad = agent->mad;
+	bool rmpp = is_rmpp_active(draft) && ib_mad_kernel_rmpp_agent(mad);
 	const struct ib_user_mad_hdr *hdr = &draft->send->outcome.hdr;
 	int headers = ib_get_mad_data_offset(draft->start.mad.mgmt_class);
 	struct ib_mad_send_buf *buf;
@@ -93,15 +75,15 @@ static struct ib_mad_send_buf *create_buffer(struct ib_mad_agent *mad, const str
 
 	if (draft->length < headers)
 		return ERR_PTR(-EINVAL);
-	buf = ib_create_send_mad(mad, be32_to_cpu(hdr->qpn), hdr->pkey_index,
-				 is_rmpp_active(draft) && ib_mad_kernel_rmpp_agent(mad), headers,
-				 draft->length - headers, GFP_KERNEL,
+	/* A message can be large, so it counts against the writer's cgroup. */
+	buf = ib_create_send_mad(mad, be32_to_cpu(hdr->qpn), hdr->pkey_index, rmpp, headers,
+				 draft->length - headers, rmpp ? GFP_KERNEL_ACCOUNT : GFP_KERNEL,
 				 draft->start.mad.base_version);
 	if (IS_ERR(buf))
 		return buf;
 
 	ret = fill_buffer(buf, draft);
-	ah = ret ? ERR_PTR(ret) : create_ah(mad, hdr);
+	ah = ret ? ERR_PTR(ret) : umad_route_get(&agent->route, mad, hdr);
 	if (IS_ERR(ah)) {
 		ib_free_send_mad(buf);
 		return ERR_CAST(ah);
@@ -114,9 +96,9 @@ static struct ib_mad_send_buf *create_buffer(struct ib_mad_agent *mad, const str
 }
 
 /* The buffer goes last: it is what keeps the agent, and so the AH's device, alive. */
-static void destroy_buffer(struct ib_mad_send_buf *buf)
+static void destroy_buffer(struct umad_agent *agent, struct ib_mad_send_buf *buf)
 {
-	rdma_destroy_ah(buf->ah, RDMA_DESTROY_AH_SLEEPABLE);
+	umad_route_put(&agent->route, buf->ah);
 	ib_free_send_mad(buf);
 }
 
@@ -161,12 +143,12 @@ static int post(struct umad_agent *agent, struct draft *draft)
 
 	lockdep_assert_held_read(&agent->in_use);
 
-	buf = create_buffer(agent->mad, draft);
+	buf = create_buffer(agent, draft);
 	if (IS_ERR(buf))
 		return PTR_ERR(buf);
 	ret = ib_post_send_mad(buf, NULL);
 	if (ret)
-		destroy_buffer(buf);
+		destroy_buffer(agent, buf);
 	return ret;
 }
 
@@ -194,7 +176,7 @@ static int fetch_headers(struct draft *draft, const char __user *buf, size_t hdr
 {
 	struct ib_user_mad_hdr *hdr = &draft->send->outcome.hdr;
 
-	if (copy_from_user(hdr, buf, min(hdr_size, sizeof(*hdr))) ||
+	if (umad_copy_in(hdr, buf, min(hdr_size, sizeof(*hdr)), sizeof(*hdr)) ||
 	    copy_from_user(&draft->start, draft->user, IB_MGMT_RMPP_HDR))
 		return -EFAULT;
 	return hdr->id < MADCORE_UMAD_MAX_AGENTS ? 0 : -EINVAL;
@@ -250,5 +232,5 @@ void umad_send_handler(struct ib_mad_agent *mad, struct ib_mad_send_wc *wc)
 		umad_queue_report(queue, send);
 	}
 	umad_queue_end_send(queue, send);
-	destroy_buffer(wc->send_buf);
+	destroy_buffer(agent, wc->send_buf);
 }
