@@ -46,6 +46,7 @@ static __always_inline struct mad_agent *mad_agent_find(struct mad_qp *qp,
 
 /* send.c */
 int mad_post(struct mad_send *send, bool routed);
+int mad_post_chain(struct ib_mad_send_buf *buf, struct ib_mad_send_buf **bad_buf);
 
 /* loopback.c */
 int mad_post_locally(struct mad_send *send);

@@ -98,11 +98,10 @@ struct ib_mad_send_buf *ib_create_send_mad(struct ib_mad_agent *mad_agent, u32 r
 					   u16 pkey_index, int rmpp_active, int hdr_len,
 					   int data_len, gfp_t gfp_mask, u8 base_version)
 {
-	struct mad_send *send = mad_send_create(mad_agent_of(mad_agent), remote_qpn, pkey_index,
-						rmpp_active, hdr_len, data_len, gfp_mask,
-						base_version);
-
-	return IS_ERR(send) ? ERR_CAST(send) : &send->buf;
+	/* So an error pointer stays one. */
+	BUILD_BUG_ON(offsetof(struct mad_send, buf));
+	return &mad_send_create(mad_agent_of(mad_agent), remote_qpn, pkey_index, rmpp_active,
+				hdr_len, data_len, gfp_mask, base_version)->buf;
 }
 EXPORT_SYMBOL(ib_create_send_mad);
 
@@ -154,22 +153,9 @@ EXPORT_SYMBOL(ib_free_send_mad);
  */
 int ib_post_send_mad(struct ib_mad_send_buf *send_buf, struct ib_mad_send_buf **bad_send_buf)
 {
-	struct ib_mad_send_buf *next;
-	int ret;
-
 	if (likely(send_buf && !send_buf->next && !bad_send_buf))
 		return mad_post(mad_send_of(send_buf), false);
-
-	for (; send_buf; send_buf = next) {
-		next = send_buf->next;
-		ret = mad_post(mad_send_of(send_buf), false);
-		if (ret) {
-			if (bad_send_buf)
-				*bad_send_buf = send_buf;
-			return ret;
-		}
-	}
-	return 0;
+	return mad_post_chain(send_buf, bad_send_buf);
 }
 EXPORT_SYMBOL(ib_post_send_mad);
 

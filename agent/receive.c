@@ -23,7 +23,7 @@ static __always_inline enum mad_drop check_header(const struct mad_qp *qp,
 	if (unlikely(hdr->base_version != IB_MGMT_BASE_VERSION) &&
 	    !(hdr->base_version == OPA_MGMT_BASE_VERSION && qp->port->opa))
 		return MAD_DROP_BAD_VERSION;
-	if ((qp->type == IB_QPT_SMI) != mad_class_is_smp(hdr->mgmt_class))
+	if (mad_class_is_smp(hdr->mgmt_class) ? qp->type != IB_QPT_SMI : qp->type == IB_QPT_SMI)
 		return MAD_DROP_WRONG_QP;
 	if (hdr->mgmt_class == IB_MGMT_CLASS_CM && hdr->method != IB_MGMT_METHOD_SEND &&
 	    hdr->attr_id != IB_MGMT_CLASSPORTINFO_ATTR_ID)

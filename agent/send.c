@@ -38,12 +38,11 @@ static __always_inline int post_to_wire(struct mad_qp *qp, struct mad_send *send
 	}
 	tavor_narrow(send);
 
-	if (course_may_differ(qp, send))
-		ret = course_post(qp, send);
-	else
-		ret = mad_txn_start(qp, send, unlikely(send->segments) ? rmpp_first_window(qp, send) : 1);
+	if (course_may_differ(qp, send) && !course_set(qp, send))
+		return 0;
+	ret = mad_txn_start(qp, send, unlikely(send->segments) ? rmpp_first_window(qp, send) : 1);
 	if (unlikely(ret))
-		mad_send_undo_post(send);
+		course_undo_post(send);
 	return ret;
 }
 
@@ -114,4 +113,21 @@ int mad_post(struct mad_send *send, bool routed)
 	default:
 		return ret;
 	}
+}
+
+int mad_post_chain(struct ib_mad_send_buf *buf, struct ib_mad_send_buf **bad_buf)
+{
+	struct ib_mad_send_buf *next;
+	int ret;
+
+	for (; buf; buf = next) {
+		next = buf->next;
+		ret = mad_post(mad_send_of(buf), false);
+		if (ret) {
+			if (bad_buf)
+				*bad_buf = buf;
+			return ret;
+		}
+	}
+	return 0;
 }

@@ -109,16 +109,10 @@ static inline void mad_agent_uncharge(struct mad_agent *agent, u32 packets)
 		wake_up_var(&agent->packets);
 }
 
+/* Charges even if it returns false, for being over the limit. */
 static inline bool mad_agent_charge(struct mad_agent *agent, u32 packets)
 {
-	unsigned int limit = mad_limit(send_packets);
-
-	if (unlikely(packets > limit))
-		return false;
-	if (likely((u32)atomic_add_return(packets, &agent->packets) - 1 <= limit))
-		return true;
-	mad_agent_uncharge(agent, packets);
-	return false;
+	return (u32)atomic_add_return(packets, &agent->packets) - 1 <= mad_limit(send_packets);
 }
 
 #endif

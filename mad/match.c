@@ -68,6 +68,7 @@ u64 __mad_source_peer(const struct mad_port *port, const struct mad_recv *recv)
 
 void __mad_send_locate(struct mad_send *send)
 {
+	const struct mad_port *port = mad_send_agent(send)->qp->port;
 	const struct ib_mad_hdr *hdr = mad_send_hdr(send);
 	struct rdma_ah_attr attr = {};
 
@@ -75,7 +76,7 @@ void __mad_send_locate(struct mad_send *send)
 	if (unlikely(send->address))
 		send->to = send->address->to;
 	else if (unlikely(mad_is_directed(hdr)))
-		send->to = (struct mad_destination){ route_peer(mad_send_agent(send)->qp->port, hdr) };
+		send->to = (struct mad_destination){ route_peer(port, hdr) };
 	else if (unlikely(rdma_query_ah(send->buf.ah, &attr)))
 		send->to = (struct mad_destination){};
 	else
@@ -107,7 +108,8 @@ void mad_match_choose_tid(struct mad_send *send)
 	*wire = *hdr;
 	do {
 		wire->tid = tid_counter_next(&agent->tids, send->buf.mad_agent->hi_tid);
-	} while (unlikely(agent->tids.wrapped) && mad_match_by_tid(qp, wire, mad_tid_hash(qp, wire)));
+	} while (unlikely(agent->tids.wrapped) &&
+		 mad_match_by_tid(qp, wire, mad_tid_hash(qp, wire)));
 }
 
 void mad_match_file_by_peer(struct mad_qp *qp, struct mad_send *send)
@@ -174,7 +176,7 @@ struct mad_send *mad_match_search(struct mad_qp *qp, const struct mad_recv *recv
 	}
 	if (mad_is_response(&recv->hdr) && !qp->twins)
 		return send;
-	entry = tid_table_find(&qp->pending, peer_hash(qp, recv->hdr.tid, key.peer), matches_by_peer,
-			       &key);
+	entry = tid_table_find(&qp->pending, peer_hash(qp, recv->hdr.tid, key.peer),
+			       matches_by_peer, &key);
 	return entry ? container_of(entry, struct mad_send, entry) : send;
 }

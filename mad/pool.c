@@ -10,12 +10,11 @@ unsigned int mad_pool_alloc_many(struct mad_pool *pool, gfp_t gfp, void **object
 	struct mad_shelf *shelf;
 	unsigned int kept;
 
-	local_irq_disable();
-	shelf = this_cpu_ptr(pool->shelves);
+	shelf = get_cpu_ptr(pool->shelves);
 	kept = min_t(unsigned int, count, shelf->count);
 	shelf->count -= kept;
 	memcpy(objects, shelf->objects + shelf->count, kept * sizeof(*objects));
-	local_irq_enable();
+	put_cpu_ptr(pool->shelves);
 
 	if (kept == count)
 		return count;
@@ -25,16 +24,16 @@ unsigned int mad_pool_alloc_many(struct mad_pool *pool, gfp_t gfp, void **object
 void mad_pool_free_many(struct mad_pool *pool, void **objects, unsigned int count)
 {
 	struct mad_shelf *shelf;
-	unsigned long flags;
 	unsigned int kept;
 
-	local_irq_save(flags);
-	shelf = this_cpu_ptr(pool->shelves);
-	kept = MAD_POOLS_KEEP ? min_t(unsigned int, count, MAD_SHELF_SIZE - shelf->count) : 0;
-	count -= kept;
-	memcpy(shelf->objects + shelf->count, objects + count, kept * sizeof(*objects));
-	shelf->count += kept;
-	local_irq_restore(flags);
+	if (mad_pool_uses_shelf()) {
+		shelf = get_cpu_ptr(pool->shelves);
+		kept = min_t(unsigned int, count, MAD_SHELF_SIZE - shelf->count);
+		count -= kept;
+		memcpy(shelf->objects + shelf->count, objects + count, kept * sizeof(*objects));
+		shelf->count += kept;
+		put_cpu_ptr(pool->shelves);
+	}
 
 	/* The bulk call needs interrupts on. */
 	if (count && !irqs_disabled())

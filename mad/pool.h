@@ -9,14 +9,13 @@
 #ifndef MADCORE_MAD_POOL_H
 #define MADCORE_MAD_POOL_H
 
-#include <linux/irqflags.h>
 #include <linux/percpu.h>
+#include <linux/preempt.h>
 #include <linux/slab.h>
 
 #define MAD_SHELF_SIZE	64
-#define MAD_POOLS_KEEP	(!IS_ENABLED(CONFIG_KASAN))
 
-/* Under disabled interrupts. */
+/* Only for tasks, with preemption off. Interrupts go to the slab. */
 struct mad_shelf {
 	unsigned long count;
 	void *objects[MAD_SHELF_SIZE];
@@ -33,34 +32,52 @@ unsigned int mad_pool_alloc_many(struct mad_pool *pool, gfp_t gfp, void **object
 				 unsigned int count);
 void mad_pool_free_many(struct mad_pool *pool, void **objects, unsigned int count);
 
-static __always_inline void *mad_pool_alloc(struct mad_pool *pool, gfp_t gfp)
+static __always_inline bool mad_pool_uses_shelf(void)
+{
+	return !IS_ENABLED(CONFIG_KASAN) && likely(in_task());
+}
+
+/* An object that is at hand, or NULL. */
+static __always_inline void *mad_pool_take(struct mad_pool *pool)
 {
 	struct mad_shelf *shelf;
-	unsigned long flags;
 	void *object = NULL;
 
-	local_irq_save(flags);
-	shelf = this_cpu_ptr(pool->shelves);
-	if (MAD_POOLS_KEEP && likely(shelf->count))
+	if (!mad_pool_uses_shelf())
+		return NULL;
+	shelf = get_cpu_ptr(pool->shelves);
+	if (likely(shelf->count))
 		object = shelf->objects[--shelf->count];
-	local_irq_restore(flags);
-	return likely(object) ? object : kmem_cache_alloc(pool->cache, gfp);
+	put_cpu_ptr(pool->shelves);
+	return object;
+}
+
+static inline void *mad_pool_alloc(struct mad_pool *pool, gfp_t gfp)
+{
+	return mad_pool_take(pool) ?: kmem_cache_alloc(pool->cache, gfp);
+}
+
+/* Returns false if there is no room at hand. */
+static __always_inline bool mad_pool_keep(struct mad_pool *pool, void *object)
+{
+	struct mad_shelf *shelf;
+
+	if (!mad_pool_uses_shelf())
+		return false;
+	shelf = get_cpu_ptr(pool->shelves);
+	if (unlikely(shelf->count == MAD_SHELF_SIZE)) {
+		put_cpu_ptr(pool->shelves);
+		return false;
+	}
+	shelf->objects[shelf->count++] = object;
+	put_cpu_ptr(pool->shelves);
+	return true;
 }
 
 static __always_inline void mad_pool_free(struct mad_pool *pool, void *object)
 {
-	struct mad_shelf *shelf;
-	unsigned long flags;
-
-	local_irq_save(flags);
-	shelf = this_cpu_ptr(pool->shelves);
-	if (MAD_POOLS_KEEP && likely(shelf->count < MAD_SHELF_SIZE)) {
-		shelf->objects[shelf->count++] = object;
-		local_irq_restore(flags);
-		return;
-	}
-	local_irq_restore(flags);
-	kmem_cache_free(pool->cache, object);
+	if (!mad_pool_keep(pool, object))
+		kmem_cache_free(pool->cache, object);
 }
 
 #endif

@@ -36,7 +36,7 @@ void *mad_send_segment(const struct mad_send *send, u32 number)
 	return send->segments->chunks[offset / CHUNK_SIZE] + offset % CHUNK_SIZE;
 }
 
-static noinline void free_segments(struct mad_segments *segments)
+static void free_segments(struct mad_segments *segments)
 {
 	while (segments->num_chunks)
 		kfree(segments->chunks[--segments->num_chunks]);
@@ -106,37 +106,45 @@ static __always_inline unsigned int room_size(enum mad_send_kind kind)
 	       (kind == MAD_SEND_OPA ? OPA_MGMT_MAD_SIZE : IB_MGMT_MAD_SIZE);
 }
 
-static __always_inline struct mad_send *alloc_send(struct mad_agent *agent, enum mad_send_kind kind,
-						   u32 packets, gfp_t gfp)
+/* With @kind a constant, this is a few stores. */
+static __always_inline void init_send(struct mad_send *send, struct mad_agent *agent,
+				      enum mad_send_kind kind, u32 remote_qpn, u16 pkey_index,
+				      int hdr_len, int data_len)
 {
 	const size_t zeroed_from = offsetof(struct mad_send, segments);
-	struct mad_send *send;
 
-	if (unlikely(!mad_agent_charge(agent, packets))) {
-		mad_count_for(agent, MAD_EVENT_SEND_OVER_LIMIT);
-		return NULL;
-	}
-	send = mad_pool_alloc(&pools[kind], gfp);
-	if (unlikely(!send)) {
-		mad_agent_uncharge(agent, packets);
-		return NULL;
-	}
+	send->buf.next = NULL;
+	send->buf.mad = send->room + (kind == MAD_SEND_PLAIN ? 0 : IB_MGMT_MAD_HDR);
+	send->buf.mad_agent = mad_agent_public(agent);
+	send->buf.ah = NULL;
+	send->buf.context[0] = NULL;
+	send->buf.context[1] = NULL;
+	send->buf.hdr_len = hdr_len;
+	send->buf.data_len = data_len;
+	memset_after(&send->buf, 0, data_len);
 
 	/* Not ->live_on, which a late cancel may read at any time. */
-	memset((void *)send + zeroed_from, 0, sizeof(*send) - zeroed_from + room_size(kind));
-	send->buf = (struct ib_mad_send_buf){
-		.mad = send->room + (kind == MAD_SEND_PLAIN ? 0 : IB_MGMT_MAD_HDR),
-		.mad_agent = mad_agent_public(agent),
-	};
-	send->window.count = packets;
+	send->window.count = 1;
+	send->remote_qpn = remote_qpn;
 	send->remote_qkey = IB_QP_SET_QKEY;
+	send->pkey_index = pkey_index;
 	send->length = kind == MAD_SEND_OPA ? OPA_MGMT_MAD_SIZE : IB_MGMT_MAD_SIZE;
 	send->kind = kind;
-	return send;
+	memset((void *)send + zeroed_from, 0, sizeof(*send) - zeroed_from + room_size(kind));
 }
 
-static noinline struct mad_send *create_any(struct mad_agent *agent, bool rmpp, int hdr_len,
-					    int data_len, gfp_t gfp, u8 base_version)
+static noinline struct mad_send *over_limit(struct mad_agent *agent, struct mad_send *send,
+					    enum mad_send_kind kind, u32 packets)
+{
+	mad_count_for(agent, MAD_EVENT_SEND_OVER_LIMIT);
+	mad_pool_free(&pools[kind], send);
+	mad_agent_uncharge(agent, packets);
+	return ERR_PTR(-ENOMEM);
+}
+
+static noinline struct mad_send *create_any(struct mad_agent *agent, u32 remote_qpn, u16 pkey_index,
+					    int rmpp, int hdr_len, int data_len, gfp_t gfp,
+					    u8 base_version)
 {
 	unsigned int size = mad_port_mad_size(agent->qp->port, base_version);
 	u32 packets = count_packets(agent, rmpp, hdr_len, data_len, size);
@@ -145,14 +153,17 @@ static noinline struct mad_send *create_any(struct mad_agent *agent, bool rmpp, 
 
 	if (!packets || (rmpp && !mad_agent_runs_rmpp(mad_agent_public(agent))))
 		return ERR_PTR(-EINVAL);
-	/* Only the segments are charged: this part may go on to another user. */
-	send = alloc_send(agent, size == OPA_MGMT_MAD_SIZE ? MAD_SEND_OPA : kind, packets,
-			  gfp & ~__GFP_ACCOUNT);
+	if (size == OPA_MGMT_MAD_SIZE)
+		kind = MAD_SEND_OPA;
+	/* Only segments are charged to a cgroup: this part may go on to another user. */
+	send = mad_pool_alloc(&pools[kind], gfp & ~__GFP_ACCOUNT);
 	if (!send)
 		return ERR_PTR(-ENOMEM);
+	if (!mad_agent_charge(agent, packets))
+		return over_limit(agent, send, kind, packets);
 
-	send->buf.hdr_len = hdr_len;
-	send->buf.data_len = data_len;
+	init_send(send, agent, kind, remote_qpn, pkey_index, hdr_len, data_len);
+	send->window.count = packets;
 	if (mad_send_is_opa(send) && packets == 1)
 		send->length = max_t(int, hdr_len + data_len, IB_MGMT_MAD_HDR);
 	if (rmpp && init_rmpp(send, gfp)) {
@@ -162,30 +173,25 @@ static noinline struct mad_send *create_any(struct mad_agent *agent, bool rmpp, 
 	return send;
 }
 
-struct mad_send *mad_send_create(struct mad_agent *agent, u32 remote_qpn, u16 pkey_index, bool rmpp,
+/* The arguments are those of ib_create_send_mad(). The common case calls nothing. */
+struct mad_send *mad_send_create(struct mad_agent *agent, u32 remote_qpn, u16 pkey_index, int rmpp,
 				 int hdr_len, int data_len, gfp_t gfp, u8 base_version)
 {
-	struct mad_send *send;
+	struct mad_send *send = NULL;
 
-	/* With the kind known, the compiler makes a few stores of the common case. */
 	if (likely(!rmpp && base_version != OPA_MGMT_BASE_VERSION && !agent->full_tid &&
-		   (u64)(u32)hdr_len + (u32)data_len <= IB_MGMT_MAD_SIZE)) {
-		send = alloc_send(agent, MAD_SEND_PLAIN, 1, gfp);
-		if (unlikely(!send))
-			return ERR_PTR(-ENOMEM);
-		send->buf.hdr_len = hdr_len;
-		send->buf.data_len = data_len;
-	} else {
-		send = create_any(agent, rmpp, hdr_len, data_len, gfp, base_version);
-		if (IS_ERR(send))
-			return send;
-	}
-	send->remote_qpn = remote_qpn;
-	send->pkey_index = pkey_index;
+		   (u64)(u32)hdr_len + (u32)data_len <= IB_MGMT_MAD_SIZE))
+		send = mad_pool_take(&pools[MAD_SEND_PLAIN]);
+	if (unlikely(!send))
+		return create_any(agent, remote_qpn, pkey_index, rmpp, hdr_len, data_len, gfp,
+				  base_version);
+	if (unlikely(!mad_agent_charge(agent, 1)))
+		return over_limit(agent, send, MAD_SEND_PLAIN, 1);
+	init_send(send, agent, MAD_SEND_PLAIN, remote_qpn, pkey_index, hdr_len, data_len);
 	return send;
 }
 
-void mad_send_free(struct mad_send *send)
+static noinline void free_any(struct mad_send *send)
 {
 	struct mad_agent *agent = mad_send_agent(send);
 	u32 packets = send->window.count;
@@ -193,10 +199,21 @@ void mad_send_free(struct mad_send *send)
 	/* Leaking it does less harm than freeing what the hardware is reading. */
 	if (WARN_ON_ONCE(send->state != MAD_SEND_IDLE))
 		return;
-	if (unlikely(send->segments))
+	if (send->segments)
 		free_segments(send->segments);
-	mad_pool_free(&pools[send->kind], send);
+	kmem_cache_free(pools[send->kind].cache, send);
 	mad_agent_uncharge(agent, packets);
+}
+
+void mad_send_free(struct mad_send *send)
+{
+	struct mad_agent *agent = mad_send_agent(send);
+
+	if (likely(send->state == MAD_SEND_IDLE && !send->segments) &&
+	    mad_pool_keep(&pools[send->kind], send))
+		mad_agent_uncharge(agent, 1);
+	else
+		free_any(send);
 }
 
 /* For a send whose AH lasts only until post returns. The QP must not be closed. */
@@ -245,11 +262,13 @@ static void construct(void *send)
 /* Type-safe for mad_txn_modify(). ib_umad copies the MAD from user space. */
 static int create_pool(enum mad_send_kind kind, const char *name)
 {
+	const unsigned int offset = sizeof(struct mad_send), size = room_size(kind);
+
 	return mad_pool_init(&pools[kind],
-			     kmem_cache_create_usercopy(name, sizeof(struct mad_send) + room_size(kind),
+			     kmem_cache_create_usercopy(name, offset + size,
 							__alignof__(struct mad_send),
-							SLAB_TYPESAFE_BY_RCU, sizeof(struct mad_send),
-							room_size(kind), construct));
+							SLAB_TYPESAFE_BY_RCU, offset, size,
+							construct));
 }
 
 int mad_send_caches_init(void)

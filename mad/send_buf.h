@@ -110,7 +110,7 @@ struct mad_send {
 
 int mad_send_caches_init(void);
 void mad_send_caches_exit(void);
-struct mad_send *mad_send_create(struct mad_agent *agent, u32 remote_qpn, u16 pkey_index, bool rmpp,
+struct mad_send *mad_send_create(struct mad_agent *agent, u32 remote_qpn, u16 pkey_index, int rmpp,
 				 int hdr_len, int data_len, gfp_t gfp, u8 base_version);
 void mad_send_free(struct mad_send *send);
 void *mad_send_segment(const struct mad_send *send, u32 number);

@@ -2,128 +2,8 @@
 #include <linux/slab.h>
 
 #include "mad/agent.h"
-#include "mad/counters.h"
 #include "mad/limits.h"
-#include "mad/tap.h"
 #include "mad/transaction.h"
-
-/* One packet that the hardware may be reading. */
-struct mad_slot {
-	struct mad_link link;		/* while it is free or flushed */
-	struct mad_send *send;		/* NULL while it is free */
-	struct mad_address *address;	/* a reference, as the send may move on */
-	u64 dma;
-	unsigned int mapped;		/* more than the send's length with a header apart */
-};
-
-static void address_from(struct ib_ud_wr *wr, struct mad_slot *slot, struct mad_address *address)
-{
-	wr->ah = address->ah;
-	wr->remote_qpn = address->qpn;
-	wr->remote_qkey = address->qkey;
-	wr->pkey_index = address->pkey_index;
-	slot->address = mad_address_get(address);
-}
-
-/* The wire's header, then all but the client's. */
-static void gather_apart(struct mad_send_queue *sq, const struct mad_slot *slot)
-{
-	sq->sges[0].length = IB_MGMT_MAD_HDR;
-	sq->sges[1].addr = slot->dma + 2 * IB_MGMT_MAD_HDR;
-	sq->sges[1].length = slot->mapped - 2 * IB_MGMT_MAD_HDR;
-	/* To some hardware, a length of 0 means 2 GiB. */
-	if (sq->sges[1].length)
-		sq->wr.wr.num_sge = 2;
-}
-
-/* Never chained and always signalled: mlx4 and mlx5 need both for QP1. */
-static __always_inline int post_slot(struct mad_qp *qp, struct mad_slot *slot,
-				     const struct mad_send *send)
-{
-	struct mad_send_queue *sq = &qp->sq;
-	const struct ib_send_wr *bad_wr;
-	struct ib_ud_wr *wr = &sq->wr;
-	int ret;
-
-	wr->wr.wr_id = (unsigned long)slot | MAD_WR_ID_SEND;
-	wr->wr.num_sge = 1;
-	wr->port_num = send->egress_port ?: qp->port->num;
-	sq->sges[0].addr = slot->dma;
-	sq->sges[0].length = send->length;
-	if (unlikely(slot->mapped != send->length))
-		gather_apart(sq, slot);
-
-	if (unlikely(send->address)) {
-		address_from(wr, slot, send->address);
-	} else {
-		wr->ah = send->buf.ah;
-		wr->remote_qpn = send->remote_qpn;
-		wr->remote_qkey = send->remote_qkey;
-		wr->pkey_index = send->pkey_index;
-	}
-
-	ret = ib_post_send(qp->ibqp, &wr->wr, &bad_wr);
-	if (likely(!ret))
-		sq->posted++;
-	return ret;
-}
-
-static __always_inline void drop_address(struct mad_slot *slot)
-{
-	if (unlikely(slot->address)) {
-		mad_address_put(slot->address);
-		slot->address = NULL;
-	}
-}
-
-static __always_inline void free_slot(struct mad_qp *qp, struct mad_slot *slot)
-{
-	ib_dma_unmap_single(qp->port->device, slot->dma, slot->mapped, DMA_TO_DEVICE);
-	drop_address(slot);
-	slot->send = NULL;
-	slot->link.next = qp->sq.free;
-	qp->sq.free = &slot->link;
-}
-
-/* Hands the next packet of @send to the hardware, if mad_qp_has_room(). */
-int mad_send_queue_transmit(struct mad_qp *qp, struct mad_send *send)
-{
-	struct mad_slot *slot = container_of(qp->sq.free, struct mad_slot, link);
-	struct ib_device *device = qp->port->device;
-	void *packet = mad_send_wire_hdr(send);
-	unsigned int apart = send->wire_offset;
-	int ret;
-
-	lockdep_assert_held(&qp->lock);
-
-	if (unlikely(qp->state == MAD_QP_BROKEN))
-		return -EIO;
-	/* RMPP segments and copies have headers of their own. */
-	if (unlikely(send->segments || send->wire_copy)) {
-		packet = send->wire_copy ?: mad_send_segment(send, send->window.next);
-		apart = 0;
-	}
-
-	slot->mapped = send->length + apart;
-	slot->dma = ib_dma_map_single(device, packet, slot->mapped, DMA_TO_DEVICE);
-	if (unlikely(ib_dma_mapping_error(device, slot->dma)))
-		return -ENOMEM;
-	qp->sq.free = slot->link.next;
-	slot->send = send;
-
-	ret = post_slot(qp, slot, send);
-	if (unlikely(ret)) {
-		free_slot(qp, slot);
-		return ret;
-	}
-	mad_tally_send(qp, send, MAD_EVENT_SENT);
-	mad_trace(transmit, qp, packet, send->window.next);
-	if (mad_tapped())
-		mad_tap_sent(send, packet, packet + apart + IB_MGMT_MAD_HDR);
-	send->window.next++;
-	send->in_hardware++;
-	return 0;
-}
 
 void mad_send_queue_enter(struct mad_qp *qp, struct mad_send *send)
 {
@@ -184,7 +64,7 @@ static void fail_slot(struct mad_qp *qp, struct mad_slot *slot, enum ib_wc_statu
 {
 	struct mad_send *send = slot->send;
 
-	free_slot(qp, slot);
+	mad_slot_free(qp, slot);
 	mad_txn_packet_failed(send, status, vendor_err);
 }
 
@@ -219,7 +99,7 @@ void mad_send_queue_complete(struct mad_qp *qp, const struct ib_wc *const *wcs, 
 			continue;
 		}
 		send = slot->send;
-		free_slot(qp, slot);
+		mad_slot_free(qp, slot);
 		qp->sq.last_progress = now;
 		mad_txn_packet_sent(qp, send, now);
 	}
@@ -238,8 +118,8 @@ void mad_send_queue_resume(struct mad_qp *qp, bool repost)
 	while ((link = mad_fifo_take(&qp->sq.flushed))) {
 		slot = container_of(link, struct mad_slot, link);
 		if (repost && slot->send->state != MAD_SEND_ENDED) {
-			drop_address(slot);
-			if (!post_slot(qp, slot, slot->send))
+			mad_slot_drop_address(slot);
+			if (!mad_slot_post(qp, slot, slot->send))
 				continue;
 			mad_txn_refused(slot->send);
 		}

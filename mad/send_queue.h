@@ -29,11 +29,11 @@ struct mad_send_queue {
 	/* Each post changes only what differs. */
 	struct ib_ud_wr wr;
 	struct ib_sge sges[2];
+	const struct ib_send_wr *bad_wr;
 };
 
 int mad_send_queue_init(struct mad_qp *qp);
 void mad_send_queue_free(struct mad_send_queue *sq);
-int mad_send_queue_transmit(struct mad_qp *qp, struct mad_send *send);
 void mad_send_queue_enter(struct mad_qp *qp, struct mad_send *send);
 void mad_send_queue_leave(struct mad_send *send);
 void mad_send_queue_run(struct mad_qp *qp);

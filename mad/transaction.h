@@ -13,6 +13,7 @@
 
 #include "mad/counters.h"
 #include "mad/match.h"
+#include "mad/slot.h"
 
 /* The layer above takes over the deadlines of each send that it has marked as steered. */
 struct mad_steering {
@@ -90,7 +91,7 @@ static __always_inline int mad_txn_start(struct mad_qp *qp, struct mad_send *sen
 	lockdep_assert_held(&qp->lock);
 
 	/* A burst shares one reading, so its response times may be a jiffy too long at most. */
-	if (!qp->sq.posted || qp->clock_jiffies != jiffies)
+	if (!qp->sq.posted || time_is_before_jiffies(qp->clock_jiffies))
 		mad_qp_read_clock(qp);
 	mad_txn_rewind(send);
 	send->window.end = window;

@@ -83,8 +83,10 @@ void __tavor_narrow(struct mad_send *send)
 	u8 method = query->mad_hdr.method, mtu;
 	struct ib_sa_mad *copy;
 
-	if (!applies_to(port) || (method != IB_MGMT_METHOD_GET && method != IB_SA_METHOD_GET_TABLE) ||
-	    send->segments || mad_send_is_opa(send) || !starts_here(port, query))
+	if (method != IB_MGMT_METHOD_GET && method != IB_SA_METHOD_GET_TABLE)
+		return;
+	if (!applies_to(port) || send->segments || mad_send_is_opa(send) ||
+	    !starts_here(port, query))
 		return;
 	mtu = narrowed(query);
 	copy = mtu ? kmemdup(query, sizeof(*query), GFP_ATOMIC | __GFP_NOWARN) : NULL;

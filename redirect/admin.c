@@ -142,7 +142,8 @@ static int flush_one(struct redirect_service *service, void *arg)
 	if (!flush->cursor)
 		flush->left = 2 * service->cache.index.count;
 	entry = redirect_cache_next(&service->cache, &flush->cursor);
-	if (!entry || !flush->left-- || (redirect_entry_is_permanent(entry) && !flush->permanent_too))
+	if (!entry || !flush->left-- ||
+	    (redirect_entry_is_permanent(entry) && !flush->permanent_too))
 		return 0;
 	redirect_cache_remove(&service->cache, entry);
 	return 1;

@@ -121,10 +121,9 @@ struct redirect_record redirect_entry_record(const struct redirect_cache *cache,
 
 static u32 key_hash(const struct redirect_cache *cache, const struct redirect_key *key)
 {
-	u64 address = tid_table_quick_hash(&cache->index, key->peer ^ (u64)key->qpn << 32);
-
 	/* A key comes from a client's request, not from the reply. */
-	return tid_table_quick_hash(&cache->index, address << 32 | key->service);
+	return tid_table_quick_hash(&cache->index,
+				    key->peer ^ (u64)key->qpn << 16 ^ (u64)key->service << 32);
 }
 
 static __always_inline bool has_key(const struct tid_entry *by_key, const void *key)
@@ -132,7 +131,8 @@ static __always_inline bool has_key(const struct tid_entry *by_key, const void *
 	const struct redirect_key *a = &container_of(by_key, struct redirect_entry, by_key)->key;
 	const struct redirect_key *b = key;
 
-	return a->peer == b->peer && a->lid == b->lid && a->qpn == b->qpn && a->service == b->service;
+	return a->peer == b->peer && a->lid == b->lid && a->qpn == b->qpn &&
+	       a->service == b->service;
 }
 
 /* Does nothing to an entry that is not cached. */

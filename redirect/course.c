@@ -9,6 +9,7 @@
 /* Times are compared in 32 bits. This is 12 days at the least. */
 #define MAX_JIFFIES		BIT(30)
 #define STATUS_INVALID_FIELD	0x001c
+#define STATUS_DEFERS		(IB_MGMT_MAD_STATUS_BUSY | IB_MGMT_MAD_STATUS_REDIRECT_REQD)
 
 static u64 now_of(const struct mad_send *send)
 {
@@ -198,14 +199,16 @@ static void judge_silence(struct mad_send *send)
 		return;
 	overloaded = waited >= min(lease_of(send), timeout / 2);
 	/* The lease may have grown since the timer was set. */
-	if (waited >= lease_of(send) || !until(send, send->course.wake_at) || !course_time_left(send))
+	if (waited >= lease_of(send) || !until(send, send->course.wake_at) ||
+	    !course_time_left(send))
 		sa_pacer_lapse(&course_service(send)->pacer, send,
 			       overloaded ? SA_OVERLOADED : SA_NO_VERDICT);
 }
 
 static bool trust_has_run_out(const struct mad_send *send)
 {
-	return send->course.trust == COURSE_CACHED_WAITING && !until(send, send->course.trust_until);
+	return send->course.trust == COURSE_CACHED_WAITING &&
+	       !until(send, send->course.trust_until);
 }
 
 static void expired(struct mad_send *send)
@@ -237,7 +240,8 @@ static u64 waits(struct mad_send *send, u32 ms, u64 now)
 	u64 wait = mad_jiffies(ms);
 
 	/* Evenly spaced retries would keep an overloaded SA that way. */
-	if (unlikely(send->buf.retries) && send->state == MAD_SEND_AWAITING_RESPONSE && is_paced(send))
+	if (unlikely(send->buf.retries) && send->state == MAD_SEND_AWAITING_RESPONSE &&
+	    is_paced(send))
 		wait += (wait - 1) * send->buf.retries / 2;
 	course->sent_at = now;
 	course->wake_at = now + min_t(u64, wait, MAX_JIFFIES);
@@ -327,19 +331,27 @@ static struct mad_address *cached_target(struct mad_qp *qp, struct mad_send *sen
 	key = redirect_key_of(service, hdr->mgmt_class, mad_oui(hdr), &send->to, send->remote_qpn);
 	entry = redirect_cache_find(&service->cache, &key);
 	/* Another agent's redirect gives this one no right to a partition. */
-	if (!entry || ib_mad_enforce_security(&mad_send_agent(send)->priv, entry->address.pkey_index))
+	if (!entry ||
+	    ib_mad_enforce_security(&mad_send_agent(send)->priv, entry->address.pkey_index))
 		return NULL;
 	entry->hits++;
 	mad_tally_send(qp, send, MAD_EVENT_REDIRECT_CACHE_HIT);
 	return mad_address_get(&entry->address);
 }
 
-/* Returns true if the query may go now, steered or not. Otherwise it has been posted. */
-static bool set_course(struct mad_qp *qp, struct mad_send *send)
+/*
+ * For an idle query that has a timeout. Returns true if the caller is to start it,
+ * steered or not. Otherwise it has been posted, and waits for its turn.
+ */
+bool course_set(struct mad_qp *qp, struct mad_send *send)
 {
-	struct mad_address *target = cached_target(qp, send);
-	bool paced = is_paced(send);
+	struct mad_address *target;
+	bool paced;
 
+	if (!applies(qp, send))
+		return true;
+	target = cached_target(qp, send);
+	paced = is_paced(send);
 	if (!target && !paced)
 		return true;
 	become_steered(send, attempts(send->buf.timeout_ms, (u32)send->buf.retries + 1ULL));
@@ -358,24 +370,20 @@ static bool set_course(struct mad_qp *qp, struct mad_send *send)
 	return false;
 }
 
-/* Posts a query that has a timeout. If this fails, the send is still idle. */
-int course_post(struct mad_qp *qp, struct mad_send *send)
+/* After mad_txn_start() has failed, on any send. */
+void course_undo_post(struct mad_send *send)
 {
-	int ret;
-
-	if (applies(qp, send) && !set_course(qp, send))
-		return 0;
-	ret = mad_txn_start(qp, send, 1);
-	if (unlikely(ret) && send->steered)
+	if (send->steered)
 		ended(send);
-	return ret;
+	mad_send_undo_post(send);
 }
 
 bool course_came_from_address(const struct mad_send *send, const struct mad_recv *packet)
 {
 	/* A sender can choose its SGID, but not its LID. */
 	return packet->wc.slid == send->to.lid && packet->wc.src_qp == mad_send_qpn(send) &&
-	       (!send->to.has_grh || mad_source_peer(course_qp(send)->port, packet) == send->to.peer);
+	       (!send->to.has_grh ||
+		mad_source_peer(course_qp(send)->port, packet) == send->to.peer);
 }
 
 static bool is_rmpp_control(const struct ib_mad_hdr *hdr)
@@ -418,7 +426,7 @@ bool __course_heard(struct mad_send *send, struct mad_recv *packet)
 {
 	struct mad_course *course = &send->course;
 	bool control = is_rmpp_control(&packet->hdr);
-	bool defers = has_status(packet, IB_MGMT_MAD_STATUS_BUSY | IB_MGMT_MAD_STATUS_REDIRECT_REQD);
+	bool defers = has_status(packet, STATUS_DEFERS);
 
 	/* A true answer counts from anywhere; the rest is about an attempt that is over. */
 	if (course->moved && !course_came_from_address(send, packet))

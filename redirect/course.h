@@ -45,7 +45,8 @@ struct mad_detour {
 
 /* course.c */
 extern const struct mad_steering course_steering;
-int course_post(struct mad_qp *qp, struct mad_send *send);
+bool course_set(struct mad_qp *qp, struct mad_send *send);
+void course_undo_post(struct mad_send *send);
 bool __course_heard(struct mad_send *send, struct mad_recv *packet);
 bool course_intercept(struct mad_send *send, struct mad_recv *response);
 
@@ -91,11 +92,12 @@ static __always_inline bool course_heard(struct mad_send *send, struct mad_recv 
 /* False for the common request, which mad_txn_start() can have at once. */
 static __always_inline bool course_may_differ(const struct mad_qp *qp, const struct mad_send *send)
 {
+	const struct redirect_cache *cache = &redirect_service_of(qp)->cache;
 	u8 class = mad_send_hdr(send)->mgmt_class;
 
-	return qp->steering &&
-	       unlikely(class == IB_MGMT_CLASS_SUBN_ADM || redirect_service_of(qp)->cache.of_class[class]) &&
-	       send->buf.timeout_ms && mad_is_query(mad_send_hdr(send));
+	if (!qp->steering || likely(class != IB_MGMT_CLASS_SUBN_ADM && !cache->of_class[class]))
+		return false;
+	return send->buf.timeout_ms && mad_is_query(mad_send_hdr(send));
 }
 
 #endif

@@ -96,7 +96,9 @@ static enum mad_drop go_to(struct mad_send *send, const struct madcore_target *t
 		course_forget_target(send);
 		course_move(send, NULL);
 	} else {
-		course_move(send, detour->hearsay ? address : &learn(send, &origin, entry)->address);
+		if (!detour->hearsay)
+			address = &learn(send, &origin, entry)->address;
+		course_move(send, address);
 	}
 	return MAD_NOT_DROPPED;
 }

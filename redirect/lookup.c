@@ -44,7 +44,8 @@ static int address_query(struct redirect_service *service, struct mad_send *quer
 	struct ib_ah *ah;
 	int ret;
 
-	ret = ib_find_cached_pkey(port->device, port->num, IB_DEFAULT_PKEY_FULL, &query->pkey_index);
+	ret = ib_find_cached_pkey(port->device, port->num, IB_DEFAULT_PKEY_FULL,
+				  &query->pkey_index);
 	if (ret)
 		return ret;
 	ah = rdma_create_ah(port->pd, &service->sa, 0);
@@ -64,14 +65,15 @@ static void free_query(struct mad_send *query)
 static int post_query(struct mad_send *query, struct mad_send *send)
 {
 	u32 ms = jiffies_to_msecs(course_time_left(send)) / LOOKUP_ATTEMPTS;
+	struct mad_qp *qp = course_qp(send);
 	int ret;
 
 	query->buf.timeout_ms = clamp_t(u32, ms, 1, 10 * MSEC_PER_SEC);
 	query->buf.retries = LOOKUP_ATTEMPTS - 1;
 	mad_match_choose_tid(query);
-	ret = course_post(course_qp(send), query);
+	ret = course_set(qp, query) ? mad_txn_start(qp, query, 1) : 0;
 	if (ret) {
-		mad_send_undo_post(query);
+		course_undo_post(query);
 		return ret;
 	}
 	query->buf.context[0] = send;

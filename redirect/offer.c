@@ -26,13 +26,14 @@ static bool choose_target(struct mad_qp *qp, const struct mad_recv *request, u8 
 			  struct madcore_target *target)
 {
 	const struct madcore_redirection *redirection;
+	u32 requester = request->wc.slid >> lmc;
 	struct mad_claim *claim;
 
 	rcu_read_lock();
 	claim = mad_dispatch_find_as(&qp->offers, &request->hdr, ANY_METHOD);
 	if (claim) {
 		redirection = container_of(claim, struct madcore_redirection, claim);
-		*target = redirection->targets[(request->wc.slid >> lmc) % redirection->num_targets];
+		*target = redirection->targets[requester % redirection->num_targets];
 	}
 	rcu_read_unlock();
 	return claim;
@@ -66,7 +67,9 @@ static bool is_here(const struct madcore_target *target, u32 base_lid, u8 lmc)
 {
 	if (target->qpn != 1)
 		return false;
-	return target->lid ? target->lid >> lmc == base_lid >> lmc : !redirect_target_has_gid(target);
+	if (target->lid)
+		return target->lid >> lmc == base_lid >> lmc;
+	return !redirect_target_has_gid(target);
 }
 
 bool __redirect_offer(struct mad_qp *qp, struct mad_recv *request)
@@ -78,7 +81,8 @@ bool __redirect_offer(struct mad_qp *qp, struct mad_recv *request)
 	u8 lmc = mad_port_lmc(port);
 
 	if (!may_be_redirected(&request->hdr) || !choose_target(qp, request, lmc, &target) ||
-	    is_here(&target, base_lid, lmc) || complete_from_request(&target, port, base_lid, request))
+	    is_here(&target, base_lid, lmc) ||
+	    complete_from_request(&target, port, base_lid, request))
 		return false;
 
 	mad_count_class(qp, request->hdr.mgmt_class, MAD_EVENT_REDIRECT_SENT);

@@ -84,9 +84,9 @@ static u32 exchange_hash(const struct rmpp_table *table, const struct exchange_k
 
 static __always_inline bool same_transfer(const struct tid_entry *entry, const void *key)
 {
-	const struct transfer_key *a = &container_of(entry, struct rmpp_reassembly, by_transfer)->key;
-	const struct transfer_key *b = key;
+	const struct transfer_key *a, *b = key;
 
+	a = &container_of(entry, struct rmpp_reassembly, by_transfer)->key;
 	return a->exchange.tid == b->exchange.tid && a->exchange.peer == b->exchange.peer &&
 	       a->exchange.service == b->exchange.service && a->stream == b->stream;
 }

@@ -37,7 +37,8 @@ static bool close_gap(struct rmpp_receiver *rx, struct mad_recv *segment)
 		rx->contiguous++;
 		if (ib_get_rmpp_flags(mad_rmpp_hdr(&segment->hdr)) & IB_MGMT_RMPP_FLAG_LAST)
 			return true;
-		if (likely(list_empty(&rx->early)) || number_at(rx->early.next) != rx->contiguous + 1)
+		if (likely(list_empty(&rx->early)) ||
+		    number_at(rx->early.next) != rx->contiguous + 1)
 			return false;
 		segment = mad_recv_of_packet(rx->early.next);
 		list_del(rx->early.next);
@@ -57,7 +58,8 @@ enum rmpp_segment_verdict rmpp_receiver_add(struct rmpp_receiver *rx, struct mad
 	if (number <= rx->contiguous)
 		return RMPP_SEGMENT_DUPLICATE;
 	if (unlikely(number != rx->contiguous + 1))
-		return insert_early(rx, segment, number) ? RMPP_SEGMENT_KEPT : RMPP_SEGMENT_DUPLICATE;
+		return insert_early(rx, segment, number) ? RMPP_SEGMENT_KEPT :
+							   RMPP_SEGMENT_DUPLICATE;
 
 	if (close_gap(rx, segment)) {
 		rx->acked = rx->contiguous;

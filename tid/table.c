@@ -6,8 +6,8 @@
 
 #include "tid/table.h"
 
-#define TABLE_MIN_SIZE		(1U << 8)
-#define TABLE_MAX_SIZE		(1U << 24)
+#define TABLE_MIN_SIZE		256U
+#define TABLE_MAX_SIZE		0x1000000U
 #define MOVES_PER_LOCK		256
 /* Load comes in bursts, so a grown table is kept for a while. */
 #define SHRINK_INTERVAL		(10 * HZ)

@@ -82,7 +82,8 @@ static inline struct hlist_head *tid_bucket(struct tid_buckets *buckets, u32 has
 	return &buckets->heads[hash >> buckets->shift];
 }
 
-static __always_inline void tid_table_add(struct tid_table *table, struct tid_entry *entry, u32 hash)
+static __always_inline void tid_table_add(struct tid_table *table, struct tid_entry *entry,
+					  u32 hash)
 {
 	lockdep_assert_held(table->lock);
 
