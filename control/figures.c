@@ -57,7 +57,8 @@ int control_put_figures(struct sk_buff *skb, const struct mad_figures *figures, 
 static int put_address(struct sk_buff *skb, const struct mad_silent_peer *peer)
 {
 	if (peer->lid || memchr_inv(&peer->gid, 0, sizeof(peer->gid)))
-		return nla_put_u32(skb, MADCORE_A_LID, peer->lid) ?: control_put_gid(skb, &peer->gid);
+		return nla_put_u32(skb, MADCORE_A_LID, peer->lid) ?:
+		       control_put_gid(skb, &peer->gid);
 	return nla_put(skb, MADCORE_A_PATH, min_t(size_t, peer->hops, sizeof(peer->path) - 1),
 		       &peer->path[1]);
 }

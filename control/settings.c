@@ -10,8 +10,7 @@
 
 #define PARAMETER_PREFIX	"mad_"
 
-static_assert((int)MAD_OFF == MADCORE_SWITCH_OFF && (int)MAD_ON == MADCORE_SWITCH_ON &&
-	      (int)MAD_AUTO == MADCORE_SWITCH_AUTO);
+static_assert(MAD_OFF == 0 && MAD_ON == 1 && MAD_AUTO == 2, "the values of enum madcore_switch");
 
 static int find_setting(const char *name)
 {
@@ -150,7 +149,7 @@ int control_setting_set(struct sk_buff *skb, struct genl_info *info)
 		ret = set_limit(name, value);
 
 	if (ret == -ENOENT)
-		NL_SET_ERR_MSG_ATTR(info->extack, attrs[MADCORE_A_NAME], "there is no such setting");
+		NL_SET_ERR_MSG_ATTR(info->extack, attrs[MADCORE_A_NAME], "no such setting");
 	if (ret == -ERANGE)
 		NL_SET_ERR_MSG_ATTR(info->extack, attrs[MADCORE_A_VALUE], "it is out of range");
 	return ret;

@@ -14,7 +14,7 @@ UAPI := ../../include/uapi
 LIBMADCORE := ../libmadcore
 PACKAGES := libnl-genl-3.0 json-c libpcap ncursesw libibumad
 REQUIRED = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wmissing-prototypes \
-	-DVERSION='"$(VERSION)"' -I$(UAPI) -I$(LIBMADCORE) \
+	-D__SANE_USERSPACE_TYPES__ -DVERSION='"$(VERSION)"' -I$(UAPI) -I$(LIBMADCORE) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(PACKAGES)))
 
 # libmadcore's two calls are linked in, so that madctl runs from wherever it is put.

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <inttypes.h>
 
 #include "args.h"
 #include "figures.h"
@@ -9,13 +8,13 @@
 #include "table.h"
 
 struct listing {
-	uint64_t id;
-	uint64_t pid;
-	uint64_t class;
+	__u64 id;
+	__u64 pid;
+	__u64 class;
 	struct table table;
 };
 
-static void print_json(const struct reply *reply, const uint64_t *figures)
+static void print_json(const struct reply *reply, const __u64 *figures)
 {
 	json_object *record = record_begin(), *flags;
 
@@ -46,9 +45,10 @@ static char *claim_text(const struct reply *reply)
 	vendor = oui ? format(" oui 0x%06x", oui) : NULL;
 	methods = claimed_methods(reply);
 	attributes = claimed_attributes(reply);
-	text = format("%s/%" PRIu64 "%s%s%s%s%s", class,
+	text = format("%s/%llu%s%s%s%s%s", class,
 		      reply_number(reply, MADCORE_A_CLASS_VERSION), vendor ?: "",
-		      methods ? " " : "", methods ?: "", attributes ? " of " : "", attributes ?: "");
+		      methods ? " " : "", methods ?: "", attributes ? " of " : "",
+		      attributes ?: "");
 	free(class);
 	free(vendor);
 	free(methods);
@@ -56,23 +56,23 @@ static char *claim_text(const struct reply *reply)
 	return text;
 }
 
-static void add_row(struct table *table, const struct reply *reply, const uint64_t *figures)
+static void add_row(struct table *table, const struct reply *reply, const __u64 *figures)
 {
 	char *flags = NULL;
 
 	for (struct nlattr *flag = NULL; (flag = reply_next(reply, MADCORE_A_FLAG, flag));)
 		join(&flags, format("%s", nla_get_string(flag)));
 
-	table_cell(table, "%s/%" PRIu64, reply_text(reply, MADCORE_A_DEVICE_NAME),
+	table_cell(table, "%s/%llu", reply_text(reply, MADCORE_A_DEVICE_NAME),
 		   reply_number(reply, MADCORE_A_PORT));
-	table_cell(table, "%" PRIu64, reply_number(reply, MADCORE_A_QPN));
-	table_cell(table, "%" PRIu64, reply_number(reply, MADCORE_A_AGENT));
+	table_cell(table, "%llu", reply_number(reply, MADCORE_A_QPN));
+	table_cell(table, "%llu", reply_number(reply, MADCORE_A_AGENT));
 	table_take(table, owner_text(reply));
-	table_cell(table, "%" PRIu64, reply_number(reply, MADCORE_A_OUTSTANDING));
-	table_cell(table, "%" PRIu64, figures_event(figures, "sent"));
-	table_cell(table, "%" PRIu64, figures_event(figures, "received"));
-	table_cell(table, "%" PRIu64, figures_event(figures, "timed_out"));
-	table_cell(table, "%" PRIu64, figures_sum(figures, FIGURE_DROP));
+	table_cell(table, "%llu", reply_number(reply, MADCORE_A_OUTSTANDING));
+	table_cell(table, "%llu", figures_event(figures, "sent"));
+	table_cell(table, "%llu", figures_event(figures, "received"));
+	table_cell(table, "%llu", figures_event(figures, "timed_out"));
+	table_cell(table, "%llu", figures_sum(figures, FIGURE_DROP));
 	table_take(table, flags);
 	table_take(table, claim_text(reply));
 }
@@ -80,7 +80,7 @@ static void add_row(struct table *table, const struct reply *reply, const uint64
 static void show_agent(const struct reply *reply, void *context)
 {
 	struct listing *listing = context;
-	uint64_t *figures;
+	__u64 *figures;
 
 	if (!reply_matches(reply, MADCORE_A_AGENT, listing->id) ||
 	    !reply_matches(reply, MADCORE_A_PID, listing->pid) ||
@@ -124,8 +124,8 @@ const struct object agent_object = {
 	.name = "agent",
 	.summary = "who is registered, for what, and with what outstanding",
 	.help = "Usage: madctl agent [show] [DEVICE[/PORT]] [id ID] [pid PID] [class CLASS]\n"
-		"List the agents. An owner is PROCESS[PID] or [MODULE]. A claim is CLASS/VERSION and\n"
-		"the methods received, perhaps only of some attributes. PENDING counts sends that\n"
-		"have not ended. -j adds every counter.\n",
+		"List the agents. An owner is PROCESS[PID] or [MODULE]. A claim is\n"
+		"CLASS/VERSION and the methods received, perhaps only of some attributes.\n"
+		"PENDING counts sends that have not ended. -j adds every counter.\n",
 	.run = run_agent,
 };

@@ -2,7 +2,6 @@
 #include <arpa/inet.h>
 #include <endian.h>
 #include <errno.h>
-#include <inttypes.h>
 
 #include "args.h"
 
@@ -55,7 +54,7 @@ static bool is_hex(const char *text)
 	return !strncasecmp(text, "0x", 2);
 }
 
-bool read_number(const char *text, uint64_t *value)
+bool read_number(const char *text, __u64 *value)
 {
 	bool hex = is_hex(text);
 	const char *digits = hex ? text + 2 : text;
@@ -69,36 +68,36 @@ bool read_number(const char *text, uint64_t *value)
 
 bool is_number(const char *word)
 {
-	uint64_t number;
+	__u64 number;
 
 	return read_number(word, &number);
 }
 
-uint64_t parse_number(const char *what, const char *text, uint64_t min, uint64_t max)
+__u64 parse_number(const char *what, const char *text, __u64 min, __u64 max)
 {
-	uint64_t value;
+	__u64 value;
 
 	if (!read_number(text, &value) || value < min || value > max)
-		bad_usage("%s '%s' is not a number from %" PRIu64 " to %" PRIu64, what, text, min,
+		bad_usage("%s '%s' is not a number from %llu to %llu", what, text, min,
 			  max);
 	return value;
 }
 
-uint64_t parse_optional(const char *what, const char *text, uint64_t min, uint64_t max,
-			uint64_t otherwise)
+__u64 parse_optional(const char *what, const char *text, __u64 min, __u64 max,
+			__u64 otherwise)
 {
 	return text ? parse_number(what, text, min, max) : otherwise;
 }
 
 bool parse_gid(const char *what, const char *text, uint8_t *gid)
 {
-	uint64_t guid;
+	__u64 guid;
 
 	if (inet_pton(AF_INET6, text, gid) == 1)
 		return false;
 	if (!is_hex(text) || !read_number(text, &guid))
-		bad_usage("%s '%s' is neither a GID like fe80::2:c903:0:1 nor a GUID like 0x0002c90300000001",
-			  what, text);
+		bad_usage("%s '%s' is neither a GID like fe80::2:c903:0:1 nor a GUID in hex", what,
+			  text);
 	guid = htobe64(guid);
 	memcpy(gid + sizeof(guid), &guid, sizeof(guid));
 	return true;

@@ -22,12 +22,12 @@ bool take_command(char ***words, const char *command);
 const char *parse_keywords(char **words, const struct keyword *keywords);
 
 /* Decimal, or hex after "0x". Neither a sign nor octal. */
-bool read_number(const char *text, uint64_t *value);
+bool read_number(const char *text, __u64 *value);
 bool is_number(const char *word);
-uint64_t parse_number(const char *what, const char *text, uint64_t min, uint64_t max);
+__u64 parse_number(const char *what, const char *text, __u64 min, __u64 max);
 /* @otherwise if there is no @text. */
-uint64_t parse_optional(const char *what, const char *text, uint64_t min, uint64_t max,
-			uint64_t otherwise);
+__u64 parse_optional(const char *what, const char *text, __u64 min, __u64 max,
+			__u64 otherwise);
 /* Returns whether it was a GUID, in which case the prefix is left for the caller. */
 bool parse_gid(const char *what, const char *text, uint8_t *gid);
 

@@ -3,9 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <infiniband/umad_types.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "args.h"
@@ -16,7 +17,6 @@
 
 #define READ_SIZE	65536
 #define KIB		1024
-#define CLASS_DIRECTED	0x81
 #define DIRECTION_BIT	0x8000
 
 static const char * const kind_words[] = {
@@ -27,7 +27,7 @@ static const char * const kind_words[] = {
 
 struct reason {
 	char name[MADCORE_NAME_SIZE];
-	uint64_t count;
+	__u64 count;
 };
 
 struct capture {
@@ -35,12 +35,12 @@ struct capture {
 	uint32_t buffer_size;
 	struct erf_file *file;
 	struct ports ports;		/* to name devices */
-	uint64_t wanted, captured, missed;
+	__u64 wanted, captured, missed;
 	struct reason *reasons;
 	size_t num_reasons;
 };
 
-static volatile sig_atomic_t interrupted;
+static atomic_int interrupted;
 
 static void interrupt(int signal)
 {
@@ -73,10 +73,10 @@ static void put_packet_port(json_object *record, struct capture *capture,
 static void put_header(json_object *record, const struct umad_hdr *hdr)
 {
 	uint16_t attribute = be16toh(hdr->attr_id), status = be16toh(hdr->status);
-	char *tid = format("0x%016" PRIx64, (uint64_t)be64toh(hdr->tid));
+	char *tid = format("0x%016llx", (__u64)be64toh(hdr->tid));
 	uint8_t class = hdr->mgmt_class;
 
-	if (class == CLASS_DIRECTED)
+	if (class == UMAD_CLASS_SUBN_DIRECTED_ROUTE)
 		status &= ~DIRECTION_BIT;
 	put_named(record, "class", class, 2, name_of(class_names, class));
 	put_named(record, "method", hdr->method, 2, method_name(class, hdr->method));
@@ -89,10 +89,32 @@ static void put_header(json_object *record, const struct umad_hdr *hdr)
 	free(tid);
 }
 
+static bool has_rmpp(uint8_t class)
+{
+	return class == UMAD_CLASS_SUBN_ADM || class == UMAD_CLASS_DEVICE_MGMT ||
+	       class == UMAD_CLASS_DEVICE_ADM || class == UMAD_CLASS_BIS ||
+	       (class >= UMAD_CLASS_VENDOR_RANGE2_START && class <= UMAD_CLASS_VENDOR_RANGE2_END);
+}
+
+/* Without this, an ACK would look like a request. */
+static void put_rmpp(json_object *record, const struct umad_rmpp_hdr *rmpp)
+{
+	static const struct name types[] = {
+		{ 1, "data" }, { 2, "ack" }, { 3, "stop" }, { 4, "abort" }, {}
+	};
+
+	if (!(rmpp->rmpp_rtime_flags & UMAD_RMPP_FLAG_ACTIVE))
+		return;
+	put_named(record, "rmpp", rmpp->rmpp_type, 2, name_of(types, rmpp->rmpp_type));
+	put_number(record, "segment", be32toh(rmpp->seg_num));
+	if (rmpp->rmpp_status)
+		put_number(record, "rmpp_status", rmpp->rmpp_status);
+}
+
 static void print_packet(struct capture *capture, const struct madcore_packet *packet)
 {
 	json_object *record = record_begin();
-	struct umad_hdr hdr;
+	struct umad_rmpp_packet mad = {};
 
 	put_time(record, packet->time_ns);
 	put_packet_port(record, capture, packet);
@@ -102,8 +124,10 @@ static void print_packet(struct capture *capture, const struct madcore_packet *p
 		put_word(record, "reason", packet->reason);
 	put_number(record, "lid", packet->remote_lid);
 	put_number(record, "qpn", packet->remote_qpn);
-	memcpy(&hdr, packet_mad(packet), sizeof(hdr));
-	put_header(record, &hdr);
+	memcpy(&mad, packet_mad(packet), MIN(packet->mad_length, sizeof(mad)));
+	put_header(record, &mad.mad_hdr);
+	if (has_rmpp(mad.mad_hdr.mgmt_class))
+		put_rmpp(record, &mad.rmpp_hdr);
 	if (packet->agent)
 		put_number(record, "agent", packet->agent);
 	record_end(record);
@@ -137,7 +161,7 @@ static void take_packet(struct capture *capture, const struct madcore_packet *pa
 /* Returns the number of bytes read, or -EAGAIN or -ENODEV. */
 static ssize_t take_packets(struct capture *capture)
 {
-	static uint64_t buffer[READ_SIZE / sizeof(uint64_t)];
+	static __u64 buffer[READ_SIZE / sizeof(__u64)];
 	ssize_t size = read(capture->fd, buffer, sizeof(buffer));
 	const struct madcore_packet *packet;
 
@@ -159,7 +183,10 @@ static ssize_t take_packets(struct capture *capture)
 static bool take_all(struct capture *capture)
 {
 	/* A second signal ends us at once, in case the output has stalled. */
-	struct sigaction action = { .sa_handler = interrupt, .sa_flags = SA_RESTART | SA_RESETHAND };
+	struct sigaction action = {
+		.sa_handler = interrupt,
+		.sa_flags = SA_RESTART | SA_RESETHAND,
+	};
 	struct pollfd readable = { .fd = capture->fd, .events = POLLIN };
 	/* After a signal, what the buffer held then is still wanted, but not what keeps coming. */
 	ssize_t backlog = capture->buffer_size, size = 0;
@@ -295,9 +322,9 @@ static void run_capture(char **words)
 	if (capture.file)
 		erf_close(capture.file);
 
-	say("%" PRIu64 " captured, %" PRIu64 " missed", capture.captured, capture.missed);
+	say("%llu captured, %llu missed", capture.captured, capture.missed);
 	for (size_t i = 0; i < capture.num_reasons; i++)
-		say("%" PRIu64 " dropped by the layer: %s", capture.reasons[i].count,
+		say("%llu dropped by the layer: %s", capture.reasons[i].count,
 		    capture.reasons[i].name);
 	free(capture.reasons);
 	ports_free(&capture.ports);
@@ -310,10 +337,10 @@ const struct object capture_object = {
 	.summary = "sent, received and dropped MADs, as text or for tshark",
 	.help = "Usage: madctl capture [DEVICE[/PORT]] [FILTER]... [count N] [buffer KIB]\n"
 		"                      [-w FILE [--print]]\n"
-		"FILTER := class CLASS[,CLASS]... | method METHOD | attribute ATTRIBUTE | agent ID |\n"
-		"          sent | received | dropped\n"
-		"Print a line for each MAD, with the reason of a drop, until interrupted. What finds\n"
-		"the kernel's buffer (4096 KiB) full is missed, and counted.\n"
+		"FILTER := class CLASS[,CLASS]... | method METHOD | attribute ATTRIBUTE |\n"
+		"          agent ID | sent | received | dropped\n"
+		"Print a line for each MAD, with the reason of a drop, until interrupted. What\n"
+		"finds the kernel's buffer (4096 KiB) full is missed, and counted.\n"
 		"  -w, --write FILE  write a pcap file instead; '-' is the standard output\n"
 		"      --print       print the lines as well\n",
 	.run = run_capture,

@@ -43,7 +43,7 @@ struct erf_file {
 };
 
 /* Packets carry keys, so only the owner may read a file, even one that existed. */
-static FILE *create(const char *path)
+static FILE *open_private(const char *path)
 {
 	struct stat status;
 	int fd;
@@ -51,11 +51,11 @@ static FILE *create(const char *path)
 	if (!strcmp(path, "-"))
 		fd = dup(STDOUT_FILENO);
 	else
-		fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
+		fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	if (fd < 0)
 		die("cannot create '%s': %s", path, strerror(errno));
 	if (strcmp(path, "-") && !fstat(fd, &status) && S_ISREG(status.st_mode) &&
-	    status.st_mode & (S_IRWXG | S_IRWXO) && fchmod(fd, status.st_mode & S_IRWXU))
+	    status.st_mode & 0077 && fchmod(fd, status.st_mode & 0700))
 		say("others may be able to read '%s': %s", path, strerror(errno));
 	return must(fdopen(fd, "w"));
 }
@@ -66,7 +66,7 @@ struct erf_file *erf_open(const char *path)
 
 	file->path = path;
 	file->pcap = must(pcap_open_dead(DLT_ERF, FRAME_SIZE_MAX));
-	file->dumper = pcap_dump_fopen(file->pcap, create(path));
+	file->dumper = pcap_dump_fopen(file->pcap, open_private(path));
 	if (!file->dumper)
 		die("cannot write '%s': %s", path, pcap_geterr(file->pcap));
 	erf_flush(file);
@@ -95,16 +95,16 @@ static uint8_t *put(uint8_t *at, uint32_t value, int size)
 	return at;
 }
 
-static uint8_t *put_erf(uint8_t *at, const struct madcore_packet *packet, uint64_t missed,
+static uint8_t *put_erf(uint8_t *at, const struct madcore_packet *packet, __u64 missed,
 			size_t size)
 {
-	uint64_t fraction = (packet->time_ns % NS_PER_S << 32) / NS_PER_S;
-	uint64_t time = htole64(packet->time_ns / NS_PER_S << 32 | fraction);
-	bool dropped = packet->kind == MADCORE_PACKET_DROPPED;
+	__u64 fraction = (packet->time_ns % NS_PER_S << 32) / NS_PER_S;
+	__u64 time = htole64(packet->time_ns / NS_PER_S << 32 | fraction);
+	uint8_t error = packet->kind == MADCORE_PACKET_DROPPED ? ERF_RECEIVE_ERROR : 0;
 
 	at = mempcpy(at, &time, sizeof(time));
 	at = put(at, ERF_TYPE_INFINIBAND, 1);
-	at = put(at, (packet->kind & 3) | ERF_VARYING_LENGTH | (dropped ? ERF_RECEIVE_ERROR : 0), 1);
+	at = put(at, (packet->kind & 3) | ERF_VARYING_LENGTH | error, 1);
 	at = put(at, ERF_SIZE + size, 2);
 	at = put(at, missed < UINT16_MAX ? missed : UINT16_MAX, 2);
 	return put(at, size, 2);
@@ -144,7 +144,7 @@ static uint8_t *put_transport(uint8_t *at, const struct madcore_packet *packet)
 }
 
 /* The CRCs are zero, and so is what is left of a MAD of which the layer has only a part. */
-void erf_write(struct erf_file *file, const struct madcore_packet *packet, uint64_t missed)
+void erf_write(struct erf_file *file, const struct madcore_packet *packet, __u64 missed)
 {
 	size_t mad_size = packet->mad_length < MAD_SIZE ? MAD_SIZE : (packet->mad_length + 3) & ~3;
 	size_t payload = BTH_SIZE + DETH_SIZE + mad_size + ICRC_SIZE;

@@ -12,7 +12,7 @@ struct erf_file;
 /* "-" is the standard output. These die if they fail. */
 struct erf_file *erf_open(const char *path);
 /* @missed packets have been counted since the last one was written. */
-void erf_write(struct erf_file *file, const struct madcore_packet *packet, uint64_t missed);
+void erf_write(struct erf_file *file, const struct madcore_packet *packet, __u64 missed);
 void erf_flush(struct erf_file *file);
 void erf_close(struct erf_file *file);
 

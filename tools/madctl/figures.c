@@ -4,8 +4,6 @@
 struct figure *catalogue;
 size_t catalogue_size;
 
-static char *version;
-
 static const enum madcore_attr nest_types[] = {
 	[FIGURE_EVENT] = MADCORE_A_EVENT,
 	[FIGURE_DROP] = MADCORE_A_DROP,
@@ -14,7 +12,7 @@ static const enum madcore_attr nest_types[] = {
 
 struct reading {
 	enum figure_kind kind;
-	uint64_t *figures;
+	__u64 *figures;
 };
 
 static struct figure *add_figure(enum figure_kind kind)
@@ -36,23 +34,21 @@ static void learn_figure(const struct reply *nest, void *kind)
 static void learn_catalogue(const struct reply *reply, void *unused)
 {
 	(void)unused;
-	version = format("%s", reply_text(reply, MADCORE_A_VERSION));
 	for (enum figure_kind kind = 0; kind < ARRAY_SIZE(nest_types); kind++)
 		reply_nests(reply, nest_types[kind], learn_figure, &kind);
 	add_figure(FIGURE_TOTAL_US);
 }
 
-const char *catalogue_load(void)
+void catalogue_load(void)
 {
-	if (!version)
+	if (!catalogue)
 		request_run(request_new(MADCORE_CMD_INFO_GET, NULL), "ask for the counters' names",
 			    learn_catalogue, NULL);
-	return version;
 }
 
 static void read_figure(const struct reply *nest, void *context)
 {
-	uint64_t below_us = reply_number(nest, MADCORE_A_BELOW_US);
+	__u64 below_us = reply_number(nest, MADCORE_A_BELOW_US);
 	const char *name = reply_text(nest, MADCORE_A_NAME);
 	const struct reading *reading = context;
 
@@ -62,9 +58,9 @@ static void read_figure(const struct reply *nest, void *context)
 			reading->figures[i] = reply_number(nest, MADCORE_A_COUNT);
 }
 
-uint64_t *figures_read(const struct reply *reply)
+__u64 *figures_read(const struct reply *reply)
 {
-	struct reading reading = { .figures = must(calloc(catalogue_size, sizeof(uint64_t))) };
+	struct reading reading = { .figures = must(calloc(catalogue_size, sizeof(__u64))) };
 
 	for (; reading.kind < ARRAY_SIZE(nest_types); reading.kind++)
 		reply_nests(reply, nest_types[reading.kind], read_figure, &reading);
@@ -72,7 +68,7 @@ uint64_t *figures_read(const struct reply *reply)
 	return reading.figures;
 }
 
-uint64_t figures_event(const uint64_t *figures, const char *name)
+__u64 figures_event(const __u64 *figures, const char *name)
 {
 	for (size_t i = 0; i < catalogue_size; i++)
 		if (catalogue[i].kind == FIGURE_EVENT && !strcmp(catalogue[i].name, name))
@@ -80,9 +76,9 @@ uint64_t figures_event(const uint64_t *figures, const char *name)
 	return 0;
 }
 
-uint64_t figures_sum(const uint64_t *figures, enum figure_kind kind)
+__u64 figures_sum(const __u64 *figures, enum figure_kind kind)
 {
-	uint64_t sum = 0;
+	__u64 sum = 0;
 
 	for (size_t i = 0; i < catalogue_size; i++)
 		if (catalogue[i].kind == kind)
@@ -90,10 +86,10 @@ uint64_t figures_sum(const uint64_t *figures, enum figure_kind kind)
 	return sum;
 }
 
-uint64_t figures_percentile(const uint64_t *figures, unsigned int percent, bool *beyond)
+__u64 figures_percentile(const __u64 *figures, unsigned int percent, bool *beyond)
 {
-	uint64_t rank = (figures_sum(figures, FIGURE_BUCKET) * percent + 99) / 100;
-	uint64_t seen = 0, end = 0;
+	__u64 rank = (figures_sum(figures, FIGURE_BUCKET) * percent + 99) / 100;
+	__u64 seen = 0, end = 0;
 
 	*beyond = false;
 	for (size_t i = 0; i < catalogue_size && seen < rank; i++) {
@@ -107,7 +103,7 @@ uint64_t figures_percentile(const uint64_t *figures, unsigned int percent, bool 
 	return end;
 }
 
-void put_figures(json_object *record, const uint64_t *figures)
+void put_figures(json_object *record, const __u64 *figures)
 {
 	json_object *events = put_object(record, "counters");
 	json_object *drops = put_object(record, "drops");

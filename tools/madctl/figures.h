@@ -16,25 +16,25 @@ enum figure_kind {
 struct figure {
 	enum figure_kind kind;
 	char *name;		/* of an event or a drop */
-	uint64_t below_us;	/* of a bucket */
+	__u64 below_us;	/* of a bucket */
 };
 
 /* A set of figures is an array with one count for each entry of the catalogue. */
 extern struct figure *catalogue;
 extern size_t catalogue_size;
 
-/* Before the rest. Returns the layer's version. */
-const char *catalogue_load(void);
+/* Before the rest. */
+void catalogue_load(void);
 
 /* To free. */
-uint64_t *figures_read(const struct reply *reply);
-uint64_t figures_event(const uint64_t *figures, const char *name);
-uint64_t figures_sum(const uint64_t *figures, enum figure_kind kind);
+__u64 *figures_read(const struct reply *reply);
+__u64 figures_event(const __u64 *figures, const char *name);
+__u64 figures_sum(const __u64 *figures, enum figure_kind kind);
 /*
  * The bucket's end that this share of the responses stayed below, or 0 without
  * any. The last bucket has no end, so it gives its start and sets *@beyond.
  */
-uint64_t figures_percentile(const uint64_t *figures, unsigned int percent, bool *beyond);
-void put_figures(json_object *record, const uint64_t *figures);
+__u64 figures_percentile(const __u64 *figures, unsigned int percent, bool *beyond);
+void put_figures(json_object *record, const __u64 *figures);
 
 #endif

@@ -164,7 +164,7 @@ void reply_nests(const struct reply *reply, enum madcore_attr type, reply_fn han
 		deliver(nla_data(nest), nla_len(nest), handle, context);
 }
 
-uint64_t reply_number(const struct reply *reply, enum madcore_attr type)
+__u64 reply_number(const struct reply *reply, enum madcore_attr type)
 {
 	struct nlattr *attr = reply->attrs[type];
 
@@ -175,7 +175,7 @@ uint64_t reply_number(const struct reply *reply, enum madcore_attr type)
 		return nla_get_u16(attr);
 	case sizeof(uint32_t):
 		return nla_get_u32(attr);
-	case sizeof(uint64_t):
+	case sizeof(__u64):
 		return nla_get_u64(attr);
 	default:
 		return 0;
@@ -187,7 +187,7 @@ const char *reply_text(const struct reply *reply, enum madcore_attr type)
 	return reply->attrs[type] ? nla_get_string(reply->attrs[type]) : "";
 }
 
-bool reply_matches(const struct reply *reply, enum madcore_attr type, uint64_t wanted)
+bool reply_matches(const struct reply *reply, enum madcore_attr type, __u64 wanted)
 {
 	return wanted == ANY || (reply->attrs[type] && reply_number(reply, type) == wanted);
 }

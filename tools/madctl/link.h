@@ -48,9 +48,9 @@ void reply_nests(const struct reply *reply, enum madcore_attr type, reply_fn han
 /* The attribute of @type that follows @last, or the first, or NULL. */
 struct nlattr *reply_next(const struct reply *reply, enum madcore_attr type, struct nlattr *last);
 /* Of any width; 0 if it is absent. */
-uint64_t reply_number(const struct reply *reply, enum madcore_attr type);
+__u64 reply_number(const struct reply *reply, enum madcore_attr type);
 /* Whether @wanted is ANY or the attribute's value. */
-bool reply_matches(const struct reply *reply, enum madcore_attr type, uint64_t wanted);
+bool reply_matches(const struct reply *reply, enum madcore_attr type, __u64 wanted);
 /* "" if it is absent. */
 const char *reply_text(const struct reply *reply, enum madcore_attr type);
 

@@ -2,6 +2,7 @@
 #ifndef MADCTL_H
 #define MADCTL_H
 
+#include <linux/types.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -10,7 +11,8 @@
 #include <string.h>
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
-#define __printf(text, first)	__attribute__((__format__(__printf__, text, first)))
+#define __printf(text, first)	[[gnu::format(printf, text, first)]]
+#define __noreturn		[[gnu::noreturn]]
 
 #define EXIT_USAGE	2
 
@@ -37,8 +39,8 @@ extern const struct object agent_object, capture_object, events_object, names_ob
 
 /* These escape what they print, so their arguments may be anybody's text. */
 __printf(1, 2) void say(const char *format, ...);
-__printf(1, 2) _Noreturn void die(const char *format, ...);
-__printf(1, 2) _Noreturn void bad_usage(const char *format, ...);
+__printf(1, 2) __noreturn void die(const char *format, ...);
+__printf(1, 2) __noreturn void bad_usage(const char *format, ...);
 
 /* The object whose help bad_usage() points to, or NULL. */
 extern const char *help_topic;

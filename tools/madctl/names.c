@@ -179,7 +179,7 @@ unsigned int parse_name(const char *what, const char *text, const struct name *n
 			unsigned int max)
 {
 	const struct name *name = find(names, text);
-	uint64_t number;
+	__u64 number;
 
 	if (name)
 		return name->number;

@@ -3,7 +3,6 @@
 #include <endian.h>
 #include <errno.h>
 #include <infiniband/umad.h>
-#include <inttypes.h>
 #include <madcore.h>
 #include <poll.h>
 
@@ -21,7 +20,7 @@ struct watch {
 	struct madcore_filter filter;
 	bool kinds[NUM_KINDS];
 	const char *device, *issuer, *subject;
-	uint64_t count;
+	__u64 count;
 };
 
 enum shape { DECIMAL, HEX, GID };
@@ -52,9 +51,9 @@ static const struct detail {
 	{ 257, 258, "to_qpn", 15, 3, DECIMAL },
 };
 
-static uint64_t big_endian(const uint8_t *bytes, int size)
+static __u64 big_endian(const uint8_t *bytes, int size)
 {
-	uint64_t value = 0;
+	__u64 value = 0;
 
 	while (size--)
 		value = value << 8 | *bytes++;
@@ -85,7 +84,7 @@ static bool put_details(json_object *record, uint16_t trap, const uint8_t *data)
 		known = true;
 		if (at->shape == GID)
 			put_gid(record, at->key, field);
-		else if (at->size == sizeof(uint64_t))
+		else if (at->size == sizeof(__u64))
 			put_bytes(record, at->key, field, at->size);
 		else if (at->shape == HEX)
 			put_hex(record, at->key, big_endian(field, at->size), 2 * at->size);
@@ -222,7 +221,7 @@ static const struct port *choose_port(const struct ports *ports)
 	return chosen;
 }
 
-static void subscribe(const struct port *port, struct watch *watch, struct pollfd *subscriptions)
+static void start_watch(const struct port *port, struct watch *watch, struct pollfd *subscriptions)
 {
 	int umad;
 
@@ -260,7 +259,7 @@ static void run_events(char **words)
 	port = choose_port(&ports);
 	port_parse_gid(port, "gid", watch.issuer, watch.filter.issuer_gid);
 	port_parse_gid(port, "subject", watch.subject, watch.filter.subject_gid);
-	subscribe(port, &watch, subscriptions);
+	start_watch(port, &watch, subscriptions);
 
 	while (watch.count) {
 		if (poll(subscriptions, NUM_KINDS, -1) < 0)
@@ -286,8 +285,9 @@ const struct object events_object = {
 		"                     [lid LID[-LID] | gid GID] [count N]\n"
 		"GENERIC := [generic] [trap TRAP] [producer PRODUCER] [subject GID]\n"
 		"VENDOR  := [vendor [ID]] [device_id ID]\n"
-		"Subscribe at the SA through the first active port, and print a line for each Notice.\n"
-		"'lid' and 'gid' are the issuer's; 'subject' is the port or group that traps 64 to 67\n"
-		"are about. A GUID will do for a GID. Other lines tell how the subscription fares.\n",
+		"Subscribe at the SA through the first active port, and print a line for each\n"
+		"Notice. 'lid' and 'gid' are the issuer's; 'subject' is the port or group that\n"
+		"traps 64 to 67 are about. A GUID will do for a GID. Other lines tell how the\n"
+		"subscription fares.\n",
 	.run = run_events,
 };

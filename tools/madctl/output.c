@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <arpa/inet.h>
-#include <inttypes.h>
 #include <time.h>
 
 #include "output.h"
@@ -104,23 +103,23 @@ void put_port(json_object *record, const char *device, uint32_t port)
 		printf("/%u", port);
 }
 
-void put_number(json_object *record, const char *key, uint64_t value)
+void put_number(json_object *record, const char *key, __u64 value)
 {
 	if (record) {
 		put(record, key, json_object_new_uint64(value));
 	} else {
 		print_word(key);
-		printf(" %" PRIu64, value);
+		printf(" %llu", value);
 	}
 }
 
-void put_hex(json_object *record, const char *key, uint64_t value, int digits)
+void put_hex(json_object *record, const char *key, __u64 value, int digits)
 {
 	if (record) {
 		put_number(record, key, value);
 	} else {
 		print_word(key);
-		printf(" 0x%0*" PRIx64, digits, value);
+		printf(" 0x%0*llx", digits, value);
 	}
 }
 
@@ -145,7 +144,7 @@ void put_flag(json_object *record, const char *key, bool set)
 		print_word(key);
 }
 
-uint64_t now_ns(void)
+__u64 now_ns(void)
 {
 	struct timespec now;
 
@@ -153,7 +152,7 @@ uint64_t now_ns(void)
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
-void put_time(json_object *record, uint64_t ns)
+void put_time(json_object *record, __u64 ns)
 {
 	time_t seconds = ns / NS_PER_S;
 	char whole[32], *text;

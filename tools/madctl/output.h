@@ -24,8 +24,8 @@ void record_end(json_object *record);
 
 void put_port(json_object *record, const char *device, uint32_t port);
 void put_text(json_object *record, const char *key, const char *text);
-void put_number(json_object *record, const char *key, uint64_t value);
-void put_hex(json_object *record, const char *key, uint64_t value, int digits);
+void put_number(json_object *record, const char *key, __u64 value);
+void put_hex(json_object *record, const char *key, __u64 value, int digits);
 /* JSON gets the number, and KEY_name if there is a @name. Text gets one or the other. */
 void put_named(json_object *record, const char *key, unsigned int value, int digits,
 	       const char *name);
@@ -33,7 +33,7 @@ void put_named(json_object *record, const char *key, unsigned int value, int dig
 void put_word(json_object *record, const char *key, const char *word);
 void put_flag(json_object *record, const char *key, bool set);
 /* Local time of day in text, and UTC with the date in JSON. */
-void put_time(json_object *record, uint64_t ns);
+void put_time(json_object *record, __u64 ns);
 /* Nothing if it is zero. */
 void put_gid(json_object *record, const char *key, const uint8_t *gid);
 
@@ -42,7 +42,7 @@ json_object *put_object(json_object *record, const char *key);
 json_object *put_array(json_object *record, const char *key);
 json_object *add_element(json_object *array, json_object *element);
 
-uint64_t now_ns(void);
+__u64 now_ns(void);
 bool gid_is_zero(const uint8_t *gid);
 const char *gid_text(const uint8_t *gid, char text[GID_TEXT_SIZE]);
 

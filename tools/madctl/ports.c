@@ -80,20 +80,25 @@ void ports_free(struct ports *ports)
 	ports->at = NULL;
 }
 
+static bool is_of_device(const struct port *port, const char *name)
+{
+	size_t length = strcspn(name, "/");
+
+	return strlen(port->device) == length && !strncmp(port->device, name, length);
+}
+
 static struct ports choose(struct ports all, const char *name)
 {
 	struct ports chosen = {};
 	bool has_device = false;
 	uint32_t num = ANY_PORT;
-	size_t length;
 
 	if (!name)
 		return all;
-	length = strcspn(name, "/");
-	if (name[length])
-		num = parse_number("port", name + length + 1, 0, UINT8_MAX);
+	if (strchr(name, '/'))
+		num = parse_number("port", strchr(name, '/') + 1, 0, UINT8_MAX);
 	for (struct port *port = all.at; port < all.at + all.count; port++) {
-		if (strlen(port->device) != length || strncmp(port->device, name, length))
+		if (!is_of_device(port, name))
 			continue;
 		has_device = true;
 		if (num == ANY_PORT || num == port->num)
@@ -117,7 +122,7 @@ static void add_device(struct ports *ports, const char *device)
 	char *path = format(DEVICES "/%s/ports", device);
 	struct dirent **entries = NULL;
 	int count = scandir(path, &entries, is_named, versionsort);
-	uint64_t num;
+	__u64 num;
 
 	for (int i = 0; i < count; i++) {
 		if (read_number(entries[i]->d_name, &num))
@@ -159,6 +164,17 @@ struct ports mad_ports(const char *name)
 	}
 	dump(MADCORE_CMD_PORT_GET, NULL, note_port, &all);
 	return choose(all, name);
+}
+
+bool names_device(const char *name)
+{
+	struct ports all = mad_ports(NULL);
+	bool found = false;
+
+	for (size_t i = 0; i < all.count; i++)
+		found |= is_of_device(&all.at[i], name);
+	ports_free(&all);
+	return found;
 }
 
 struct scope scope_of_port(const struct port *port)

@@ -22,6 +22,7 @@ struct ports {
 struct ports sysfs_ports(const char *name);
 struct ports mad_ports(const char *name);
 void ports_free(struct ports *ports);
+bool names_device(const char *name);
 
 struct scope scope_of_name(const char *name);
 struct scope scope_of_port(const struct port *port);

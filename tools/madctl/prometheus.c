@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The text format, for node_exporter's textfile collector. */
-#include <inttypes.h>
 
+#include "ports.h"
 #include "snapshot.h"
 #include "text.h"
 
@@ -46,15 +46,16 @@ static void begin_sample(enum section section, const char *name, const struct ro
 		print_label(",", "destination", row->label);
 }
 
-static void end_sample(uint64_t value)
+static void end_sample(__u64 value)
 {
-	printf("} %" PRIu64 "\n", value);
+	printf("} %llu\n", value);
 }
 
 /* Only a QP shows its zeros: rate() needs them, but for every agent they would be too many. */
 static void print_counters(enum section section, const struct rows *rows, enum figure_kind kind)
 {
 	const char *name = kind == FIGURE_DROP ? "drops_total" : "events_total";
+	const char *label = kind == FIGURE_DROP ? "reason" : "event";
 
 	describe(section, name, "counter",
 		 kind == FIGURE_DROP ? "MADs dropped" : "Sends, receives and other events");
@@ -64,20 +65,20 @@ static void print_counters(enum section section, const struct rows *rows, enum f
 			    (!row->figures[i] && section != SECTION_PORTS))
 				continue;
 			begin_sample(section, name, row);
-			print_label(",", kind == FIGURE_DROP ? "reason" : "event", catalogue[i].name);
+			print_label(",", label, catalogue[i].name);
 			end_sample(row->figures[i]);
 		}
 	}
 }
 
-static void print_seconds(uint64_t us)
+static void print_seconds(__u64 us)
 {
-	printf("%" PRIu64 ".%06" PRIu64, us / 1000000, us % 1000000);
+	printf("%llu.%06llu", us / 1000000, us % 1000000);
 }
 
 static void print_buckets(enum section section, const struct row *row)
 {
-	uint64_t count = 0;
+	__u64 count = 0;
 
 	for (size_t i = 0; i < catalogue_size; i++) {
 		if (catalogue[i].kind != FIGURE_BUCKET)
@@ -99,7 +100,7 @@ static void print_responses(enum section section, const struct rows *rows)
 	describe(section, "response_seconds", section == SECTION_AGENTS ? "summary" : "histogram",
 		 "Time from posting a request to its response");
 	for (const struct row *row = rows->at; row < rows->at + rows->count; row++) {
-		uint64_t count = figures_sum(row->figures, FIGURE_BUCKET);
+		__u64 count = figures_sum(row->figures, FIGURE_BUCKET);
 
 		if (!count && section != SECTION_PORTS)
 			continue;
@@ -129,8 +130,10 @@ static void print_gauge(const struct snapshot *snapshot, enum section section, c
 
 void prometheus_print(const struct snapshot *snapshot)
 {
+	char text[ATTRIBUTE_SIZE];
+
 	puts("# HELP madcore_info The version of the MAD layer.\n# TYPE madcore_info gauge");
-	print_label("madcore_info{", "version", catalogue_load());
+	print_label("madcore_info{", "version", module_version("ib_core", text));
 	end_sample(1);
 
 	for (enum section section = 0; section < SECTION_TIMEOUTS; section++) {

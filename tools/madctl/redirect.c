@@ -13,8 +13,8 @@
 #define FLOW_LABEL_MAX	0xfffff
 
 struct wanted {
-	uint64_t class;
-	uint64_t lid;
+	__u64 class;
+	__u64 lid;
 };
 
 static const struct keyword no_keywords[1];
@@ -79,12 +79,13 @@ static void show_entry(const struct reply *reply, void *context)
 static void show_offer(const struct reply *reply, void *unused)
 {
 	json_object *record = begin_record(reply), *targets;
+	struct nlattr *target = NULL;
 
 	(void)unused;
 	put_owner(record, reply);
 	put_claim(record, reply);
 	targets = record ? put_array(record, "to") : NULL;
-	for (struct nlattr *target = NULL; (target = reply_next(reply, MADCORE_A_TARGET, target));) {
+	while ((target = reply_next(reply, MADCORE_A_TARGET, target))) {
 		if (!record)
 			put_flag(NULL, "to", true);
 		put_target(record ? add_element(targets, json_object_new_object()) : NULL, target);
@@ -116,10 +117,10 @@ static void show_entries(char **words)
 
 static void count_flushed(const struct reply *reply, void *count)
 {
-	*(uint64_t *)count = reply_number(reply, MADCORE_A_COUNT);
+	*(__u64 *)count = reply_number(reply, MADCORE_A_COUNT);
 }
 
-static void flush(char **words)
+static void flush_entries(char **words)
 {
 	const char *all = NULL;
 	const struct keyword keywords[] = { BARE_KEYWORD("all", &all), {} };
@@ -131,7 +132,7 @@ static void flush(char **words)
 		struct scope scope = scope_of_port(port);
 		struct nl_msg *request = request_new(MADCORE_CMD_REDIRECT_FLUSH, &scope);
 		json_object *record;
-		uint64_t count = 0;
+		__u64 count = 0;
 		int error;
 
 		if (all)
@@ -216,7 +217,7 @@ static struct nl_msg *parse_origin(char **words, enum madcore_cmd command, struc
 	return request;
 }
 
-static void add(char **words)
+static void add_entry(char **words)
 {
 	struct madcore_target target;
 	struct nl_msg *request;
@@ -243,7 +244,7 @@ static void add(char **words)
 		die("cannot add the entry: %s", request_error());
 }
 
-static void del(char **words)
+static void delete_entry(char **words)
 {
 	struct ports ports;
 
@@ -255,11 +256,11 @@ static void del(char **words)
 static void run_redirect(char **words)
 {
 	if (take_command(&words, "add")) {
-		add(words);
+		add_entry(words);
 	} else if (take_command(&words, "del") || take_command(&words, "delete")) {
-		del(words);
+		delete_entry(words);
 	} else if (take_command(&words, "flush")) {
-		flush(words);
+		flush_entries(words);
 	} else if (take_command(&words, "offers")) {
 		list(MADCORE_CMD_OFFER_GET, parse_keywords(words, no_keywords), show_offer, NULL);
 	} else {
@@ -277,9 +278,10 @@ const struct object redirect_object = {
 		"       madctl redirect del DEVICE/PORT ORIGIN\n"
 		"       madctl redirect offers [DEVICE[/PORT]]\n"
 		"ORIGIN := class CLASS [oui OUI] lid LID [gid GID] [qpn QPN]\n"
-		"TARGET := lid LID [gid GID] [qpn QPN] [qkey KEY] [pkey KEY] [sl SL] [tclass N] [flow N]\n"
-		"A port sends its requests for an ORIGIN to the TARGET in its cache. Added entries are\n"
-		"permanent: only 'del' and 'flush all' remove them. 'offers' lists where this host\n"
-		"sends the requests of others.\n",
+		"TARGET := lid LID [gid GID] [qpn QPN] [qkey KEY] [pkey KEY]\n"
+		"          [sl SL] [tclass N] [flow N]\n"
+		"A port sends its requests for an ORIGIN to the TARGET in its cache. Added\n"
+		"entries are permanent: only 'del' and 'flush all' remove them. 'offers' lists\n"
+		"where this host sends the requests of others.\n",
 	.run = run_redirect,
 };

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The tables of stats and top. */
-#include <inttypes.h>
 
 #include "snapshot.h"
 #include "table.h"
@@ -16,23 +15,23 @@ static const char * const first_titles[] = {
 	[SECTION_AGENTS] = "PORT >AGENT OWNER ",
 };
 
-static char *amount(uint64_t count, double seconds)
+static char *amount(__u64 count, double seconds)
 {
 	if (!seconds || !count)
-		return format("%" PRIu64, count);
+		return format("%llu", count);
 	return format("%.*f", count / seconds < 10, count / seconds);
 }
 
-static char *percentile(const uint64_t *figures, unsigned int percent)
+static char *percentile(const __u64 *figures, unsigned int percent)
 {
 	bool beyond;
-	uint64_t us = figures_percentile(figures, percent, &beyond);
+	__u64 us = figures_percentile(figures, percent, &beyond);
 	const char *sign = beyond ? ">" : "";
 
 	if (!us)
 		return NULL;
 	if (us < 1000)
-		return format("%s%" PRIu64 "us", sign, us);
+		return format("%s%lluus", sign, us);
 	if (us < 999500)
 		return format("%s%.3gms", sign, us / 1e3);
 	return format("%s%.3gs", sign, us / 1e6);
@@ -46,7 +45,7 @@ static bool has_column(const struct figure *figure)
 	return false;
 }
 
-static void list_others(char **list, const uint64_t *figures, enum figure_kind kind, double seconds)
+static void list_others(char **list, const __u64 *figures, enum figure_kind kind, double seconds)
 {
 	for (size_t i = 0; i < catalogue_size; i++) {
 		char *value;
@@ -60,7 +59,7 @@ static void list_others(char **list, const uint64_t *figures, enum figure_kind k
 	}
 }
 
-static void add_figures(struct table *table, const uint64_t *figures, double seconds)
+static void add_figures(struct table *table, const __u64 *figures, double seconds)
 {
 	char *others = NULL;
 
@@ -80,12 +79,12 @@ static void add_destination(struct table *table, const struct row *row)
 	table_cell(table, "%u", row->qpn);
 	table_cell(table, "%s", row->label);
 	if (row->excess)
-		table_cell(table, "%" PRIu64 "-%" PRIu64, row->count - row->excess, row->count);
+		table_cell(table, "%llu-%llu", row->count - row->excess, row->count);
 	else
-		table_cell(table, "%" PRIu64, row->count);
+		table_cell(table, "%llu", row->count);
 }
 
-uint64_t row_activity(const struct row *row)
+__u64 row_activity(const struct row *row)
 {
 	return figures_sum(row->figures, FIGURE_EVENT) + figures_sum(row->figures, FIGURE_DROP);
 }

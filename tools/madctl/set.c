@@ -106,7 +106,7 @@ static void show(const char *device, const struct setting *only)
 
 static uint32_t parse_value(const struct setting *setting, const char *text)
 {
-	uint64_t value;
+	__u64 value;
 
 	if (!setting->is_switch)
 		return parse_number(setting->name, text, setting->min, setting->max);
@@ -165,7 +165,8 @@ static void run_set(char **words)
 
 	if (*words && (device_follows || !find_setting(*words))) {
 		device = *words++;
-		scope_of_name(device);
+		if (!names_device(device))
+			bad_usage("'%s' is neither a setting nor a device", device);
 	}
 	if (*words) {
 		setting = find_setting(*words);
@@ -194,8 +195,8 @@ const struct object set_object = {
 	.help = "Usage: madctl set [show] [DEVICE[/PORT]] [NAME]\n"
 		"       madctl set NAME VALUE\n"
 		"       madctl set DEVICE[/PORT] NAME VALUE|inherit\n"
-		"Without a device, VALUE goes to the module parameter mad_NAME, which every port\n"
-		"inherits until it is given a value of its own. A switch is on, off or auto.\n"
-		"'madctl set' lists the names. Nothing is kept across a reboot.\n",
+		"Without a device, VALUE goes to the module parameter mad_NAME, which every\n"
+		"port inherits until it is given a value of its own. A switch is on, off or\n"
+		"auto. 'madctl set' lists the names. Nothing is kept across a reboot.\n",
 	.run = run_set,
 };

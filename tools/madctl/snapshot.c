@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <inttypes.h>
 
 #include "names.h"
 #include "owner.h"
@@ -56,11 +55,11 @@ static void name_route(struct row *row, struct nlattr *hops)
 
 static void name_address(struct row *row, const struct reply *peer)
 {
-	uint64_t lid = reply_number(peer, MADCORE_A_LID);
+	__u64 lid = reply_number(peer, MADCORE_A_LID);
 	struct nlattr *gid = peer->attrs[MADCORE_A_GID];
 	char text[GID_TEXT_SIZE];
 
-	row->label = format("lid %" PRIu64 "%s%s", lid, gid ? " gid " : "",
+	row->label = format("lid %llu%s%s", lid, gid ? " gid " : "",
 			    gid ? gid_text(nla_data(gid), text) : "");
 	if (row->about)
 		put_number(row->about, "lid", lid);
@@ -127,7 +126,7 @@ static void take_agent(const struct reply *reply, void *context)
 	}
 }
 
-static int compare(uint64_t a, uint64_t b)
+static int compare(__u64 a, __u64 b)
 {
 	return (a > b) - (a < b);
 }

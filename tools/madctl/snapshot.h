@@ -21,9 +21,9 @@ struct row {
 	uint32_t id;		/* the class or the agent */
 	char *label;		/* the class, the owner or the destination, in words */
 	json_object *about;	/* the same in JSON, with -j */
-	uint64_t *figures;	/* NULL for a destination */
-	uint64_t count;		/* an agent's outstanding sends, or a destination's timeouts */
-	uint64_t excess;	/* so many of those timeouts may be another destination's */
+	__u64 *figures;	/* NULL for a destination */
+	__u64 count;		/* an agent's outstanding sends, or a destination's timeouts */
+	__u64 excess;	/* so many of those timeouts may be another destination's */
 };
 
 struct rows {
@@ -52,7 +52,7 @@ void snapshot_free(struct snapshot *snapshot);
 
 /* report.c. With @seconds, the counts are shown as rates. Idle classes and agents are not shown. */
 void report_section(FILE *to, enum section section, const struct rows *rows, double seconds);
-uint64_t row_activity(const struct row *row);
+__u64 row_activity(const struct row *row);
 
 /* stats.c. Leaves the scope to the caller. Only top has the last two; else they are NULL. */
 void parse_selection(char **words, struct selection *selection, const char **interval,

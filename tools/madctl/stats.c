@@ -93,8 +93,8 @@ const struct object stats_object = {
 	.summary = "counters, drops by reason, response times, silent destinations",
 	.help = "Usage: madctl stats [show] [DEVICE[/PORT]] [SECTION]... [--prometheus]\n"
 		"SECTION := port | class [CLASS] | agent [ID] | timeouts\n"
-		"Show what has been counted; all sections by default. P50, P90 and P99 are times\n"
-		"that so many percent of the responses stayed below. 'timeouts' lists the\n"
+		"Show what has been counted; all sections by default. P50, P90 and P99 are\n"
+		"times that so many percent of the responses stayed below. 'timeouts' lists the\n"
 		"destinations that have let the most requests time out.\n"
 		"  --prometheus  print the text format for node_exporter\n",
 	.run = run_stats,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Most of this comes from sysfs, so that it works under the stock layer too. */
 #include <endian.h>
-#include <inttypes.h>
 
 #include "args.h"
 #include "output.h"
@@ -14,10 +13,10 @@ struct lookup {
 	json_object *record;
 };
 
-static uint64_t port_number(const struct port *port, const char *file)
+static __u64 port_number(const struct port *port, const char *file)
 {
 	char text[ATTRIBUTE_SIZE];
-	uint64_t value;
+	__u64 value;
 
 	return read_number(port_attribute(port, file, text), &value) ? value : 0;
 }
@@ -40,11 +39,11 @@ static void put_usage(const struct reply *reply, void *context)
 /* A string in JSON too, where many readers keep only 53 bits of a number. */
 static void put_guid(json_object *record, const uint8_t *gid)
 {
-	uint64_t guid;
+	__u64 guid;
 	char *text;
 
 	memcpy(&guid, gid + sizeof(guid), sizeof(guid));
-	text = format("0x%016" PRIx64, be64toh(guid));
+	text = format("0x%016llx", (__u64)be64toh(guid));
 	put_text(record, "guid", text);
 	free(text);
 }
@@ -103,6 +102,7 @@ const struct object status_object = {
 	.name = "status",
 	.summary = "which MAD layer is loaded, its version, and the ports",
 	.help = "Usage: madctl status [show] [DEVICE[/PORT]]\n"
-		"Show whose ib_core and ib_umad are loaded (madcore, stock or none), and the ports.\n",
+		"Show whose ib_core and ib_umad are loaded (madcore, stock or none), and the\n"
+		"ports.\n",
 	.run = run_status,
 };

@@ -46,15 +46,15 @@ static void advance(struct view *view)
 
 static int busiest_first(const void *a, const void *b)
 {
-	uint64_t left = row_activity(a), right = row_activity(b);
+	__u64 left = row_activity(a), right = row_activity(b);
 
 	return left == right ? compare_rows(a, b) : left < right ? 1 : -1;
 }
 
 /* A port's sum falls when an agent takes its own QP away. */
-static uint64_t *difference(const struct row *row, const struct rows *before)
+static __u64 *difference(const struct row *row, const struct rows *before)
 {
-	uint64_t *figures = must(calloc(catalogue_size, sizeof(*figures)));
+	__u64 *figures = must(calloc(catalogue_size, sizeof(*figures)));
 	const struct row *old = NULL;
 
 	if (before && before->count)
@@ -213,7 +213,7 @@ static void run_top(char **words)
 {
 	const char *interval_text = NULL, *count = NULL;
 	struct view view = {};
-	uint64_t frames;
+	__u64 frames;
 	double interval;
 	bool on_screen;
 
@@ -253,8 +253,8 @@ const struct object top_object = {
 	.summary = "stats, live",
 	.help = "Usage: madctl top [DEVICE[/PORT]] [SECTION]... [interval SECONDS] [count FRAMES]\n"
 		"SECTION := port | class [CLASS] | agent [ID] | timeouts\n"
-		"Show the totals, then each second the rates, with the busiest first. Keys: q quits,\n"
-		"t changes between rates and totals, and the arrows scroll. Without a terminal, the\n"
-		"frames follow each other as plain text.\n",
+		"Show the totals, then each second the rates, with the busiest first. Keys: q\n"
+		"quits, t changes between rates and totals, and the arrows scroll. Without a\n"
+		"terminal, the frames follow each other as plain text.\n",
 	.run = run_top,
 };
