@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# madctl on each of STEPS. All but "fabric" use the cabled ports of share_wire.ko.
+# The files that it leaves in /out are for tests/madctl/decode.sh.
+
+set -o pipefail
+# shellcheck source=tests/lib.sh
+. /madcore/tests/lib.sh
+# shellcheck source=sim/guest/fabric.sh
+. /madcore/sim/guest/fabric.sh
+# shellcheck source=tests/madctl/helpers.sh
+. /madcore/tests/madctl/helpers.sh
+
+STEPS=${STEPS:-layers,arguments,figures,rights,settings,capture,scale,fabric}
+AGENTS=${AGENTS:-4000}
+REDIRECTS=${REDIRECTS:-144000}
+
+# json EXPECTED JQ-FILTER ARG...: of "madctl -j ARG...".
+json() {
+	madctl -j "${@:3}" >/tmp/json && gives "$1" jq -c "$2" /tmp/json
+}
+
+pid_of() {
+	cat "$FABRIC_STATE/$1.pid"
+}
+
+# act NAME ARG...: madctl-actor, until "fabric_end NAME".
+act() {
+	fabric_spawn "$1" madctl-actor "${@:2}" </dev/null &&
+		fabric_await "$1" grep -qsx ready "$FABRIC_LOGS/$1.out"
+}
+
+# capture NAME ARG...: its lines and messages go to $FABRIC_LOGS/NAME.out.
+capture() {
+	fabric_spawn "$1" madctl capture "${@:2}" </dev/null &&
+		fabric_await "$1" grep -qs capturing "$FABRIC_LOGS/$1.out"
+}
+
+# capture_ends NAME "N captured, N missed"
+capture_ends() {
+	fabric_end "$1" && prints "^madctl: $2\$" cat "$FABRIC_LOGS/$1.out"
+}
+
+# stall NAME ARG...: madctl writes into a pipe until that is full, and stays in its dump.
+stall() {
+	local first
+
+	mkfifo "/tmp/$1.pipe" || return
+	madctl "${@:2}" >"/tmp/$1.pipe" &
+	stalled_pid[$1]=$!
+	exec {first}<"/tmp/$1.pipe"
+	stalled_fd[$1]=$first
+	eventually grep -q pipe_write "/proc/$!/wchan"
+}
+declare -A stalled_pid stalled_fd
+
+kill_stalled() {
+	kill -KILL "${stalled_pid[$1]}"
+}
+
+# resume NAME: the whole output goes to /tmp/NAME.
+resume() {
+	local fd=${stalled_fd[$1]}
+
+	cat <&"$fd" >"/tmp/$1"
+	exec {fd}<&-
+	rm "/tmp/$1.pipe"
+	wait "${stalled_pid[$1]}"
+}
+
+dumps_in_progress() {
+	awk '$2 == 16 && $7 == 1 { n++ } END { print n + 0 }' /proc/net/netlink
+}
+
+plug() {
+	echo "$1" >/sys/module/share_wire/parameters/plugged
+}
+
+# Each step starts with new modules, and so with no counts.
+load_wire() {
+	# shellcheck disable=SC2119 # no module needs parameters
+	unload_module ib_core && load_core && load_umad && load_ours ib_madsim && load_ours share_wire
+}
+
+for step in ${STEPS//,/ }; do
+	started=$SECONDS
+	[[ $step == layers || $step == fabric ]] || require "$step: the modules load" load_wire
+	# shellcheck source=/dev/null
+	. "/madcore/tests/madctl/$step.sh"
+	note "$step: $((SECONDS - started)) s"
+done
+finish

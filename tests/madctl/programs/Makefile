@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# "make O=DIR" writes DIR/madctl-actor and DIR/madctl-abi.
+
+CFLAGS ?= -Og -g
+include ../../../tools/libmadcore/program.mk
+
+SHARED := expect.c $(addprefix ../../share/programs/,traffic.c harness.h) $(MADCORE_HEADERS) Makefile
+LINK := $(addprefix ../../../tools/madctl/,args.c failure.c link.c ports.c text.c)
+
+all: $(O)/madctl-actor $(O)/madctl-abi
+
+$(O)/madctl-actor: actor.c $(SHARED) | libmadcore
+	$(BUILD_PROGRAM) $(MADCORE_LIBS)
+
+$(O)/madctl-abi: abi.c $(LINK) $(wildcard ../../../tools/madctl/*.h) $(SHARED) | libmadcore
+	$(BUILD_PROGRAM) $(MADCORE_LIBS) $(shell pkg-config --cflags --libs libnl-genl-3.0 json-c)
