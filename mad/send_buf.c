@@ -153,6 +153,11 @@ static noinline struct mad_send *create_any(struct mad_agent *agent, u32 remote_
 
 	if (!packets || (rmpp && !mad_agent_runs_rmpp(mad_agent_public(agent))))
 		return ERR_PTR(-EINVAL);
+	/* So many could make the agent's count wrap. */
+	if (packets > mad_limit(send_packets)) {
+		mad_count_for(agent, MAD_EVENT_SEND_OVER_LIMIT);
+		return ERR_PTR(-ENOMEM);
+	}
 	if (size == OPA_MGMT_MAD_SIZE)
 		kind = MAD_SEND_OPA;
 	/* Only segments are charged to a cgroup: this part may go on to another user. */

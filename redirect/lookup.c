@@ -112,7 +112,9 @@ void lookup_abandon(struct mad_detour *detour)
 		return;
 	detour->lookup = NULL;
 	query->buf.context[0] = NULL;
-	mad_txn_end(query, IB_WC_WR_FLUSH_ERR, 0);
+	/* If it has ended, its handler may be waiting for the lock, and it is idle by now. */
+	if (query->live_on)
+		mad_txn_end(query, IB_WC_WR_FLUSH_ERR, 0);
 }
 
 static void conclude(struct ib_mad_send_buf *query, u32 lid)
