@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Services that move or are busy. On the stock layer, this shows what happens there.
+
+# shellcheck source=tests/lib.sh
+. /madcore/tests/lib.sh
+# shellcheck source=sim/guest/fabric.sh
+. /madcore/sim/guest/fabric.sh
+# shellcheck source=tests/fabric/expect.sh
+. /madcore/tests/fabric/expect.sh
+# shellcheck source=tests/redirect/helpers.sh
+. /madcore/tests/redirect/helpers.sh
+# shellcheck source=tests/redirect/tools.sh
+. /madcore/tests/redirect/tools.sh
+# shellcheck source=tests/redirect/scale.sh
+. /madcore/tests/redirect/scale.sh
+
+require "the $STACK ib_core loads" load_core
+require "the $STACK ib_umad loads" load_umad
+require "the software HCA loads" load_ours ib_madsim
+require "the model loads" new_model
+
+"test_tools_on_$STACK"
+test_storm 64
+test_storm 8
+if [ "$STACK" = madcore ]; then
+	check "that queue made the window shrink" holds "$(counter sa_window_cut)" -ge 1
+	test_own_qp
+	test_cache
+fi
+finish
