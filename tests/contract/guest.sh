@@ -8,6 +8,8 @@
 
 # shellcheck source=tests/lib.sh
 . /madcore/tests/lib.sh
+# shellcheck source=tests/contract/kernel-test.sh
+. /madcore/tests/contract/kernel-test.sh
 
 RULES=/madcore/tests/contract/rules
 LAST_RULE=159
@@ -34,22 +36,6 @@ chosen() {
 # shell_test "RULES: claim" COMMAND...
 shell_test() {
 	! chosen "$2" "$1" || check "$@"
-}
-
-# Reading a test's file runs it. Without a verdict, an earlier test has hung.
-run_kernel_test() {
-	local name=$1 title=$2 lines=()
-
-	mapfile -t lines <"$TESTS/$name"
-	if [ ${#lines[@]} -eq 0 ]; then
-		echo "Bail out! No verdict from $name"
-		exit 1
-	elif [ "${lines[-1]}" = ok ]; then
-		pass "$title"
-	else
-		fail "$title"
-		printf '%s\n' "# in $name()" "${lines[@]::${#lines[@]}-1}"
-	fi
 }
 
 load_tests() {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * In debugfs, madcore_contract/plan lists the tests that apply, and reading
- * madcore_contract/NAME runs one. That gives TAP comments, then its verdict.
+ * In debugfs, MODULE/plan lists the tests that apply, and reading
+ * MODULE/NAME runs one. That gives TAP comments, then its verdict.
  */
 
 #include <linux/debugfs.h>
@@ -30,12 +30,6 @@ MODULE_PARM_DESC(send_queue_size, "What ib_core's parameter of this name holds")
 unsigned int recv_queue_size = 512;
 module_param(recv_queue_size, uint, 0444);
 MODULE_PARM_DESC(recv_queue_size, "What ib_core's parameter of this name holds");
-
-static const struct test * const topics[] = {
-	adapter_tests, registration_tests, buffer_tests, posting_tests, callback_tests,
-	timeout_tests, dispatch_tests, matching_tests, route_tests, rmpp_send_tests,
-	rmpp_receive_tests, opa_tests, roce_tests, error_tests, lifetime_tests,
-};
 
 struct deferred_call {
 	struct list_head node;
@@ -131,6 +125,21 @@ void test_row(const char *format, ...)
 	guard(irq_lock)(&state_lock);
 	va_start(arguments, format);
 	vsnprintf(now.row, sizeof(now.row), format, arguments);
+	va_end(arguments);
+}
+
+void test_note(const char *format, ...)
+{
+	struct va_format message = { .fmt = format };
+	va_list arguments;
+	size_t room;
+	char *end;
+
+	guard(irq_lock)(&state_lock);
+	room = seq_buf_get_buf(&now.log, &end);
+	va_start(arguments, format);
+	message.va = &arguments;
+	seq_buf_commit(&now.log, scnprintf(end, room, "# %pV\n", &message));
 	va_end(arguments);
 }
 
@@ -264,8 +273,8 @@ static int plan_show(struct seq_file *out, void *unused)
 	const struct test *test;
 	unsigned int n;
 
-	for (n = 0; n < ARRAY_SIZE(topics); n++)
-		for (test = topics[n]; test->name; test++)
+	for (n = 0; test_topics[n]; n++)
+		for (test = test_topics[n]; test->name; test++)
 			if (applies(test))
 				seq_printf(out, "%s %s: %s\n", test->name, test->rules,
 					   test->claim);
@@ -281,8 +290,8 @@ static int __init contract_init(void)
 
 	directory = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	debugfs_create_file("plan", 0400, directory, NULL, &plan_fops);
-	for (n = 0; n < ARRAY_SIZE(topics); n++) {
-		for (test = topics[n]; test->name; test++) {
+	for (n = 0; test_topics[n]; n++) {
+		for (test = test_topics[n]; test->name; test++) {
 			/* This also catches two tests of one name. */
 			file = debugfs_create_file(test->name, 0400, directory, (void *)test,
 						   &verdict_fops);
@@ -301,6 +310,3 @@ static void __exit contract_exit(void)
 	debugfs_remove(directory);
 }
 module_exit(contract_exit);
-
-MODULE_DESCRIPTION("Tests of the MAD layer's contract with its clients and peers");
-MODULE_LICENSE("GPL");

@@ -37,7 +37,9 @@ struct test {
 #define TEST(function, rules, claim) TEST_IF(0, function, rules, claim)
 #define MADCORE_TEST(function, rules, claim) TEST_IF(NEEDS_MADCORE, function, rules, claim)
 
-/* Each ends with an empty entry. */
+/* The module's tests. The list ends with NULL, and each topic with an empty entry. */
+extern const struct test * const test_topics[];
+
 extern const struct test adapter_tests[], buffer_tests[], callback_tests[], dispatch_tests[],
 	error_tests[], lifetime_tests[], matching_tests[], opa_tests[], posting_tests[],
 	registration_tests[], rmpp_receive_tests[], rmpp_send_tests[], roce_tests[],
@@ -70,6 +72,9 @@ bool test_nap_before(unsigned long deadline);
 
 /* Name the table row that failures belong to from now on. */
 __printf(1, 2) void test_row(const char *format, ...);
+
+/* A line for the reader, whatever the verdict. */
+__printf(1, 2) void test_note(const char *format, ...);
 
 struct test_table {
 	const char *name;
