@@ -89,7 +89,7 @@ static const struct exchange {
 		{ PEER_DATA, 1, 1 }, { SENT_ACK, 1, 1 }, { DELIVERED, 1 }, { WAIT, 10000 },
 		{ PEER_DATA, 1, 1 }, { SENT_ACK, 1, 1 }, { WAIT, 4 }, { PEER_DATA, 1, 1 },
 		{ SENT_ACK, 1, 1 }, { DELIVERED, 1 } } },
-	{ "an unfinished request is aborted after 40 s in all", {
+	{ "an unfinished request is aborted after 40 s in one window", {
 		{ PEER_DATA, 1, 9 }, { SENT_ACK, 1, 65 }, { WAIT, 30000 }, { PEER_DATA, 2, 9 },
 		{ WAIT, 10000 }, { WAIT, 4 }, { SENT_ABORT, 118 }, { PEER_DATA, 3, 3 } } },
 	{ "the sender's ABORT frees its reassembly", {

@@ -7,7 +7,7 @@
 #include "rmpp/reassembly.h"
 #include "rmpp/receiver.h"
 
-/* For a whole message, however steadily it comes. */
+/* For each window. On a lossy link, one takes several of the sender's waits of 2 s. */
 #define REASSEMBLY_TIME_MS	40000
 /* A finished request is remembered, so that its duplicates are not a new one. */
 #define LINGER_TIME_MS		10000
@@ -286,6 +286,8 @@ static struct mad_recv *keep(struct rmpp_reassembly *reassembly, struct mad_recv
 
 	if (verdict != RMPP_SEGMENT_KEPT)
 		rmpp_send_ack(qp, segment, reassembly->rx.acked, reassembly->rx.window_end);
+	if (verdict == RMPP_SEGMENT_ENDS_WINDOW)
+		mad_timer_arm(&qp->timers, &reassembly->timer, REASSEMBLY_TIME_MS);
 	if (verdict == RMPP_SEGMENT_ENDS_MESSAGE)
 		message = finish(reassembly);
 	else
