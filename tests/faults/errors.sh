@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Each call for a resource fails in turn; see fault_sites.c. /out/sites lists them.
+
+CONTROLS=/sys/module/fault_sites/parameters
+
+# sweep NAME CLAIM: repeats a kernel test until it meets no new site.
+sweep() {
+	local output count=0 new=1
+
+	while ((new)); do
+		output=$(<"$TESTS/$1")
+		new=$(grep -cE '^# (absorbed|reported): ' <<<"$output")
+		count=$((count + new))
+		grep '^#' <<<"$output" >>/out/sites
+		[[ $output == *$'\n'ok ]] || break
+	done
+	if ((count && !new)) && [[ $output == *$'\n'ok ]]; then
+		pass "$2, through $count failures"
+	else
+		fail "$2, through $count failures"
+		note <<<"$output"
+	fi
+}
+
+# sweep_loading MODULE: until it loads with nothing failing. It stays loaded.
+sweep_loading() {
+	local site count=0 outcome
+
+	cp "/modules/$1.ko" /tmp || return
+	while :; do
+		echo 1 >$CONTROLS/armed
+		outcome=absorbed
+		insmod "/tmp/$1.ko" 2>/dev/null || outcome=reported
+		echo 0 >$CONTROLS/armed
+		site=$(<$CONTROLS/last)
+		[ -n "$site" ] || break
+		echo "# $outcome: $site" >>/out/sites
+		((++count))
+		unload_module "$1" || return
+	done
+	echo "$count failures"
+	[ $outcome = absorbed ] && ((count))
+}
+
+# The slab allocator shows a stack when it cannot make a cache, which is no complaint.
+quietly() {
+	local level status=0
+
+	read -r level _ </proc/sys/kernel/printk
+	dmesg --clear
+	dmesg --console-level 1
+	"$@" || status=$?
+	dmesg --console-level "$level"
+	! dmesg | grep -A 40 -E 'WARNING:|BUG|UBSAN:' && return $status
+}
+
+sweep_umad() {
+	faults-user sweep-faults | tee -a /out/sites | awk 'END { print NR, "failures"; exit !NR }'
+}
+
+every_kind_failed() {
+	echo "function, sites, failures:"
+	cat $CONTROLS/totals
+	! grep -E '^(should_failslab|dma_map_page_attrs|madsim_).* 0$' $CONTROLS/totals
+}
+
+no_mapping_left() {
+	grep -x N /sys/kernel/debug/dma-api/disabled && ! grep madsim /sys/kernel/debug/dma-api/dump
+}
+
+watch() {
+	echo "$1" >$CONTROLS/watching
+}
+
+require "the fault injector loads" eval 'load_ours fault_sites && watch 1'
+if [[ loading =~ ${ONLY-} ]]; then
+	shown "ib_core loads or fails cleanly" quietly sweep_loading ib_core
+	shown "ib_umad loads or fails cleanly" quietly sweep_loading ib_umad
+	unload_module ib_core
+fi
+
+require "the layer and the tests load" eval 'watch 0 && load_layer && load_umad && watch 1'
+for_tests_in errors sweep
+if [[ umad =~ ${ONLY-} ]]; then
+	require "two ports are cabled together" load_ours share_wire
+	shown "a program registers, subscribes, redirects, writes and reads" sweep_umad
+	rmmod share_wire
+fi
+
+[ -n "${ONLY-}" ] || shown "each kind of call has failed" every_kind_failed
+check "no DMA mapping is left" no_mapping_left
+check "the fault injector unloads" rmmod fault_sites

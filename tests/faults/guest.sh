@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Faults and overload. STEPS lists the files here to run, each on freshly loaded modules.
+#
+#   ONLY=regex  run the kernel tests whose name or claim matches
+#   ROUNDS=n    removals under load
+#   SEED=n      the first seed, of the removals and of the model
+#   SEEDS=n     how many the model tries
+
+set -o pipefail
+# shellcheck source=tests/lib.sh
+. /madcore/tests/lib.sh
+# shellcheck source=tests/contract/kernel-test.sh
+. /madcore/tests/contract/kernel-test.sh
+
+TESTS=/sys/kernel/debug/madcore_faults
+SEED=${SEED:-1}
+
+# Short queues make adapters cheap, under KASAN and when there are many.
+load_layer() {
+	local queues=(send_queue_size=128 recv_queue_size=512) real_dma=0 is_madcore=0
+
+	if on_debug_kernel || [ "$step" = removal ]; then
+		queues=(send_queue_size=64 recv_queue_size=64)
+	fi
+	[[ $(</proc/cmdline) != *swiotlb=force* ]] || real_dma=1
+	[ "$STACK" != madcore ] || is_madcore=1
+	load_core "${queues[@]}" && load_ours ib_madsim &&
+		load_ours madcore_faults "${queues[@]}" madcore="$is_madcore" real_dma="$real_dma"
+}
+
+# for_tests_in GROUP COMMAND: runs COMMAND NAME CLAIM for each.
+for_tests_in() {
+	local line plan
+
+	mapfile -t plan <"$TESTS/plan"
+	for line in "${plan[@]}"; do
+		[[ $line != *" $1: "* || ! $line =~ ${ONLY-} ]] || "$2" "${line%% *}" "${line#*: }"
+	done
+}
+
+# shown NAME COMMAND...: a check whose output is of interest even if it passes.
+shown() {
+	if "${@:2}" >/tmp/shown 2>&1; then
+		pass "$1"
+	else
+		fail "$1"
+	fi
+	note </tmp/shown
+}
+
+for step in ${STEPS//,/ }; do
+	unload_module ib_core
+	# shellcheck source=/dev/null
+	. "/madcore/tests/faults/$step.sh"
+	note "$step ended after $SECONDS s"
+done
+finish

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Adapters that are cheap to make, and that keep none of what they send to strangers. */
+
+#include "faults.h"
+
+static bool to_stranger(void *context, const struct madsim_packet *packet)
+{
+	const struct ib_rmpp_hdr *rmpp = &mad_of(packet)->rmpp.rmpp_hdr;
+	struct sink *sink = context;
+
+	if (packet->dlid == NEAR_LID || packet->dlid == FAR_LID)
+		return false;
+	if (rmpp->rmpp_type == RMPP_ACK)
+		atomic_inc(&sink->acks);
+	if (rmpp->rmpp_type == RMPP_STOP && rmpp->rmpp_status == IB_MGMT_RMPP_STATUS_RESX)
+		atomic_inc(&sink->stops);
+	atomic_inc(&sink->packets);
+	return true;
+}
+
+/* Not plugged in yet. */
+struct host *host_create(u32 lid)
+{
+	struct host *host = test_alloc(sizeof(*host));
+	struct ib_port_attr attr;
+
+	host->hca = hca_create(&(struct madsim_config){ .nr_pkeys = 1, .nr_gids = 1 }, false);
+	host->ibdev = host->hca->ibdev;
+	REQUIRE(!madsim_get_port(host->hca->dev, 1, &attr));
+	attr.lid = lid;
+	attr.sm_lid = FAR_LID;
+	REQUIRE(!madsim_set_port(host->hca->dev, 1, &attr));
+	RULE(host->hca, .action = MADSIM_DROP, .match = to_stranger, .context = &host->sink);
+	return host;
+}
+
+struct host *host_new(u32 lid)
+{
+	struct host *host = host_create(lid);
+
+	REQUIRE(!madsim_plug(host->hca->dev));
+	return host;
+}
+
+void host_cable(struct host *a, struct host *b)
+{
+	REQUIRE(!madsim_peer_cable(a->hca->peer, 1, b->hca->peer, 1));
+}
+
+/* Until the receive queues of so many QPs are full. */
+void host_await_refill(struct host *host, unsigned int qps)
+{
+	AWAIT(hca_counts(host->hca).recvs >= qps * recv_queue_size);
+}
+
+void inject_from(struct host *host, u32 slid, const union mad *mad)
+{
+	struct madsim_packet packet = madsim_mad_packet(1, slid, mad, MAD_SIZE);
+
+	inject(host->hca, &packet);
+}
+
+struct madcore_redirection *redirect_class(struct host *host, u8 class,
+					   const struct madcore_target *target)
+{
+	const struct madcore_redirection_attr attr = {
+		.mgmt_class = class, .class_version = 1, .targets = target, .num_targets = 1,
+	};
+
+	return madcore_start_redirecting(host->ibdev, 1, &attr);
+}
+
+/* Without a handler, the events wait for madcore_take_event(). */
+struct madcore_subscription *
+subscribe_to_all(struct host *host, void (*handler)(void *, const struct madcore_event *),
+		 void *context)
+{
+	static DECLARE_WAIT_QUEUE_HEAD(nobody);
+	const struct madcore_subscription_attr attr = {
+		.filter = MADCORE_TRAP_FILTER(MADCORE_ANY_NUMBER),
+		.handler = handler,
+		.context = context,
+		.wait = handler ? NULL : &nobody,
+	};
+
+	return madcore_subscribe(host->ibdev, 1, &attr);
+}

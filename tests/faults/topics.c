@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/module.h>
+
+#include "faults.h"
+
+const struct test * const test_topics[] = {
+	overload_tests, transfer_tests, flood_tests, removal_tests, injection_tests, NULL
+};
+
+MODULE_DESCRIPTION("Tests of the MAD layer under faults and overload");
+MODULE_LICENSE("GPL");
