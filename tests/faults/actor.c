@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A request names the length of its reply in the attribute modifier, and the
- * data of an RMPP message follows from its TID. So each end can check all that
- * it gets, and neither keeps any state but that in the send buffer.
+ * data of an RMPP message follows from a number in the reserved field. So each
+ * end can check all that it gets, and neither keeps state beyond the send buffer.
  */
 
 #include "faults.h"
@@ -12,7 +12,7 @@ static char expects_nothing, expects_answer, has_answer, has_completed;
 
 static u8 data_byte(const struct ib_mad_hdr *hdr, u32 offset)
 {
-	return payload_byte(offset + (u8)be64_to_cpu(hdr->tid));
+	return payload_byte(offset + be16_to_cpu(hdr->resv));
 }
 
 static void fill_data(struct ib_mad_send_buf *buf)
@@ -119,6 +119,7 @@ struct ib_mad_send_buf *actor_ask(struct actor *actor, const struct question *qu
 
 	question_init(&hdr, class, question->method ?: GET,
 		      (u64)actor->agent->hi_tid << 32 | atomic_inc_return(&actor->last_tid));
+	hdr.resv = cpu_to_be16(be64_to_cpu(hdr.tid));
 	hdr.attr_mod = cpu_to_be32(question->reply_length);
 	buf = create(actor, &hdr, question->dlid, question->qpn ?: class != LID_CLASS,
 		     question->length);

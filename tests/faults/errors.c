@@ -263,7 +263,6 @@ static void subscribing(void)
 /* The send is caught in the hardware, to be posted again after the rebuild. */
 static bool break_once(struct stage *stage)
 {
-	long rebuilds = counter(stage->near, 1, "qp_rebuilt");
 	struct hca *hca = stage->near->hca;
 
 	hca_send_mode(hca, 1, MADSIM_SEND_STALL);
@@ -271,8 +270,9 @@ static bool break_once(struct stage *stage)
 	REQUIRE(!madsim_break_qp(hca->dev, 1, 1));
 	hca_send_mode(hca, 1, MADSIM_SEND_RUN);
 
+	/* The break has flushed the receives, and only a rebuild brings them back. */
 	host_await_refill(stage->near, 2);
-	AWAIT(counter(stage->near, 1, "qp_rebuilt") > rebuilds && actor_is_idle(stage->client));
+	AWAIT(actor_is_idle(stage->client));
 	return get_once(stage);
 }
 

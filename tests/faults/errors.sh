@@ -73,6 +73,7 @@ watch() {
 	echo "$1" >$CONTROLS/watching
 }
 
+require "what ib_core depends on is loaded" eval 'load_core && unload_module ib_core'
 require "the fault injector loads" eval 'load_ours fault_sites && watch 1'
 if [[ loading =~ ${ONLY-} ]]; then
 	shown "ib_core loads or fails cleanly" quietly sweep_loading ib_core
