@@ -121,10 +121,11 @@ static void recover_from_fatal(struct mad_qp *qp, u64 now)
 }
 
 /*
- * If this fails, either the send queue had not stopped, or the whole QP has and
- * will show that by flushing its receives.
+ * EINVAL means that the send queue had not stopped, or that the whole QP has and
+ * will show that by flushing its receives. Returns false for any other failure,
+ * after which the queue would flush every send for ever.
  */
-static void restart_send_queue(struct mad_qp *qp)
+static bool restart_send_queue(struct mad_qp *qp)
 {
 	struct ib_qp_attr attr = { .cur_qp_state = IB_QPS_SQE };
 	int ret;
@@ -132,6 +133,7 @@ static void restart_send_queue(struct mad_qp *qp)
 	ret = set_state(qp, IB_QPS_RTS, &attr, IB_QP_CUR_STATE);
 	if (ret)
 		mad_qp_warn(qp, "cannot restart the send queue: %pe\n", ERR_PTR(ret));
+	return !ret || ret == -EINVAL;
 }
 
 /* The poller calls this after each run for as long as the QP is not running. */
@@ -149,11 +151,10 @@ void mad_qp_recover(struct mad_qp *qp, bool cq_empty)
 	if (!drained || (!faults && !cq_empty))
 		return;
 
-	if (faults & MAD_FAULT_FATAL) {
+	if (faults == MAD_FAULT_SEND && !restart_send_queue(qp))
+		mad_qp_fatal(qp);
+	if (qp->faults & MAD_FAULT_FATAL)
 		recover_from_fatal(qp, now);
-		return;
-	}
-	if (faults & MAD_FAULT_SEND)
-		restart_send_queue(qp);
-	resume(qp, MAD_QP_RUNNING, faults & MAD_FAULT_SEND);
+	else
+		resume(qp, MAD_QP_RUNNING, faults & MAD_FAULT_SEND);
 }
