@@ -62,6 +62,6 @@ switch_build() {
 
 	mkdir -p "$BUILD"
 	flock "$plain/$release/.lock" cp -a "$plain/$release" "$BUILD" || return
-	find "$BUILD/$release" -name '*.mod' -delete
+	find "$BUILD/$release" \( -name '*.mod' -o -name modules.order \) -delete
 	find "$BUILD/$release" -name '.*.cmd' -exec sed -i "s|$plain/$release/|$BUILD/$release/|g" {} +
 }
