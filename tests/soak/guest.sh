@@ -16,6 +16,7 @@ SAMPLES=$((MINUTES < 10 ? 3 : 9))
 # What the last third of the run may add.
 MAX_GROWTH_KIB=256
 MAX_GROWTH_BUFFERS=8
+MAX_REST_S=20
 FABRIC_PATIENCE=300
 
 # Two long answers, a walk by directed routes, counters, and a request that nobody answers.
@@ -50,7 +51,7 @@ sample() {
 	echo "$((SECONDS - start)) $rounds $(mad_total received) $((${slab#* } + vmalloc)) $(live_objects ib_mad)"
 }
 
-# Rests as long as it works, to leave the host to others.
+# Rests about as long as it works, to leave the host to others.
 soak() {
 	local taken began
 
@@ -60,7 +61,7 @@ soak() {
 			began=$SECONDS
 			round >/tmp/round 2>&1 || { tail -n 20 /tmp/round | note; return 1; }
 			((++rounds))
-			((SECONDS - start >= MINUTES * 60)) || sleep $((SECONDS - began))
+			sleep $((SECONDS - began < MAX_REST_S ? SECONDS - began : MAX_REST_S))
 			((SECONDS - start < MINUTES * 60 * taken / SAMPLES)) || break
 		done
 		sample | tee -a /out/samples | note || return
