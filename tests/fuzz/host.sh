@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Gives each parser HOST_INPUTS on the host, and each target in the guest
+# GUEST_INPUTS, starting from SEED and from what earlier runs have left in OUT.
+# GUIDED=1 instruments the modules. TARGETS chooses some of either kind.
+
+# shellcheck source=tests/host-lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../host-lib.sh"
+# shellcheck source=tests/fuzz/libfuzzer.sh
+. "$TOP/tests/fuzz/libfuzzer.sh"
+
+PARSERS='route rmpp notice path redirect'
+IN_GUEST='wire umad netlink'
+
+build_parsers() {
+	mkdir -p "$BUILD/bin" && "$TOP/scripts/setup-kernel" 6.12 &&
+		build_program tests/fuzz/parsers KDIR="$(realpath "$CACHE/kernels/6.12/build")"
+}
+
+build_driver() {
+	local wrap=--wrap=__sanitizer_cov_trace_pc
+
+	if [ -n "${GUIDED-}" ]; then
+		switch_build fuzz || return
+		kbuild_args=(KCOV_INSTRUMENT="$(only_for_product)" CFLAGS_KCOV=-fsanitize-coverage=trace-pc
+			     "LDFLAGS_ib_"{core,umad}".o=$wrap")
+		PARTS='core umad sim'
+	fi
+	build_parts debug tests/fuzz && build_program tests/fuzz/driver
+}
+
+parsers=() in_guest=()
+for target in ${TARGETS:-$PARSERS $IN_GUEST}; do
+	if [[ " $PARSERS " == *" $target "* ]]; then
+		parsers+=("$target")
+	elif [[ " $IN_GUEST " == *" $target "* ]]; then
+		in_guest+=("$target")
+	else
+		die "there is no target '$target'" "There are: $PARSERS $IN_GUEST"
+	fi
+done
+
+require "clang and libFuzzer are there" "$TOP/scripts/setup-host" guest fuzz
+[ ${#parsers[@]} -eq 0 ] || require "the parsers build for the host" build_parsers
+for target in "${parsers[@]}"; do
+	fuzz "$OUT" "$target" "$HOST_INPUTS" "$BUILD/bin/fuzz-$target" -max_len=1100 -use_value_profile=1
+done
+
+if [ ${#in_guest[@]} -gt 0 ]; then
+	require "the modules and the driver build" build_driver
+	relay_guest debug "$OUT" APPEND=panic_on_warn=1 TIMEOUT=$((900 + GUEST_INPUTS)) SEED="$SEED" \
+		TARGETS="${in_guest[*]}" INPUTS="$GUEST_INPUTS" GUIDED="${GUIDED-}" \
+		bash /madcore/tests/fuzz/guest.sh
+fi
+done_testing
