@@ -7,6 +7,16 @@
 /* Real time never catches up with a clock this far ahead. */
 #define HEAD_START	(24ULL * 60 * 60 * HZ)
 
+/* QP0 and QP1, and then the agents' own. NULL is before the first and after the last. */
+static struct mad_qp *next_qp(struct fixture *f, struct mad_qp *qp)
+{
+	struct list_head *next = qp ? qp->link.next : f->port->qps.next;
+
+	if (next == &f->port->qps)
+		next = f->port->own_qps.next;
+	return next == &f->port->own_qps ? NULL : list_entry(next, struct mad_qp, link);
+}
+
 static bool any_gate_shut(struct fixture *f)
 {
 	struct client *client;
@@ -39,7 +49,7 @@ static bool run_one_round(struct fixture *f)
 	enum mad_work kind;
 	struct mad_qp *qp;
 
-	list_for_each_entry(qp, &f->port->qps, link) {
+	for (qp = next_qp(f, NULL); qp; qp = next_qp(f, qp)) {
 		mad_poller_kick(qp);
 		while (flush_work(&qp->poller))
 			;
@@ -47,7 +57,7 @@ static bool run_one_round(struct fixture *f)
 	for (kind = 0; kind < MAD_LANES; kind++)
 		if (kind != MAD_WORK_RECEIVE || gates_open)
 			flush_workqueue(mad_workqueues[kind]);
-	list_for_each_entry(qp, &f->port->qps, link)
+	for (qp = next_qp(f, NULL); qp; qp = next_qp(f, qp))
 		busy |= lanes_are_busy(qp, gates_open) ||
 			(!f->stalled && READ_ONCE(qp->sq.posted));
 	return busy;
@@ -72,7 +82,7 @@ static void set_clock(struct fixture *f, u64 time)
 	struct mad_qp *qp;
 
 	f->clock = time;
-	list_for_each_entry(qp, &f->port->qps, link)
+	for (qp = next_qp(f, NULL); qp; qp = next_qp(f, qp))
 		mad_timers_run(&qp->timers, time);
 	fixture_settle(f);
 }
@@ -137,16 +147,41 @@ void fixture_answer(struct fixture *f, u32 slid, const struct ib_rmpp_mad *reque
 	fixture_inject(f, slid, &response);
 }
 
+/* The kernel's SA client asks for ClassPortInfo when it likes, and would wait for ever. */
+static bool turn_away(void *dev, const struct madsim_packet *packet)
+{
+	struct ib_mad mad = *(const struct ib_mad *)packet->data;
+	struct madsim_packet reply = madsim_reply_packet(packet, &mad, sizeof(mad));
+
+	if (mad.mad_hdr.attr_id != IB_MGMT_CLASSPORTINFO_ATTR_ID)
+		return false;
+	mad.mad_hdr.method |= IB_MGMT_METHOD_RESP;
+	mad.mad_hdr.status = cpu_to_be16(IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE);
+	madsim_receive(dev, &reply);
+	return true;
+}
+
+void fixture_turn_away_sa_client(struct fixture *f)
+{
+	const struct madsim_rule rule = { MADSIM_DROP, turn_away, f->dev };
+
+	KUNIT_ASSERT_EQ(f->test, madsim_peer_add_rule(f->peer, &rule), 0);
+}
+
 int fixture_init(struct kunit *test)
 {
-	struct madsim_config config = { .full_query_ah = true };
+	return fixture_init_with(test, &(struct madsim_config){ .full_query_ah = true });
+}
+
+int fixture_init_with(struct kunit *test, const struct madsim_config *config)
+{
 	struct fixture *f = kunit_kzalloc(test, sizeof(*f), GFP_KERNEL);
 
 	KUNIT_ASSERT_NOT_NULL(test, f);
 	f->test = test;
 	f->saved_limits = mad_limits;
 	INIT_LIST_HEAD(&f->clients);
-	f->peer = madsim_peer_create(&config, NULL);
+	f->peer = madsim_peer_create(config, NULL);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, f->peer);
 	test->priv = f;
 
@@ -258,6 +293,8 @@ struct client *client_try_open(struct fixture *f, struct madcore_agent_attr attr
 	}
 	client->agent = agent;
 	list_add(&client->link, &f->clients);
+	if (attr.options & MADCORE_AGENT_OWN_QP)
+		set_clock(f, f->clock);
 	return client;
 }
 
@@ -320,6 +357,16 @@ static void fill_send(struct ib_mad_send_buf *buf, const struct outgoing *out)
 	buf->context[0] = (void *)out->tag;
 }
 
+/* @buf->ah may be an error. On failure, frees both. */
+int client_post_buffer(struct ib_mad_send_buf *buf)
+{
+	int ret = PTR_ERR_OR_ZERO(buf->ah) ?: ib_post_send_mad(buf, NULL);
+
+	if (ret)
+		free_send(buf);
+	return ret;
+}
+
 /* Does not wait for the layer. */
 struct ib_mad_send_buf *client_try_post(struct client *client, struct outgoing out)
 {
@@ -336,11 +383,8 @@ struct ib_mad_send_buf *client_try_post(struct client *client, struct outgoing o
 	rdma_ah_set_dlid(&to, out.dlid ?: PEER_LID);
 	buf->ah = rdma_create_ah(mad_agent_of(agent)->qp->port->pd, &to, RDMA_CREATE_AH_SLEEPABLE);
 
-	ret = PTR_ERR_OR_ZERO(buf->ah) ?: ib_post_send_mad(buf, NULL);
-	if (!ret)
-		return buf;
-	free_send(buf);
-	return ERR_PTR(ret);
+	ret = client_post_buffer(buf);
+	return ret ? ERR_PTR(ret) : buf;
 }
 
 struct ib_mad_send_buf *client_post(struct client *client, struct outgoing out)

@@ -69,7 +69,11 @@ struct outgoing {
 
 /* For a suite's .init and .exit. test->priv is the fixture. */
 int fixture_init(struct kunit *test);
+int fixture_init_with(struct kunit *test, const struct madsim_config *config);
 void fixture_exit(struct kunit *test);
+
+/* For a test that raises port events: every Get(ClassPortInfo) is refused from now on. */
+void fixture_turn_away_sa_client(struct fixture *f);
 
 void fixture_settle(struct fixture *f);
 void fixture_advance(struct fixture *f, u32 ms);
@@ -84,6 +88,7 @@ struct client *client_try_open(struct fixture *f, struct madcore_agent_attr attr
 struct client *client_open(struct fixture *f, struct madcore_agent_attr attr);
 struct client *client_open_sa_server(struct fixture *f, const u16 *attributes, unsigned int count);
 void client_close(struct client *client);
+int client_post_buffer(struct ib_mad_send_buf *buf);
 struct ib_mad_send_buf *client_try_post(struct client *client, struct outgoing out);
 struct ib_mad_send_buf *client_post(struct client *client, struct outgoing out);
 

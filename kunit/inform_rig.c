@@ -288,23 +288,8 @@ const char *listener_news(struct listener *listener)
 	return news + 1;
 }
 
-/* The kernel's SA client asks for ClassPortInfo when it likes, and would wait for ever. */
-static bool turn_away(void *dev, const struct madsim_packet *packet)
-{
-	struct ib_mad mad = *(const struct ib_mad *)packet->data;
-	struct madsim_packet reply = madsim_reply_packet(packet, &mad, sizeof(mad));
-
-	if (mad.mad_hdr.attr_id != IB_MGMT_CLASSPORTINFO_ATTR_ID)
-		return false;
-	mad.mad_hdr.method |= IB_MGMT_METHOD_RESP;
-	mad.mad_hdr.status = cpu_to_be16(SA_REQUEST_INVALID);
-	madsim_receive(dev, &reply);
-	return true;
-}
-
 int rig_init(struct kunit *test)
 {
-	struct madsim_rule rule = { .action = MADSIM_DROP, .match = turn_away };
 	struct rig *rig = kunit_kzalloc(test, sizeof(*rig), GFP_KERNEL);
 
 	KUNIT_ASSERT_NOT_NULL(test, rig);
@@ -316,8 +301,7 @@ int rig_init(struct kunit *test)
 	init_waitqueue_head(&rig->wait);
 	test->priv = rig;
 
-	rule.context = rig->f->dev;
-	KUNIT_ASSERT_EQ(test, madsim_peer_add_rule(rig->f->peer, &rule), 0);
+	fixture_turn_away_sa_client(rig->f);
 	/* Audits come when a test says so. */
 	inform_limits.audit_ms = 60 * 60 * MSEC_PER_SEC;
 	rig_change_port(rig, 0, PEER_LID);
