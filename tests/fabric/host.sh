@@ -36,6 +36,9 @@ sed '1s/^/\xef\xbb\xbf/; s/$/\r/' "$TOP/sim/topologies/example.topo" >"$dump"
 check "the demo passes on a user's dump" demo "TOPOLOGY=$dump"
 check "it shows our ib_core and ib_umad" prints_times 2 'version:madcore' cat "$OUT/demo.txt"
 check "the sample answers for ServiceRecords, then OpenSM again" service_names_are opensm sample opensm
+check "perfquery follows a redirect" prints 'the first was redirected' cat "$OUT/demo.txt"
+check "madctl names OpenSM as an owner" prints 'madsim0/1 .* opensm\[[0-9]+\]' cat "$OUT/demo.txt"
+check "madctl has figures for the SA class" prints 'madsim1/1 .*SubnAdm' cat "$OUT/demo.txt"
 check "it shows SUBNET UP" prints 'SUBNET UP' cat "$OUT/demo.txt"
 check "ibnetdiscover and saquery find the dump's nodes" prints_times 2 'all 9 nodes' cat "$OUT/demo.txt"
 done_testing
