@@ -153,7 +153,8 @@ static bool turn_away(void *dev, const struct madsim_packet *packet)
 	struct ib_mad mad = *(const struct ib_mad *)packet->data;
 	struct madsim_packet reply = madsim_reply_packet(packet, &mad, sizeof(mad));
 
-	if (mad.mad_hdr.attr_id != IB_MGMT_CLASSPORTINFO_ATTR_ID)
+	if (mad_is_response(&mad.mad_hdr) || mad_rmpp_active(&mad.mad_hdr) ||
+	    mad.mad_hdr.attr_id != IB_MGMT_CLASSPORTINFO_ATTR_ID)
 		return false;
 	mad.mad_hdr.method |= IB_MGMT_METHOD_RESP;
 	mad.mad_hdr.status = cpu_to_be16(IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE);

@@ -211,17 +211,23 @@ static void waiting_for_a_cached_target_does_not_evict_it(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 	struct client *client = flood(f, 0, 1);
+	struct ib_mad_send_buf *ahead;
 	unsigned int i;
 
 	redirect(f, sent_to(f, SUBNET_MANAGER), TARGET);
 	reply(f, sent_to(f, TARGET), 0);
 	for (i = 0; i < FIRST_WINDOW - 1; i++)
-		ask(client, .lid = SM_LID, .timeout_ms = PATIENT_MS);
+		ahead = ask(client, .lid = SM_LID, .timeout_ms = PATIENT_MS);
 	ask(client, .lid = SM_LID, .timeout_ms = 400);
 	fixture_advance(f, 300);
-	for (i = 0; i < FIRST_WINDOW; i++)
-		reply(f, sent_to(f, TARGET), 0);
-	KUNIT_EXPECT_EQ(test, client_count(client), 2 * (1 + FIRST_WINDOW));
+	fixture_discard_sent(f);
+	heard(client);
+
+	/* An answer after so long would show that there is no time for another. */
+	ib_cancel_mad(ahead);
+	fixture_settle(f);
+	reply(f, sent_to(f, TARGET), 0);
+	EXPECT_HEARD(client, "cancelled answer done");
 	KUNIT_EXPECT_EQ(test, port_usage(f).entries, 1);
 }
 
@@ -308,11 +314,11 @@ static void the_wait_in_line_is_part_of_the_total(struct kunit *test)
 	struct client *client = flood(f, 0, FIRST_WINDOW - 1);
 
 	ask(client, .lid = SM_LID, .timeout_ms = 400);
-	fixture_advance(f, 300);
+	fixture_advance(f, 150);
 	serve(f, FIRST_WINDOW - 1, 0);
 	sent_to(f, SUBNET_MANAGER);
 	heard(client);
-	fixture_advance(f, 100 + SLACK_MS);
+	fixture_advance(f, 250 + SLACK_MS);
 	EXPECT_HEARD(client, "timeout");
 }
 

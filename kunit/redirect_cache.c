@@ -317,7 +317,6 @@ static const struct port_event {
 	{ "reregistration", IB_EVENT_CLIENT_REREGISTER },
 	{ "LID", IB_EVENT_LID_CHANGE },
 	{ "P_Key", IB_EVENT_PKEY_CHANGE },
-	{ "GID", IB_EVENT_GID_CHANGE },
 };
 
 KUNIT_ARRAY_PARAM_DESC(port_events, port_events, name);

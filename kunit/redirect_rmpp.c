@@ -120,8 +120,9 @@ static void a_redirect_may_itself_be_an_rmpp_message(struct kunit *test)
 	mad = redirect_mad(request, target);
 	*mad_rmpp_hdr(&mad.mad_hdr) = sa_segment(RESPONSE, 0, 1, true).rmpp_hdr;
 	reply_with(f, request, &mad);
+	request = sent_to(f, target);
 	rmpp_to(f, ORIGIN, IB_MGMT_RMPP_TYPE_ACK, 1);
-	respond_in_two_segments(client, sent_to(f, target));
+	respond_in_two_segments(client, request);
 }
 
 static void so_may_a_busy(struct kunit *test)

@@ -61,7 +61,6 @@ void redirect_service_event(struct mad_qp *qp, enum ib_event_type event)
 	case IB_EVENT_CLIENT_REREGISTER:
 		find_sm(qp);
 		break;
-	case IB_EVENT_GID_CHANGE:
 	case IB_EVENT_PKEY_CHANGE:
 		break;
 	default:
