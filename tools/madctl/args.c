@@ -83,8 +83,7 @@ __u64 parse_number(const char *what, const char *text, __u64 min, __u64 max)
 	return value;
 }
 
-__u64 parse_optional(const char *what, const char *text, __u64 min, __u64 max,
-			__u64 otherwise)
+__u64 parse_optional(const char *what, const char *text, __u64 min, __u64 max, __u64 otherwise)
 {
 	return text ? parse_number(what, text, min, max) : otherwise;
 }

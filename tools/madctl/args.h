@@ -26,8 +26,7 @@ bool read_number(const char *text, __u64 *value);
 bool is_number(const char *word);
 __u64 parse_number(const char *what, const char *text, __u64 min, __u64 max);
 /* @otherwise if there is no @text. */
-__u64 parse_optional(const char *what, const char *text, __u64 min, __u64 max,
-			__u64 otherwise);
+__u64 parse_optional(const char *what, const char *text, __u64 min, __u64 max, __u64 otherwise);
 /* Returns whether it was a GUID, in which case the prefix is left for the caller. */
 bool parse_gid(const char *what, const char *text, uint8_t *gid);
 

@@ -17,7 +17,7 @@ void *must(void *memory)
 	return memory;
 }
 
-__printf(1, 0) static char *vformat(const char *format, va_list args)
+[[gnu::format(printf, 1, 0)]] static char *vformat(const char *format, va_list args)
 {
 	char *text;
 
@@ -46,7 +46,7 @@ void *append(void *array, size_t *count, size_t size)
 	return memset(elements + (*count)++ * size, 0, size);
 }
 
-__printf(1, 0) static void vsay(const char *format, va_list args)
+[[gnu::format(printf, 1, 0)]] static void vsay(const char *format, va_list args)
 {
 	char *text = vformat(format, args);
 	char *safe = text_for_terminal(text);

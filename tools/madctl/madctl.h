@@ -11,8 +11,6 @@
 #include <string.h>
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
-#define __printf(text, first)	[[gnu::format(printf, text, first)]]
-#define __noreturn		[[gnu::noreturn]]
 
 #define EXIT_USAGE	2
 
@@ -38,9 +36,9 @@ extern const struct object agent_object, capture_object, events_object, names_ob
 	redirect_object, set_object, stats_object, status_object, top_object;
 
 /* These escape what they print, so their arguments may be anybody's text. */
-__printf(1, 2) void say(const char *format, ...);
-__printf(1, 2) __noreturn void die(const char *format, ...);
-__printf(1, 2) __noreturn void bad_usage(const char *format, ...);
+[[gnu::format(printf, 1, 2)]] void say(const char *format, ...);
+[[gnu::format(printf, 1, 2), gnu::noreturn]] void die(const char *format, ...);
+[[gnu::format(printf, 1, 2), gnu::noreturn]] void bad_usage(const char *format, ...);
 
 /* The object whose help bad_usage() points to, or NULL. */
 extern const char *help_topic;
@@ -49,7 +47,7 @@ extern void (*before_dying)(void);
 
 /* Returns @memory, or dies if that is NULL. */
 void *must(void *memory);
-__printf(1, 2) char *format(const char *format, ...);
+[[gnu::format(printf, 1, 2)]] char *format(const char *format, ...);
 /* Adds a zeroed element to the array at *@array, which has *@count, and returns it. */
 void *append(void *array, size_t *count, size_t size);
 void flush_output(void);

@@ -16,7 +16,7 @@ struct table {
 /* Adds columns: titles with a space after each, and a '>' before those set to the right. */
 void table_columns(struct table *table, const char *titles);
 /* The next cell, row by row. It is escaped, and an empty one shows as '-'. */
-__printf(2, 3) void table_cell(struct table *table, const char *format, ...);
+[[gnu::format(printf, 2, 3)]] void table_cell(struct table *table, const char *format, ...);
 /* The same, but takes over @text. */
 void table_take(struct table *table, char *text);
 /* Also frees it. */
