@@ -19,11 +19,13 @@ ib_core-y := $(addprefix stock/,$(stock-objects))
 ib_core-y += init.o
 ib_core-y += $(addprefix inform/,exports.o filter.o history.o index.o keeper.o limits.o \
 	plan.o port.o queue.o report.o request.o)
-ib_core-y += $(patsubst $(src)/%.c,%.o,$(wildcard $(src)/control/*.c $(src)/path/*.c))
+ib_core-y += $(addprefix control/,agents.o capture.o devices.o family.o figures.o message.o \
+	redirects.o settings.o)
 ib_core-y += $(addprefix agent/,device.o exports.o extensions.o loopback.o options.o qp.o \
 	receive.o register.o replier.o reports.o send.o transfer.o)
 ib_core-y += $(addprefix smi/,local.o route.o)
 ib_core-y += $(addprefix rmpp/,packet.o reassembly.o receiver.o sender.o)
+ib_core-y += $(addprefix path/,selector.o tavor.o)
 ib_core-y += $(addprefix redirect/,admin.o busy.o cache.o course.o follow.o lookup.o offer.o \
 	pacer.o service.o target.o)
 ib_core-y += $(addprefix mad/,address.o counters.o debugfs.o delivery.o dispatch.o driver.o \
