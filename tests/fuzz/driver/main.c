@@ -106,6 +106,8 @@ int fuzzer_run(const __u8 *data, size_t size)
 		steps[kind]++;
 		coverage.results[((kind * 16 + step->which % 16) * 127 + error) % PAGE] = 1;
 	}
+	/* libFuzzer gives up if its first input, which has no step, shows nothing. */
+	coverage.results[0] = 1;
 	end_input();
 	session_drain(port);
 	return 0;
