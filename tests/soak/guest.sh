@@ -43,10 +43,12 @@ round() {
 }
 
 # Prints: seconds, rounds, MADs received, KiB of slab and vmalloc, MAD buffers.
+# The caches are kept in slabinfo.N, to show which one grows.
 sample() {
 	local slab vmalloc
 
 	echo 2 >/proc/sys/vm/drop_caches && sleep 1 && slab=$(live_slab '') || return
+	cat /proc/slabinfo >"/out/slabinfo.$taken"
 	vmalloc=$(awk '$1 == "VmallocUsed:" { print $2 }' /proc/meminfo)
 	echo "$((SECONDS - start)) $rounds $(mad_total received) $((${slab#* } + vmalloc)) $(live_objects ib_mad)"
 }
