@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Only the host has a compiler for the policy, and only the guest loads it.
+
+# shellcheck source=tests/host-lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../host-lib.sh"
+
+compile_policy() {
+	"$TOP/scripts/setup-host" security &&
+		secilc -o "$OUT/policy" -f /dev/null "$TOP/tests/security/policy.cil"
+}
+
+require "the policy compiles" compile_policy
+require "the modules and the programs build" build_parts debug tests/share tests/security
+relay_guest debug "$OUT" APPEND=lsm=selinux bash /madcore/tests/security/guest.sh
+done_testing

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Usage: security-test TEST
+ *
+ * Runs on the device of share_wire.ko. An agent keeps the SELinux type that its
+ * process had when it registered, so one process can play both sides.
+ */
+#include <err.h>
+
+#include "harness.h"
+
+#define PATIENCE_S	600
+#define SECRET_PKEY	0x8005
+#define REFUSALS	10000
+/* Far below the depth of a receive queue. */
+#define BURST		50
+
+/* Where the two ports have SECRET_PKEY. Index 0 is open to all. */
+enum { CLIENT_SECRET = 1, SERVER_SECRET = 2 };
+enum { SMP = UMAD_CLASS_SUBN_LID_ROUTED };
+
+void expect_equal(__s64 got, __s64 wanted, const char *what, const char *file, int line)
+{
+	if (got != wanted)
+		err(EXIT_FAILURE, "%s:%d: %s is %lld, not %lld; errno", file, line, what, got,
+		    wanted);
+}
+
+void write_line(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY);
+
+	EXPECT_EQ(write(fd, text, strlen(text)), strlen(text));
+	close(fd);
+}
+
+static void set_confined(bool confined)
+{
+	write_line("/proc/self/attr/current", confined ? "u:r:confined" : "u:r:free");
+}
+
+static int open_confined(int port, __u8 class, __u8 method)
+{
+	int fd;
+
+	set_confined(true);
+	fd = open_agent(port, class, method, 0);
+	set_confined(false);
+	return fd;
+}
+
+static struct packet with_pkey(struct packet packet, __u16 index)
+{
+	packet.hdr.pkey_index = index;
+	return packet;
+}
+
+/* What @client sends next is the next that @server gets: nothing came before it. */
+static void expect_nothing_came(int server, int client, __u8 class)
+{
+	expect_served_by(server, client, class, GET, ATTRIBUTE + 1);
+	expect_empty(server);
+}
+
+static void test_register(void)
+{
+	struct ib_user_mad_reg_req2 wanted = { .qpn = 0 };
+	int fd = open_port(CLIENT_PORT);
+
+	set_confined(true);
+	EXPECT_ERRNO(ioctl(fd, IB_USER_MAD_REGISTER_AGENT2, &wanted), EACCES);
+	wanted.qpn = 1;
+	EXPECT_EQ(ioctl(fd, IB_USER_MAD_REGISTER_AGENT2, &wanted), 0);
+	EXPECT_EQ(wanted.id, 0);
+
+	set_confined(false);
+	wanted.qpn = 0;
+	EXPECT_EQ(ioctl(fd, IB_USER_MAD_REGISTER_AGENT2, &wanted), 0);
+}
+
+static struct packet smp(__u8 method, __u64 tid)
+{
+	struct packet packet = request(SMP, method, ATTRIBUTE, tid, 0);
+
+	packet.hdr.qpn = 0;
+	return packet;
+}
+
+static void test_revoke(void)
+{
+	int client = open_client(SMP), witness = open_server(SMP, SET), server;
+	struct packet reply;
+
+	write_line("/sys/fs/selinux/enforce", "0");
+	server = open_confined(SERVER_PORT, SMP, GET);
+	put(client, smp(GET, 1));
+	reply = take(server);
+	reply = reply_to(&reply);
+	write_line("/sys/fs/selinux/enforce", "1");
+
+	EXPECT_ERRNO(write(server, &reply, sizeof(reply)), EACCES);
+	put(client, smp(GET, 2));
+	put(client, smp(SET, 3));
+	take(witness);
+	expect_empty(server);
+}
+
+static void test_post(void)
+{
+	struct packet get = with_pkey(request(PLAIN, GET, ATTRIBUTE, 1, 0), CLIENT_SECRET);
+	int client = open_confined(CLIENT_PORT, PLAIN, NO_METHOD), server = open_server(PLAIN, GET);
+
+	EXPECT_ERRNO(write(client, &get, sizeof(get)), EACCES);
+	expect_nothing_came(server, client, PLAIN);
+
+	put(open_client(PLAIN), get);
+	EXPECT_EQ(take(server).hdr.pkey_index, SERVER_SECRET);
+}
+
+static void test_receive(void)
+{
+	int client = open_client(PLAIN), server = open_confined(SERVER_PORT, PLAIN, GET);
+
+	for (unsigned int sent = 1; sent <= REFUSALS; sent++) {
+		put(client, with_pkey(request(PLAIN, GET, ATTRIBUTE, sent, 0), CLIENT_SECRET));
+		if (sent % BURST == 0)
+			expect_nothing_came(server, client, PLAIN);
+	}
+}
+
+static void test_segment(void)
+{
+	int client = open_agent(CLIENT_PORT, SA, NO_METHOD, IB_USER_MAD_USER_RMPP);
+	int server = open_confined(SERVER_PORT, SA, GET);
+	struct packet first = request(SA, GET, ATTRIBUTE, 1, 0);
+
+	first.mad.rmpp_hdr = (struct umad_rmpp_hdr){
+		1, RMPP_DATA, RMPP_ACTIVE | RMPP_FIRST, 0, htobe32(1), 0
+	};
+	put(client, with_pkey(first, CLIENT_SECRET));
+	first.mad.mad_hdr.tid = htobe64(2);
+	put(client, first);
+	EXPECT_EQ((__u32)tid_of(take(client)), 2);
+	expect_empty(client);
+	expect_empty(server);
+}
+
+static void test_response(void)
+{
+	int client = open_confined(CLIENT_PORT, PLAIN, NO_METHOD), server = open_server(PLAIN, GET);
+	struct packet reply;
+
+	put(client, request(PLAIN, GET, ATTRIBUTE, 1, FOR_EVER_MS));
+	reply = take(server);
+	reply = reply_to(&reply);
+	put(open_agent(SERVER_PORT, PLAIN, NO_METHOD, 0), with_pkey(reply, SERVER_SECRET));
+	put(server, reply);
+	EXPECT_EQ(take(client).hdr.pkey_index, 0);
+}
+
+/* Asks, and is sent to the same server under SECRET_PKEY. */
+static void ask_and_redirect(int client, int server, __u8 class, __u32 timeout_ms)
+{
+	const struct umad_class_port_info target = {
+		.redir_lid = htobe16(SERVER_LID),
+		.redir_pkey = htobe16(SECRET_PKEY),
+		.redir_qp = htobe32(1),
+		.redir_qkey = htobe32(UMAD_QKEY),
+	};
+	struct packet reply;
+
+	put(client, request(class, GET, ATTRIBUTE, 1, timeout_ms));
+	reply = take(server);
+	EXPECT_EQ(reply.hdr.pkey_index, 0);
+	reply = reply_to(&reply);
+	reply.mad.mad_hdr.status = htobe16(UMAD_STATUS_REDIRECT);
+	reply.mad.mad_hdr.attr_id = htobe16(UMAD_ATTR_CLASS_PORT_INFO);
+	memcpy((char *)&reply.mad + sizeof(struct umad_hdr), &target, sizeof(target));
+	put(server, reply);
+}
+
+static void test_redirect(void)
+{
+	int client = open_confined(CLIENT_PORT, PLAIN, NO_METHOD), server = open_server(PLAIN, GET);
+
+	ask_and_redirect(client, server, PLAIN, 5000);
+	take_timeout(client);
+	expect_nothing_came(server, client, PLAIN);
+}
+
+/* In a class of its own, since the cache outlives the test. */
+static void test_cached(void)
+{
+	const __u8 class = PLAIN + 1;
+	int client = open_client(class), server = open_server(class, GET);
+	int confined = open_confined(CLIENT_PORT, class, NO_METHOD);
+	struct packet packet;
+
+	ask_and_redirect(client, server, class, FOR_EVER_MS);
+	packet = take(server);
+	EXPECT_EQ(packet.hdr.pkey_index, SERVER_SECRET);
+	put(server, reply_to(&packet));
+	take(client);
+	put(client, request(class, GET, ATTRIBUTE, 2, FOR_EVER_MS));
+	EXPECT_EQ(take(server).hdr.pkey_index, SERVER_SECRET);
+
+	/* It may be refused, time out or go to the original address. */
+	packet = request(class, GET, ATTRIBUTE, 3, 1000);
+	if (write(confined, &packet, sizeof(packet)) > 0)
+		take_timeout(confined);
+	while (read(server, &packet, sizeof(packet)) > 0)
+		EXPECT_EQ(packet.hdr.pkey_index, 0);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct test tests[] = {
+		{ "register", test_register }, { "revoke", test_revoke },
+		{ "post", test_post }, { "receive", test_receive },
+		{ "segment", test_segment }, { "response", test_response },
+		{ "redirect", test_redirect }, { "cached", test_cached },
+		{}
+	};
+
+	alarm(PATIENCE_S);
+	for (const struct test *test = tests; argc == 2 && test->name; test++) {
+		if (!strcmp(test->name, argv[1])) {
+			test->run();
+			return EXIT_SUCCESS;
+		}
+	}
+	errx(EXIT_FAILURE, "usage: security-test TEST");
+}
