@@ -19,8 +19,9 @@ shows_opensm() {
 		json "[\"$(fabric_guid 0)\",true]" '.ports[] | [.guid, .is_sm]' status madsim0
 }
 
+# smpdump waits for the kernel's timeout. smpquery has one of its own, which may come first.
 names_a_silent_route() {
-	! smpquery -C madsim1 -t 50 -D NodeInfo 0,1,7,7,7 &&
+	smpdump -C madsim1 -D 0,1,7,7,7 0x11 &&
 		json '"0,1,7,7,7"' '.timeouts[] | select(.qp == 0).path' stats madsim1 timeouts
 }
 
