@@ -26,8 +26,8 @@ ib_core-y += $(addprefix agent/,device.o exports.o extensions.o loopback.o optio
 ib_core-y += $(addprefix smi/,local.o route.o)
 ib_core-y += $(addprefix rmpp/,packet.o reassembly.o receiver.o sender.o)
 ib_core-y += $(addprefix path/,selector.o tavor.o)
-ib_core-y += $(addprefix redirect/,admin.o busy.o cache.o course.o follow.o lookup.o offer.o \
-	pacer.o service.o target.o)
+ib_core-y += $(addprefix redirect/,admin.o busy.o cache.o course.o follow.o heard.o lookup.o \
+	offer.o outset.o pacer.o service.o target.o)
 ib_core-y += $(addprefix mad/,address.o counters.o debugfs.o delivery.o dispatch.o driver.o \
 	figures.o issm.o limits.o match.o owner.o poller.o pool.o port.o qp.o recovery.o \
 	recv_buf.o recv_queue.o reply.o send_buf.o send_queue.o settings.o tap.o timers.o \

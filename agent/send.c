@@ -40,7 +40,10 @@ static __always_inline int post_to_wire(struct mad_qp *qp, struct mad_send *send
 
 	if (course_may_differ(qp, send) && !course_set(qp, send))
 		return 0;
-	ret = mad_txn_start(qp, send, unlikely(send->segments) ? rmpp_first_window(qp, send) : 1);
+	if (unlikely(send->segments))
+		ret = mad_txn_start_with_window(send, rmpp_first_window(qp, send));
+	else
+		ret = mad_txn_start(qp, send);
 	if (unlikely(ret))
 		course_undo_post(send);
 	return ret;

@@ -40,7 +40,6 @@ EXPORT_SYMBOL_GPL(mad_recv_free);
 EXPORT_SYMBOL_GPL(mad_recv_free_list);
 EXPORT_SYMBOL_GPL(mad_time_bucket_end_us);
 EXPORT_SYMBOL_GPL(mad_timers_run);
-EXPORT_SYMBOL_GPL(mad_wheel_add);
 EXPORT_SYMBOL_GPL(mad_wheel_init);
 EXPORT_SYMBOL_GPL(mad_wheel_next);
 EXPORT_SYMBOL_GPL(mad_wheel_step);

@@ -59,11 +59,9 @@ static inline bool mad_matches_as_request(const struct ib_mad_hdr *hdr)
 }
 
 /* A response belongs to the agent whose number is in its TID. */
-static inline bool mad_can_be_answered(const struct mad_send *send)
+static inline bool mad_has_agent_number(const struct mad_send *send)
 {
-	const struct ib_mad_hdr *hdr = mad_send_wire_hdr(send);
-
-	return tid_number(hdr->tid) == send->buf.mad_agent->hi_tid && !mad_is_cm_message(hdr);
+	return tid_number(mad_send_wire_hdr(send)->tid) == send->buf.mad_agent->hi_tid;
 }
 
 static inline u32 mad_tid_hash(const struct mad_qp *qp, const struct ib_mad_hdr *hdr)
@@ -99,7 +97,7 @@ static __always_inline void mad_match_expect(struct mad_qp *qp, struct mad_send 
 			mad_match_file_by_peer(qp, send);
 		return;
 	}
-	if (!mad_can_be_answered(send))
+	if (unlikely(!mad_has_agent_number(send) || mad_is_cm_message(hdr)))
 		return;
 
 	hash = mad_tid_hash(qp, hdr);
@@ -119,7 +117,8 @@ static __always_inline struct mad_send *mad_match_find(struct mad_qp *qp,
 	if (likely(recv->is_response && !(recv->wc.wc_flags & IB_WC_GRH) && !qp->twins &&
 		   !mad_port_lmc(qp->port))) {
 		send = mad_match_by_tid(qp, &recv->hdr, mad_tid_hash(qp, &recv->hdr));
-		if (likely(send && !send->has_grh))
+		/* An AH has a source GID if and only if it has a GRH. */
+		if (likely(send && mad_send_ah(send) && !mad_send_ah(send)->sgid_attr))
 			return send;
 	}
 	return mad_match_search(qp, recv);

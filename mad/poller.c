@@ -8,7 +8,7 @@
 #include "mad/workqueues.h"
 
 /* Completions per run, after which the other QP and the handlers get the CPU. */
-#define POLL_BUDGET	64
+#define POLL_BUDGET	(3 * MAD_POLL_BATCH)
 #define REFILL_RETRY_MS	100
 
 void mad_poller_kick(struct mad_qp *qp)

@@ -21,28 +21,6 @@ unsigned int mad_pool_alloc_many(struct mad_pool *pool, gfp_t gfp, void **object
 	return kept + kmem_cache_alloc_bulk(pool->cache, gfp, count - kept, objects + kept);
 }
 
-void mad_pool_free_many(struct mad_pool *pool, void **objects, unsigned int count)
-{
-	struct mad_shelf *shelf;
-	unsigned int kept;
-
-	if (mad_pool_uses_shelf()) {
-		shelf = get_cpu_ptr(pool->shelves);
-		kept = min_t(unsigned int, count, MAD_SHELF_SIZE - shelf->count);
-		count -= kept;
-		memcpy(shelf->objects + shelf->count, objects + count, kept * sizeof(*objects));
-		shelf->count += kept;
-		put_cpu_ptr(pool->shelves);
-	}
-
-	/* The bulk call needs interrupts on. */
-	if (count && !irqs_disabled())
-		kmem_cache_free_bulk(pool->cache, count, objects);
-	else
-		while (count--)
-			kmem_cache_free(pool->cache, objects[count]);
-}
-
 /* Takes over @cache, which may be NULL. mad_pool_destroy() is due in any case. */
 int mad_pool_init(struct mad_pool *pool, struct kmem_cache *cache)
 {

@@ -30,7 +30,6 @@ int mad_pool_init(struct mad_pool *pool, struct kmem_cache *cache);
 void mad_pool_destroy(struct mad_pool *pool);
 unsigned int mad_pool_alloc_many(struct mad_pool *pool, gfp_t gfp, void **objects,
 				 unsigned int count);
-void mad_pool_free_many(struct mad_pool *pool, void **objects, unsigned int count);
 
 static __always_inline bool mad_pool_uses_shelf(void)
 {

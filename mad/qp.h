@@ -102,6 +102,12 @@ static inline bool mad_qp_has_room(const struct mad_qp *qp)
 	return likely(qp->state == MAD_QP_RUNNING) ? !!qp->sq.free : qp->state == MAD_QP_BROKEN;
 }
 
+/* Whether a new send may go straight to the hardware. */
+static inline bool mad_qp_sends_at_once(const struct mad_qp *qp)
+{
+	return qp->state == MAD_QP_RUNNING && qp->sq.free && list_empty(&qp->sq.turns);
+}
+
 void mad_qp_read_clock(struct mad_qp *qp);
 struct mad_qp *mad_qp_create(struct mad_port *port, enum ib_qp_type type, u16 pkey,
 			     mad_receive_fn receive);

@@ -1,12 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/sizes.h>
+
 #include "mad/pool.h"
 #include "mad/port.h"
 #include "mad/recv_buf.h"
 
 #define MAD_OFFSET	offsetof(struct mad_recv, hdr)
-#define FREE_BATCH	32
+/* Blocks double in size, so a message holds at most twice the room that it uses. */
+#define FIRST_BLOCK	512
+#define LARGEST_BLOCK	SZ_4K
 
 static_assert(offsetofend(struct mad_recv, grh) == MAD_OFFSET);
+
+/* The copy of a packet. Those of a block are on one list, in the order of their addresses. */
+struct mad_packed {
+	struct ib_mad_recv_buf client;
+	struct ib_mad mad;
+	bool starts_block;
+};
+
+static_assert(offsetof(struct mad_packed, mad) !=
+	      MAD_OFFSET - offsetof(struct mad_recv, client.recv_buf));
 
 static struct mad_pool pools[2] __read_mostly;	/* by ->large */
 
@@ -60,24 +74,61 @@ void mad_recv_set_length(const struct mad_port *port, struct mad_recv *recv, uns
 	recv->client.mad_seg_size = size;
 }
 
-/* Frees the packets on a list, which are of one port. Its head is only compared. */
+static noinline bool add_block(struct mad_packer *packer)
+{
+	unsigned int size = clamp_t(u32, 2 * packer->block_size, FIRST_BLOCK, LARGEST_BLOCK);
+
+	packer->next = kmalloc(size, GFP_NOWAIT | __GFP_NOWARN);
+	if (!packer->next)
+		return false;
+	packer->block_size = size;
+	packer->room = size / sizeof(*packer->next);
+	return true;
+}
+
+/*
+ * Puts a copy in the place that @packet has in the message of @first, and frees it for
+ * the next to arrive. Without memory, or if it is an OPA MAD, it just stays. Never sleeps.
+ */
+void mad_recv_pack(struct mad_packer *packer, struct mad_recv *first, struct mad_recv *packet)
+{
+	bool starts_block = !packer->room;
+	struct mad_packed *copy;
+
+	if (unlikely(packet->client.mad_seg_size != IB_MGMT_MAD_SIZE) ||
+	    (unlikely(starts_block) && !add_block(packer)))
+		return;
+	copy = packer->next++;
+	packer->room--;
+
+	copy->starts_block = starts_block;
+	copy->client.grh = &first->grh;
+	copy->client.mad = &copy->mad;
+	copy->mad = *packet->client.recv_buf.mad;
+	list_replace(&packet->client.recv_buf.list, &copy->client.list);
+	mad_pool_free(&pools[packet->large], packet);
+}
+
+/* From the back, so that a block goes after all that is in it. @head is only compared. */
 static noinline void free_packets(struct list_head *link, const struct list_head *head)
 {
-	struct mad_pool *pool = &pools[mad_recv_of_packet(link)->large];
-	void *batch[FREE_BATCH];
-	unsigned int count;
+	struct mad_packed *copy;
+	struct mad_recv *recv;
 
 	while (link != head) {
-		for (count = 0; link != head && count < FREE_BATCH; link = link->next)
-			batch[count++] = mad_recv_of_packet(link);
-		mad_pool_free_many(pool, batch, count);
+		copy = list_entry(link, struct mad_packed, client.list);
+		recv = mad_recv_of_packet(link);
+		link = link->prev;
+		if (copy->client.mad != &copy->mad)
+			mad_pool_free(&pools[recv->large], recv);
+		else if (copy->starts_block)
+			kfree(copy);
 	}
 }
 
 void mad_recv_free_list(struct list_head *packets)
 {
-	if (!list_empty(packets))
-		free_packets(packets->next, packets);
+	free_packets(packets->prev, packets);
 }
 
 /* Frees a whole message. */
@@ -88,7 +139,7 @@ void mad_recv_free(struct mad_recv *recv)
 	if (likely(message->next == message->prev))
 		mad_pool_free(&pools[recv->large], recv);
 	else
-		free_packets(message->next, message);
+		free_packets(message->prev, message);
 }
 
 /* What never changes. With a constructor, init_on_alloc leaves the buffers alone too. */

@@ -7,6 +7,7 @@
 
 #include "mad/fifo.h"
 
+struct mad_packed;
 struct mad_port;
 struct mad_send;
 
@@ -15,7 +16,8 @@ struct mad_send;
  * poller, a reassembly, an agent's queue, and last the client. Freeing it needs
  * no agent, port or device, since clients keep it beyond all three.
  *
- * A message is its first packet, with all its packets on @client.rmpp_list.
+ * A message is its first packet, with all its packets on @client.rmpp_list. Those
+ * in its middle may be copies, which have only an ib_mad_recv_buf.
  */
 struct mad_recv {
 	struct ib_mad_recv_wc client;
@@ -46,6 +48,13 @@ struct mad_recv {
 	u8 data[];
 };
 
+/* Where the copies of one message go. It starts as zeros, and owns nothing. */
+struct mad_packer {
+	struct mad_packed *next;
+	unsigned int room;
+	unsigned int block_size;	/* of the latest block */
+};
+
 int mad_recv_caches_init(void);
 void mad_recv_caches_exit(void);
 struct mad_recv *mad_recv_alloc(const struct mad_port *port, gfp_t gfp);
@@ -54,6 +63,7 @@ unsigned int mad_recv_alloc_many(const struct mad_port *port, gfp_t gfp, struct 
 struct mad_recv *mad_recv_copy(const struct mad_port *port, const struct mad_recv *recv,
 			       unsigned int length);
 void mad_recv_set_length(const struct mad_port *port, struct mad_recv *recv, unsigned int length);
+void mad_recv_pack(struct mad_packer *packer, struct mad_recv *first, struct mad_recv *packet);
 void mad_recv_free(struct mad_recv *recv);
 void mad_recv_free_list(struct list_head *packets);
 
@@ -83,7 +93,7 @@ static inline struct mad_recv *mad_recv_of(struct ib_mad_recv_wc *client)
 	return container_of(client, struct mad_recv, client);
 }
 
-/* From a link of a list like rmpp_list. */
+/* From a link of a list like rmpp_list. Not for a copy. */
 static inline struct mad_recv *mad_recv_of_packet(struct list_head *link)
 {
 	return container_of(link, struct mad_recv, client.recv_buf.list);

@@ -101,7 +101,6 @@ struct mad_send {
 	bool held;			/* by a mad_recv that must be delivered first */
 	bool steered;
 	bool located;
-	bool has_grh;
 	bool twin;			/* see match.c */
 
 	/* The MAD, or with RMPP the headers that each segment repeats, at buf.mad. */

@@ -51,7 +51,7 @@ void mad_send_queue_run(struct mad_qp *qp)
 		rotate(&qp->sq.turns);
 		rotate(&agent->backlog);
 
-		if (mad_send_queue_transmit(qp, send))
+		if (qp->state == MAD_QP_BROKEN || mad_send_queue_transmit(qp, send))
 			mad_txn_refused(send);
 		else
 			mad_txn_advance(send);

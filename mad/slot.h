@@ -12,7 +12,8 @@ struct mad_slot {
 	struct mad_send *send;		/* NULL while it is free */
 	struct mad_address *address;	/* a reference, as the send may move on */
 	u64 dma;
-	unsigned int mapped;		/* more than the send's length with a header apart */
+	u16 mapped;
+	bool header_apart;		/* the mapping has the client's header too */
 };
 
 static inline void mad_slot_use_address(struct ib_ud_wr *wr, struct mad_slot *slot,
@@ -46,11 +47,11 @@ static __always_inline int mad_slot_post(struct mad_qp *qp, struct mad_slot *slo
 
 	wr->wr.wr_id = (unsigned long)slot | MAD_WR_ID_SEND;
 	wr->wr.num_sge = 1;
-	wr->port_num = send->egress_port ?: qp->port->num;
 	sq->sges[0].addr = slot->dma;
-	sq->sges[0].length = send->length;
-	if (unlikely(slot->mapped != send->length))
+	sq->sges[0].length = slot->mapped;
+	if (unlikely(slot->header_apart))
 		mad_slot_gather_apart(sq, slot);
+	wr->port_num = unlikely(send->egress_port) ? send->egress_port : qp->port->num;
 
 	if (unlikely(send->address)) {
 		mad_slot_use_address(wr, slot, send->address);
@@ -61,7 +62,8 @@ static __always_inline int mad_slot_post(struct mad_qp *qp, struct mad_slot *slo
 		wr->pkey_index = send->pkey_index;
 	}
 
-	ret = ib_post_send(qp->ibqp, &wr->wr, &sq->bad_wr);
+	/* ib_post_send() would cost every post a stack canary, for a variable that goes unused. */
+	ret = qp->ibqp->device->ops.post_send(qp->ibqp, &wr->wr, &sq->bad_wr);
 	if (likely(!ret))
 		sq->posted++;
 	return ret;
@@ -84,25 +86,26 @@ static __always_inline void mad_slot_free(struct mad_qp *qp, struct mad_slot *sl
 	qp->sq.free = &slot->link;
 }
 
-/* Hands the next packet of @send to the hardware, if mad_qp_has_room(). */
+/* Hands the next packet of @send to the hardware. The QP runs, and has room. */
 static __always_inline int mad_send_queue_transmit(struct mad_qp *qp, struct mad_send *send)
 {
 	struct mad_slot *slot = container_of(qp->sq.free, struct mad_slot, link);
 	struct ib_device *device = qp->port->device;
-	void *packet = mad_send_wire_hdr(send);
-	unsigned int apart = send->wire_offset;
+	unsigned int apart = 0;
+	void *packet;
 	int ret;
 
 	lockdep_assert_held(&qp->lock);
 
-	if (unlikely(qp->state == MAD_QP_BROKEN))
-		return -EIO;
 	/* RMPP segments and copies have headers of their own. */
 	if (unlikely(send->segments || send->wire_copy)) {
 		packet = send->wire_copy ?: mad_send_segment(send, send->window.next);
-		apart = 0;
+	} else {
+		packet = mad_send_wire_hdr(send);
+		apart = send->wire_offset;
 	}
 
+	slot->header_apart = apart;
 	slot->mapped = send->length + apart;
 	slot->dma = ib_dma_map_single(device, packet, slot->mapped, DMA_TO_DEVICE);
 	if (unlikely(ib_dma_mapping_error(device, slot->dma)))

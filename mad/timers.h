@@ -40,8 +40,7 @@ static __always_inline void mad_timer_start(struct mad_timers *timers, struct ma
 {
 	lockdep_assert_held(timers->lock);
 
-	mad_wheel_start(&timers->wheel, timer, deadline);
-	if (unlikely(deadline < timers->wake_at))
+	if (mad_wheel_start(&timers->wheel, timer, deadline) && deadline < timers->wake_at)
 		mad_timers_wake_at(timers, deadline);
 }
 

@@ -114,7 +114,6 @@ void mad_txn_readdress(struct mad_send *send, struct mad_address *address)
 	send->address = address;
 	send->located = false;
 	mad_send_locate(send);
-	mad_txn_note_address(send);
 	mad_match_expect(qp, send);
 	mad_txn_rewind(send);
 }
@@ -132,6 +131,27 @@ void mad_txn_expired(struct mad_timer *timer)
 		mad_txn_resume(send);
 	else
 		mad_txn_end(send, IB_WC_RESP_TIMEOUT_ERR, 0);
+}
+
+/* As mad_txn_start(), for any @window, and however busy the send queue is. */
+int mad_txn_start_with_window(struct mad_send *send, u32 window)
+{
+	struct mad_qp *qp = qp_of(send);
+	int ret;
+
+	if (qp->state == MAD_QP_BROKEN)
+		return -EIO;
+	mad_txn_check_clock(qp);
+	mad_txn_rewind(send);
+	send->window.end = window;
+	if (mad_qp_sends_at_once(qp)) {
+		ret = mad_send_queue_transmit(qp, send);
+		if (ret)
+			return ret;
+	}
+	mad_txn_open(qp, send);
+	mad_txn_resume(send);
+	return 0;
 }
 
 /* Posts a request, but sends nothing. The caller then holds it or advances it. */

@@ -24,6 +24,7 @@ struct mad_steering {
 	void (*ended)(struct mad_send *send);
 };
 
+int mad_txn_start_with_window(struct mad_send *send, u32 window);
 void mad_txn_start_held(struct mad_send *send);
 void mad_txn_start_local(struct mad_send *send, struct mad_recv *result);
 void mad_txn_await_local(struct mad_send *send);
@@ -49,12 +50,11 @@ static inline void mad_txn_rewind(struct mad_send *send)
 	send->window.next = 1;
 }
 
-/* An AH has a source GID if and only if it has a GRH. */
-static inline void mad_txn_note_address(struct mad_send *send)
+/* A burst of posts shares one reading, so its response times may be a jiffy too long at most. */
+static __always_inline void mad_txn_check_clock(struct mad_qp *qp)
 {
-	const struct ib_ah *ah = mad_send_ah(send);
-
-	send->has_grh = ah && ah->sgid_attr;
+	if (unlikely(!qp->sq.posted || qp->clock_jiffies != jiffies))
+		mad_qp_read_clock(qp);
 }
 
 static __always_inline void mad_txn_take_terms(struct mad_qp *qp, struct mad_send *send)
@@ -64,7 +64,6 @@ static __always_inline void mad_txn_take_terms(struct mad_qp *qp, struct mad_sen
 	send->retries_left = send->buf.retries;
 	send->buf.retries = 0;
 	send->posted_us = qp->clock_us;
-	mad_txn_note_address(send);
 }
 
 static __always_inline void mad_txn_become_live(struct mad_qp *qp, struct mad_send *send)
@@ -79,35 +78,33 @@ static __always_inline void mad_txn_become_live(struct mad_qp *qp, struct mad_se
 	WRITE_ONCE(send->live_on, qp);
 }
 
-/*
- * Posts an idle send, of which the receiver takes @window packets for a start.
- * If this fails, the send is still idle.
- */
-static __always_inline int mad_txn_start(struct mad_qp *qp, struct mad_send *send, u32 window)
+static __always_inline void mad_txn_open(struct mad_qp *qp, struct mad_send *send)
 {
-	bool goes_now = mad_qp_has_room(qp) && list_empty(&qp->sq.turns);
+	mad_txn_take_terms(qp, send);
+	mad_txn_become_live(qp, send);
+	if (likely(send->timeout_ms) || send->segments)
+		mad_match_expect(qp, send);
+}
+
+/*
+ * Posts an idle send, of which the receiver takes one packet for a start. If this
+ * fails, the send is still idle.
+ */
+static __always_inline int mad_txn_start(struct mad_qp *qp, struct mad_send *send)
+{
 	int ret;
 
 	lockdep_assert_held(&qp->lock);
 
-	/* A burst shares one reading, so its response times may be a jiffy too long at most. */
-	if (!qp->sq.posted || time_is_before_jiffies(qp->clock_jiffies))
-		mad_qp_read_clock(qp);
-	mad_txn_rewind(send);
-	send->window.end = window;
-	if (likely(goes_now)) {
-		ret = mad_send_queue_transmit(qp, send);
-		if (unlikely(ret))
-			return ret;
-	}
+	if (unlikely(!mad_qp_sends_at_once(qp)))
+		return mad_txn_start_with_window(send, 1);
 
-	mad_txn_take_terms(qp, send);
-	mad_txn_become_live(qp, send);
-	if (send->timeout_ms || send->segments)
-		mad_match_expect(qp, send);
-	if (unlikely(!goes_now || window > 1))
-		mad_txn_resume(send);
-	return 0;
+	mad_txn_check_clock(qp);
+	mad_txn_rewind(send);
+	ret = mad_send_queue_transmit(qp, send);
+	if (likely(!ret))
+		mad_txn_open(qp, send);
+	return ret;
 }
 
 static __always_inline void mad_txn_wait_in(struct mad_qp *qp, struct mad_send *send,

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/kernel.h>
 #include <linux/string.h>
 
 #include "mad/wheel.h"
@@ -7,20 +8,24 @@ void mad_wheel_init(struct mad_wheel *wheel, u64 now)
 {
 	memset(wheel, 0, sizeof(*wheel));
 	wheel->clock = now;
+	wheel->sort_at = WHEEL_NEVER;
 }
 
-/* Arms @timer, or moves it if it is armed. */
-void mad_wheel_add(struct mad_wheel *wheel, struct mad_timer *timer, u64 deadline)
+static void put_in_slot(struct mad_wheel *wheel, struct mad_timer *timer)
 {
-	mad_timer_disarm(timer);
-	mad_wheel_start(wheel, timer, deadline);
+	u64 distance = min(timer->deadline - wheel->clock, WHEEL_SPAN - 1);
+	unsigned int level = (fls64(distance) - 1) / WHEEL_BITS;
+	unsigned int slot = (wheel->clock + distance) >> (level * WHEEL_BITS) & (WHEEL_SLOTS - 1);
+
+	hlist_add_head(&timer->node, &wheel->slots[level][slot]);
+	wheel->occupied[level] |= BIT_ULL(slot);
 }
 
 static struct mad_timer *first_due(const struct mad_wheel *wheel)
 {
 	unsigned int level;
 
-	for (level = 0; level < WHEEL_LEVELS; level++)
+	for (level = 0; level < ARRAY_SIZE(wheel->due); level++)
 		if (!hlist_empty(&wheel->due[level]))
 			return hlist_entry(wheel->due[level].first, struct mad_timer, node);
 	return NULL;
@@ -38,7 +43,7 @@ static u64 level_next(const struct mad_wheel *wheel, unsigned int level)
 /* Nothing expires before the time returned. */
 u64 mad_wheel_next(const struct mad_wheel *wheel)
 {
-	u64 next = WHEEL_NEVER;
+	u64 next = max(wheel->sort_at, wheel->clock);
 	unsigned int level;
 
 	if (first_due(wheel))
@@ -60,6 +65,10 @@ static void begin_slots(struct mad_wheel *wheel, u64 time)
 		hlist_move_list(&wheel->slots[level][slot], &wheel->due[level]);
 		wheel->occupied[level] &= ~BIT_ULL(slot);
 	}
+	if (wheel->sort_at <= time) {
+		hlist_move_list(&wheel->unsorted, &wheel->due[WHEEL_LEVELS]);
+		wheel->sort_at = WHEEL_NEVER;
+	}
 	wheel->clock = time;
 }
 
@@ -80,11 +89,12 @@ bool mad_wheel_step(struct mad_wheel *wheel, u64 now)
 			return false;
 		}
 		begin_slots(wheel, next);
-	} else if (timer->deadline > wheel->clock) {
-		mad_wheel_add(wheel, timer, timer->deadline);
-	} else {
-		mad_timer_disarm(timer);
-		timer->expire(timer);
+		return true;
 	}
+	mad_timer_disarm(timer);
+	if (timer->deadline > wheel->clock)
+		put_in_slot(wheel, timer);
+	else
+		timer->expire(timer);
 	return true;
 }

@@ -28,16 +28,20 @@ struct mad_timer {
 	void (*expire)(struct mad_timer *timer);
 };
 
-/* A slot of level N spans 64^N jiffies. When it begins, its timers move down. */
+/*
+ * A slot of level N spans 64^N jiffies. When it begins, its timers move down.
+ * A new timer has no slot until the earliest of the new ones is due.
+ */
 struct mad_wheel {
 	u64 clock;
-	struct hlist_head due[WHEEL_LEVELS];	/* from the slots that have begun */
+	struct hlist_head unsorted;
+	u64 sort_at;				/* may be the deadline of one that has left */
+	struct hlist_head due[WHEEL_LEVELS + 1];	/* from each level, and from @unsorted */
 	u64 occupied[WHEEL_LEVELS];		/* may name slots that emptied since */
 	struct hlist_head slots[WHEEL_LEVELS][WHEEL_SLOTS];
 };
 
 void mad_wheel_init(struct mad_wheel *wheel, u64 now);
-void mad_wheel_add(struct mad_wheel *wheel, struct mad_timer *timer, u64 deadline);
 u64 mad_wheel_next(const struct mad_wheel *wheel);
 bool mad_wheel_step(struct mad_wheel *wheel, u64 now);
 
@@ -60,24 +64,16 @@ static inline void mad_timer_disarm(struct mad_timer *timer)
 	}
 }
 
-/* Arms a timer that is not armed. */
-static __always_inline void mad_wheel_start(struct mad_wheel *wheel, struct mad_timer *timer,
+/* Arms a timer that is not armed. Returns false if mad_wheel_next() cannot have changed. */
+static __always_inline bool mad_wheel_start(struct mad_wheel *wheel, struct mad_timer *timer,
 					    u64 deadline)
 {
-	unsigned int level, slot;
-	u64 distance;
-
 	timer->deadline = deadline;
-	if (unlikely(deadline <= wheel->clock)) {
-		hlist_add_head(&timer->node, &wheel->due[0]);
-		return;
-	}
-
-	distance = min(deadline - wheel->clock, WHEEL_SPAN - 1);
-	level = (unsigned int)(fls64(distance) - 1) / WHEEL_BITS;
-	slot = (wheel->clock + distance) >> (level * WHEEL_BITS) & (WHEEL_SLOTS - 1);
-	hlist_add_head(&timer->node, &wheel->slots[level][slot]);
-	wheel->occupied[level] |= BIT_ULL(slot);
+	hlist_add_head(&timer->node, &wheel->unsorted);
+	if (likely(deadline >= wheel->sort_at))
+		return false;
+	wheel->sort_at = deadline;
+	return true;
 }
 
 #endif

@@ -30,8 +30,7 @@ bool busy_back_off(struct mad_send *send, struct mad_recv *busy)
 	if (left < max_t(u32, mad_jiffies(send->timeout_ms) / LAST_PART, 2))
 		return false;
 
-	if (detour->last_busy)
-		mad_recv_free(detour->last_busy);
+	course_drop_busy(detour);
 	detour->last_busy = busy;
 	/* It answers an earlier attempt, and the next is waiting already. */
 	if (send->state == MAD_SEND_HELD)

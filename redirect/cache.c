@@ -5,8 +5,8 @@
 #include "redirect/cache.h"
 #include "redirect/target.h"
 
-#define LEARNT_IDS		XA_LIMIT(0, S32_MAX)
-#define PERMANENT_IDS		XA_LIMIT(S32_MAX + 1U, U32_MAX - 1)
+#define LEARNT_IDS		XA_LIMIT(0, REDIRECT_FIRST_PERMANENT - 1)
+#define PERMANENT_IDS		XA_LIMIT(REDIRECT_FIRST_PERMANENT, U32_MAX - 1)
 #define REMOVALS_PER_LOCK	64
 /* So that a lowered age or limit does not wait for the old one. */
 #define AGEING_INTERVAL		(10 * HZ)
@@ -85,20 +85,6 @@ struct madcore_target redirect_entry_target(const struct redirect_entry *entry)
 	return target;
 }
 
-bool redirect_entry_is_permanent(const struct redirect_entry *entry)
-{
-	return entry->id >= PERMANENT_IDS.min;
-}
-
-/* In jiffies; 0 once a learnt entry is too old. */
-static u32 time_left(const struct redirect_cache *cache, const struct redirect_entry *entry)
-{
-	u32 age = (u32)mad_timers_now(&cache->qp->timers) - entry->learnt_at;
-	u32 limit = mad_setting(cache->qp->port, REDIRECT_AGE_S) * HZ;
-
-	return limit - min(age, limit);
-}
-
 struct redirect_record redirect_entry_record(const struct redirect_cache *cache,
 					     const struct redirect_entry *entry)
 {
@@ -115,24 +101,8 @@ struct redirect_record redirect_entry_record(const struct redirect_cache *cache,
 	if (entry->key.peer != entry->key.lid)
 		record.origin.gid = entry->origin_gid[0];
 	if (!record.permanent)
-		record.expires_ms = jiffies_to_msecs(time_left(cache, entry));
+		record.expires_ms = jiffies_to_msecs(redirect_time_left(cache, entry));
 	return record;
-}
-
-static u32 key_hash(const struct redirect_cache *cache, const struct redirect_key *key)
-{
-	/* A key comes from a client's request, not from the reply. */
-	return tid_table_quick_hash(&cache->index,
-				    key->peer ^ (u64)key->qpn << 16 ^ (u64)key->service << 32);
-}
-
-static __always_inline bool has_key(const struct tid_entry *by_key, const void *key)
-{
-	const struct redirect_key *a = &container_of(by_key, struct redirect_entry, by_key)->key;
-	const struct redirect_key *b = key;
-
-	return a->peer == b->peer && a->lid == b->lid && a->qpn == b->qpn &&
-	       a->service == b->service;
 }
 
 /* Does nothing to an entry that is not cached. */
@@ -144,23 +114,6 @@ void redirect_cache_remove(struct redirect_cache *cache, struct redirect_entry *
 	cache->of_class[(u8)entry->key.service]--;
 	xa_erase(&cache->by_id, entry->id);
 	mad_address_put(&entry->address);
-}
-
-/* The entry is valid until the cache next changes. */
-struct redirect_entry *redirect_cache_find(struct redirect_cache *cache,
-					   const struct redirect_key *key)
-{
-	struct redirect_entry *entry;
-	struct tid_entry *by_key;
-
-	by_key = tid_table_find(&cache->index, key_hash(cache, key), has_key, key);
-	if (!by_key)
-		return NULL;
-	entry = container_of(by_key, struct redirect_entry, by_key);
-	if (likely(redirect_entry_is_permanent(entry) || time_left(cache, entry)))
-		return entry;
-	redirect_cache_remove(cache, entry);
-	return NULL;
 }
 
 static struct redirect_entry *find_oldest(struct redirect_cache *cache)
@@ -184,7 +137,7 @@ static struct redirect_entry *trim(struct redirect_cache *cache, unsigned int ro
 	unsigned int removed = 0;
 
 	while ((oldest = find_oldest(cache)) && removed++ < REMOVALS_PER_LOCK) {
-		if (time_left(cache, oldest)) {
+		if (redirect_time_left(cache, oldest)) {
 			if (cache->index.count + room <= limit)
 				break;
 			mad_count(cache->qp, MAD_EVENT_REDIRECT_EVICTED);
@@ -204,7 +157,7 @@ static void age(struct mad_timer *timer)
 	if (!oldest)
 		return;
 	if (cache->index.count <= mad_setting(cache->qp->port, MAX_REDIRECTS))
-		wait = min_t(u32, time_left(cache, oldest), AGEING_INTERVAL);
+		wait = min_t(u32, redirect_time_left(cache, oldest), AGEING_INTERVAL);
 	mad_timer_arm_at(timers, timer, mad_timers_now(timers) + max(wait, 1U));
 }
 
@@ -233,7 +186,7 @@ int redirect_cache_add(struct redirect_cache *cache, const struct redirect_key *
 	entry->key = *key;
 	entry->learnt_at = mad_timers_now(timers);
 	mad_address_get(&entry->address);
-	tid_table_add(&cache->index, &entry->by_key, key_hash(cache, key));
+	tid_table_add(&cache->index, &entry->by_key, redirect_key_hash(cache, key));
 	if (!mad_timer_armed(&cache->ageing))
 		mad_timer_arm(timers, &cache->ageing, MSEC_PER_SEC);
 	return 0;

@@ -9,6 +9,8 @@
 #include "mad/qp.h"
 #include "redirect/admin.h"
 
+#define REDIRECT_FIRST_PERMANENT	(S32_MAX + 1U)
+
 struct redirect_key {
 	u64 peer;
 	u32 lid;
@@ -50,10 +52,7 @@ struct redirect_entry *redirect_entry_create(struct mad_port *port,
 struct madcore_target redirect_entry_target(const struct redirect_entry *entry);
 struct redirect_record redirect_entry_record(const struct redirect_cache *cache,
 					     const struct redirect_entry *entry);
-bool redirect_entry_is_permanent(const struct redirect_entry *entry);
 
-struct redirect_entry *redirect_cache_find(struct redirect_cache *cache,
-					   const struct redirect_key *key);
 int redirect_cache_add(struct redirect_cache *cache, const struct redirect_key *key,
 		       struct redirect_entry *entry, bool permanent);
 void redirect_cache_remove(struct redirect_cache *cache, struct redirect_entry *entry);
@@ -67,6 +66,55 @@ static inline struct redirect_entry *redirect_entry_of(struct mad_address *addre
 static inline u32 redirect_key_service(u8 class, u32 oui)
 {
 	return oui << 8 | class;
+}
+
+static inline bool redirect_entry_is_permanent(const struct redirect_entry *entry)
+{
+	return entry->id >= REDIRECT_FIRST_PERMANENT;
+}
+
+/* In jiffies; 0 once a learnt entry is too old. */
+static inline u32 redirect_time_left(const struct redirect_cache *cache,
+				     const struct redirect_entry *entry)
+{
+	u32 age = (u32)mad_timers_now(&cache->qp->timers) - entry->learnt_at;
+	u32 limit = mad_setting(cache->qp->port, REDIRECT_AGE_S) * HZ;
+
+	return limit - min(age, limit);
+}
+
+static inline u32 redirect_key_hash(const struct redirect_cache *cache,
+				    const struct redirect_key *key)
+{
+	/* A key comes from a client's request, not from the reply. */
+	return tid_table_quick_hash(&cache->index,
+				    key->peer ^ (u64)key->qpn << 16 ^ (u64)key->service << 32);
+}
+
+static __always_inline bool redirect_has_key(const struct tid_entry *by_key, const void *key)
+{
+	const struct redirect_key *a = &container_of(by_key, struct redirect_entry, by_key)->key;
+	const struct redirect_key *b = key;
+
+	return a->peer == b->peer && a->lid == b->lid && a->qpn == b->qpn &&
+	       a->service == b->service;
+}
+
+/* The entry is valid until the cache next changes. */
+static __always_inline struct redirect_entry *redirect_cache_find(struct redirect_cache *cache,
+								  const struct redirect_key *key)
+{
+	struct redirect_entry *entry;
+	struct tid_entry *by_key;
+
+	by_key = tid_table_find(&cache->index, redirect_key_hash(cache, key), redirect_has_key, key);
+	if (!by_key)
+		return NULL;
+	entry = container_of(by_key, struct redirect_entry, by_key);
+	if (likely(redirect_entry_is_permanent(entry) || redirect_time_left(cache, entry)))
+		return entry;
+	redirect_cache_remove(cache, entry);
+	return NULL;
 }
 
 #endif

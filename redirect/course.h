@@ -15,6 +15,8 @@
 #include "redirect/service.h"
 
 #define REDIRECT_MAX_HOPS	8
+/* Times are compared in 32 bits. This is 12 days at the least. */
+#define COURSE_MAX_JIFFIES	BIT(30)
 
 /* Whether the present address is from the cache, and thus may be stale. */
 enum course_trust {
@@ -43,20 +45,28 @@ struct mad_detour {
 	struct madcore_target wanted;	/* what @lookup is for */
 };
 
-/* course.c */
-extern const struct mad_steering course_steering;
+/* outset.c */
 bool course_set(struct mad_qp *qp, struct mad_send *send);
 void course_undo_post(struct mad_send *send);
+
+/* course.c */
+extern const struct mad_steering course_steering;
+struct mad_detour *course_detour(struct mad_send *send);
+u32 course_time_left(const struct mad_send *send);
+void course_renew_deadline(struct mad_send *send, u32 retries);
+void course_renew_trust(struct mad_send *send);
+void course_hold(struct mad_send *send, u32 jiffies);
+bool course_gets_place(struct mad_send *send);
+void course_move(struct mad_send *send, struct mad_address *address);
+void course_fall_back(struct mad_send *send);
+void course_forget_target(struct mad_send *send);
+void course_drop_busy(struct mad_detour *detour);
+void course_give_up(struct mad_send *send);
+
+/* heard.c */
+bool course_came_from_address(const struct mad_send *send, const struct mad_recv *packet);
 bool __course_heard(struct mad_send *send, struct mad_recv *packet);
 bool course_intercept(struct mad_send *send, struct mad_recv *response);
-
-struct mad_detour *course_detour(struct mad_send *send);
-bool course_came_from_address(const struct mad_send *send, const struct mad_recv *packet);
-u32 course_time_left(const struct mad_send *send);
-void course_hold(struct mad_send *send, u32 jiffies);
-void course_move(struct mad_send *send, struct mad_address *address);
-void course_forget_target(struct mad_send *send);
-void course_give_up(struct mad_send *send);
 
 /* follow.c */
 void follow_redirect(struct mad_send *send, struct mad_recv *redirect);
@@ -80,6 +90,55 @@ static inline struct redirect_service *course_service(const struct mad_send *sen
 	return redirect_service_of(course_qp(send));
 }
 
+static inline u64 course_now(const struct mad_send *send)
+{
+	return mad_timers_now(&course_qp(send)->timers);
+}
+
+static inline u32 course_in(const struct mad_send *send, u64 jiffies)
+{
+	return course_now(send) + min_t(u64, jiffies, COURSE_MAX_JIFFIES);
+}
+
+/* In jiffies. Rounds each attempt as the plain timer does, so that none is cut short. */
+static inline u64 course_attempts(u32 timeout_ms, u64 count)
+{
+	return count * (mad_jiffies(timeout_ms) - 1) + 1;
+}
+
+static inline void course_begin(struct mad_send *send, u32 deadline)
+{
+	send->course = (struct mad_course){ .deadline = deadline };
+	send->steered = true;
+}
+
+/* The layer will see the whole answer, as the client does not run RMPP itself. */
+static inline bool course_is_ours(const struct mad_send *send)
+{
+	return mad_has_agent_number(send) && !(send->buf.mad_agent->flags & IB_MAD_USER_RMPP);
+}
+
+static inline bool course_follows_redirects(const struct mad_send *send)
+{
+	return !(mad_send_agent(send)->options & MADCORE_AGENT_NO_REDIRECT) &&
+	       mad_setting(course_qp(send)->port, FOLLOW_REDIRECTS);
+}
+
+/* Reports go the other way, to nodes that may well be dead. */
+static __always_inline bool course_is_paced(const struct mad_send *send)
+{
+	const struct ib_mad_hdr *hdr = mad_send_hdr(send);
+
+	return hdr->mgmt_class == IB_MGMT_CLASS_SUBN_ADM && mad_is_query(hdr) &&
+	       mad_send_agent(send)->sa_lines && mad_setting(course_qp(send)->port, PACE_SA);
+}
+
+static inline void course_leave_place(struct mad_send *send, enum sa_verdict verdict)
+{
+	if (send->course.place)
+		sa_pacer_leave(&course_service(send)->pacer, send, verdict);
+}
+
 /* A plain answer ends the request, so only the pacer has anything to learn from it. */
 static __always_inline bool course_heard(struct mad_send *send, struct mad_recv *packet, bool rmpp)
 {
@@ -89,7 +148,10 @@ static __always_inline bool course_heard(struct mad_send *send, struct mad_recv 
 	return true;
 }
 
-/* False for the common request, which mad_txn_start() can have at once. */
+/*
+ * False for the common request, which mad_txn_start() can have at once, and for the CM
+ * and SMPs, which are never in the cache.
+ */
 static __always_inline bool course_may_differ(const struct mad_qp *qp, const struct mad_send *send)
 {
 	const struct redirect_cache *cache = &redirect_service_of(qp)->cache;

@@ -71,7 +71,7 @@ static int post_query(struct mad_send *query, struct mad_send *send)
 	query->buf.timeout_ms = clamp_t(u32, ms, 1, 10 * MSEC_PER_SEC);
 	query->buf.retries = LOOKUP_ATTEMPTS - 1;
 	mad_match_choose_tid(query);
-	ret = course_set(qp, query) ? mad_txn_start(qp, query, 1) : 0;
+	ret = course_set(qp, query) ? mad_txn_start_with_window(query, 1) : 0;
 	if (ret) {
 		course_undo_post(query);
 		return ret;

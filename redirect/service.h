@@ -12,6 +12,7 @@ struct redirect_service {
 	struct mad_agent *resolver;	/* sends lookups; NULL on a port without an SA */
 	struct rdma_ah_attr sa;		/* its LID is 0 while there is no SM */
 	u32 sm_lid;
+	struct rdma_ah_attr asked;	/* course_set()'s, which on its stack would cost a canary */
 	struct redirect_cache cache;
 	struct sa_pacer pacer;
 };

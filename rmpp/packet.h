@@ -22,4 +22,9 @@ static inline u32 rmpp_segment_number(const struct mad_recv *packet)
 	return be32_to_cpu(mad_rmpp_hdr(&packet->hdr)->seg_num);
 }
 
+static inline bool rmpp_is_last(const struct mad_recv *packet)
+{
+	return ib_get_rmpp_flags(mad_rmpp_hdr(&packet->hdr)) & IB_MGMT_RMPP_FLAG_LAST;
+}
+
 #endif

@@ -30,6 +30,8 @@ struct rmpp_reassembly {
 	struct transfer_key key;
 	struct mad_agent *agent;
 	struct rmpp_receiver rx;
+	struct mad_packer packer;
+	u32 max_segments;
 	struct age_list *list;
 	struct list_head age_link;
 	struct list_head agent_link;
@@ -125,7 +127,7 @@ static bool is_finished(const struct rmpp_reassembly *reassembly)
 	return reassembly->list == &table_of(reassembly)->finished;
 }
 
-static void make_newest(struct rmpp_reassembly *reassembly, struct age_list *list)
+static __always_inline void make_newest(struct rmpp_reassembly *reassembly, struct age_list *list)
 {
 	if (list_is_last(&reassembly->age_link, &list->head))
 		return;
@@ -134,6 +136,11 @@ static void make_newest(struct rmpp_reassembly *reassembly, struct age_list *lis
 	list_move_tail(&reassembly->age_link, &list->head);
 	list->count++;
 	reassembly->list = list;
+}
+
+static struct mad_recv *first_segment(const struct rmpp_reassembly *reassembly)
+{
+	return mad_recv_of_packet(reassembly->rx.in_order.next);
 }
 
 static struct rmpp_reassembly *oldest(struct age_list *list)
@@ -176,7 +183,7 @@ static void abandon(struct rmpp_reassembly *reassembly, enum mad_drop reason, u8
 	struct mad_recv *first;
 
 	if (!is_finished(reassembly)) {
-		first = mad_recv_of_packet(reassembly->rx.in_order.next);
+		first = first_segment(reassembly);
 		mad_count_drop_of(qp, reassembly->agent, first, reason);
 		if (status && qp->state != MAD_QP_CLOSED)
 			rmpp_send_abort(qp, first, status);
@@ -206,7 +213,17 @@ void rmpp_forget_agent(struct mad_agent *agent)
 		abandon(reassembly, MAD_DROP_AGENT_GONE, 0);
 }
 
-static struct rmpp_reassembly *create(struct mad_agent *agent, const struct mad_recv *first)
+/* The last of them is the one that holds the last byte that a message may have. */
+static u32 max_segments(const struct mad_recv *first)
+{
+	u32 data = first->client.mad_seg_size - mad_data_offset(first->hdr.mgmt_class);
+	u32 limit = min_t(u64, (u64)mad_limit(message_kb) * SZ_1K, SZ_1G);
+
+	return DIV_ROUND_UP(limit, data);
+}
+
+static noinline struct rmpp_reassembly *create(struct mad_agent *agent,
+					       const struct mad_recv *first)
 {
 	struct mad_qp *qp = agent->qp;
 	struct rmpp_table *table = qp->reassemblies;
@@ -218,6 +235,7 @@ static struct rmpp_reassembly *create(struct mad_agent *agent, const struct mad_
 
 	reassembly->key = transfer_key(qp, first);
 	reassembly->agent = agent;
+	reassembly->max_segments = max_segments(first);
 	rmpp_receiver_init(&reassembly->rx, mad_recv_queue_size / WINDOWS_PER_QUEUE);
 	INIT_LIST_HEAD(&reassembly->age_link);
 	make_newest(reassembly, &table->unfinished);
@@ -244,7 +262,7 @@ static void keep_within_limits(struct mad_qp *qp)
 		destroy(oldest(&table->finished));
 }
 
-static struct mad_recv *finish(struct rmpp_reassembly *reassembly)
+static noinline struct mad_recv *finish(struct rmpp_reassembly *reassembly)
 {
 	struct mad_qp *qp = reassembly->agent->qp;
 	struct mad_recv *message;
@@ -263,23 +281,15 @@ static struct mad_recv *finish(struct rmpp_reassembly *reassembly)
 	return message;
 }
 
-/* True if the segments before this one already hold all that a message may have. */
-static bool makes_too_long(const struct mad_recv *segment)
-{
-	u32 data = segment->client.mad_seg_size - mad_data_offset(segment->hdr.mgmt_class);
-	u64 limit = min_t(u64, (u64)mad_limit(message_kb) * SZ_1K, SZ_1G);
-
-	return (u64)(rmpp_segment_number(segment) - 1) * data >= limit;
-}
-
 static struct mad_recv *keep(struct rmpp_reassembly *reassembly, struct mad_recv *segment,
 			     enum rmpp_segment_verdict verdict)
 {
 	struct mad_qp *qp = reassembly->agent->qp;
+	u32 number = rmpp_segment_number(segment);
 	struct mad_recv *message = NULL;
 
 	qp->reassemblies->segments++;
-	if (makes_too_long(segment)) {
+	if (unlikely(number > reassembly->max_segments)) {
 		abandon(reassembly, MAD_DROP_RMPP_TOO_LONG, IB_MGMT_RMPP_STATUS_RESX);
 		return NULL;
 	}
@@ -288,10 +298,13 @@ static struct mad_recv *keep(struct rmpp_reassembly *reassembly, struct mad_recv
 		rmpp_send_ack(qp, segment, reassembly->rx.acked, reassembly->rx.window_end);
 	if (verdict == RMPP_SEGMENT_ENDS_WINDOW)
 		mad_timer_arm(&qp->timers, &reassembly->timer, REASSEMBLY_TIME_MS);
-	if (verdict == RMPP_SEGMENT_ENDS_MESSAGE)
+	if (verdict == RMPP_SEGMENT_ENDS_MESSAGE) {
 		message = finish(reassembly);
-	else
+	} else {
 		make_newest(reassembly, &qp->reassemblies->unfinished);
+		if (number > 1 && number <= reassembly->rx.contiguous)
+			mad_recv_pack(&reassembly->packer, first_segment(reassembly), segment);
+	}
 	keep_within_limits(qp);
 	return message;
 }

@@ -35,7 +35,7 @@ static bool close_gap(struct rmpp_receiver *rx, struct mad_recv *segment)
 	for (;;) {
 		list_add_tail(&segment->client.recv_buf.list, &rx->in_order);
 		rx->contiguous++;
-		if (ib_get_rmpp_flags(mad_rmpp_hdr(&segment->hdr)) & IB_MGMT_RMPP_FLAG_LAST)
+		if (rmpp_is_last(segment))
 			return true;
 		if (likely(list_empty(&rx->early)) ||
 		    number_at(rx->early.next) != rx->contiguous + 1)

@@ -32,12 +32,8 @@ int madsim_take_fault(struct madsim_dev *dev, enum madsim_verb verb)
 	return fault->error;
 }
 
-/* The error that this call of @verb is to fail with, or 0. */
-int madsim_verb_error(struct madsim_dev *dev, enum madsim_verb verb)
+int __madsim_verb_error(struct madsim_dev *dev, enum madsim_verb verb)
 {
-	if (likely(!READ_ONCE(dev->faults[verb].count)))
-		return 0;
-
 	guard(irq_lock)(&dev->lock);
 	return madsim_verb_error_locked(dev, verb);
 }

@@ -187,7 +187,7 @@ void madsim_count(struct madsim_dev *dev, u32 *counter, int change);
 
 /* fault.c */
 int madsim_take_fault(struct madsim_dev *dev, enum madsim_verb verb);
-int madsim_verb_error(struct madsim_dev *dev, enum madsim_verb verb);
+int __madsim_verb_error(struct madsim_dev *dev, enum madsim_verb verb);
 
 /* port.c */
 extern const struct ib_device_ops madsim_port_ops;
@@ -262,6 +262,12 @@ static __always_inline struct ib_wc *madsim_complete(struct ib_cq *ibcq, struct 
 		irq_work_queue(&cq->interrupt);
 	}
 	return &entry->wc;
+}
+
+/* The error that this call of @verb is to fail with, or 0. */
+static inline int madsim_verb_error(struct madsim_dev *dev, enum madsim_verb verb)
+{
+	return unlikely(READ_ONCE(dev->faults[verb].count)) ? __madsim_verb_error(dev, verb) : 0;
 }
 
 /* madsim_verb_error(), for a caller that holds the lock. */

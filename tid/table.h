@@ -87,8 +87,8 @@ static __always_inline void tid_table_add(struct tid_table *table, struct tid_en
 {
 	lockdep_assert_held(table->lock);
 
-	entry->hash = hash;
 	hlist_add_head(&entry->node, tid_bucket(table->buckets, hash));
+	entry->hash = hash;
 	if (unlikely(++table->count > table->grow_above))
 		tid_table_grow(table);
 }
@@ -98,7 +98,7 @@ static __always_inline void tid_table_del(struct tid_table *table, struct tid_en
 {
 	lockdep_assert_held(table->lock);
 
-	if (tid_entry_listed(entry)) {
+	if (likely(tid_entry_listed(entry))) {
 		__hlist_del(&entry->node);
 		tid_entry_init(entry);
 		table->count--;
