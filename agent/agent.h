@@ -62,7 +62,8 @@ struct mad_target {
 };
 
 /* transfer.c */
-struct mad_recv *mad_transfer_receive(const struct mad_target *target, struct mad_recv *packet);
+struct mad_recv *mad_transfer_receive(struct mad_agent *agent, struct mad_send *send,
+				      struct rmpp_reassembly *reassembly, struct mad_recv *packet);
 
 /* replier.c */
 int mad_replier_open(struct mad_qp *qp);

@@ -25,7 +25,7 @@ static __always_inline enum mad_drop check_header(const struct mad_qp *qp,
 		return MAD_DROP_BAD_VERSION;
 	if (mad_class_is_smp(hdr->mgmt_class) ? qp->type != IB_QPT_SMI : qp->type == IB_QPT_SMI)
 		return MAD_DROP_WRONG_QP;
-	if (hdr->mgmt_class == IB_MGMT_CLASS_CM && hdr->method != IB_MGMT_METHOD_SEND &&
+	if (unlikely(hdr->mgmt_class == IB_MGMT_CLASS_CM) && hdr->method != IB_MGMT_METHOD_SEND &&
 	    hdr->attr_id != IB_MGMT_CLASSPORTINFO_ATTR_ID)
 		return MAD_DROP_BAD_CM_METHOD;
 	return MAD_NOT_DROPPED;
@@ -145,7 +145,10 @@ static __always_inline void dispatch(struct mad_qp *qp, struct mad_recv *recv, b
 	}
 
 	if (layer_runs_rmpp) {
-		recv = mad_transfer_receive(&target, recv);
+		if (target.reassembly && (target.send || !recv->is_response) &&
+		    rmpp_continue(target.reassembly, recv))
+			return;
+		recv = mad_transfer_receive(target.agent, target.send, target.reassembly, recv);
 		if (!recv)
 			return;
 	}
@@ -173,11 +176,12 @@ static noinline void show_to_taps(struct mad_qp *qp, const struct mad_recv *recv
 /* All that comes before the agents, and may sleep. Returns true if @recv is left for them. */
 static __always_inline bool screen(struct mad_qp *qp, struct mad_recv *recv)
 {
-	enum mad_drop drop = check_header(qp, &recv->hdr);
+	enum mad_drop drop;
 
 	recv->is_response = mad_is_response(&recv->hdr);
 	if (mad_tapped())
 		show_to_taps(qp, recv);
+	drop = check_header(qp, &recv->hdr);
 	if (unlikely(drop)) {
 		mad_drop(qp, recv, drop);
 		return false;

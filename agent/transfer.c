@@ -73,26 +73,28 @@ static enum mad_drop receive_stop_or_abort(const struct mad_target *target, u8 s
 }
 
 /* Takes over @packet. Returns a message to deliver, if this completed one. */
-struct mad_recv *mad_transfer_receive(const struct mad_target *target, struct mad_recv *packet)
+struct mad_recv *mad_transfer_receive(struct mad_agent *agent, struct mad_send *send,
+				      struct rmpp_reassembly *reassembly, struct mad_recv *packet)
 {
+	const struct mad_target target = { agent, send, reassembly };
 	const struct ib_rmpp_hdr *rmpp = mad_rmpp_hdr(&packet->hdr);
 	u8 fault = rmpp_fault(rmpp);
 	enum mad_drop drop;
 
 	/* No state and no answer for a response that nobody asked for. */
-	if (rmpp_is_data(rmpp) && mad_is_response(&packet->hdr) && !target->send)
+	if (rmpp_is_data(rmpp) && mad_is_response(&packet->hdr) && !send)
 		drop = MAD_DROP_UNMATCHED;
 	else if (fault)
-		drop = reject(target, packet, fault);
+		drop = reject(&target, packet, fault);
 	else if (rmpp->rmpp_type == IB_MGMT_RMPP_TYPE_DATA)
-		return rmpp_reassemble(target->reassembly, target->agent, packet);
+		return rmpp_reassemble(reassembly, agent, packet);
 	else if (rmpp->rmpp_type == IB_MGMT_RMPP_TYPE_ACK)
-		drop = receive_ack(target, packet);
+		drop = receive_ack(&target, packet);
 	else
-		drop = receive_stop_or_abort(target, rmpp->rmpp_status);
+		drop = receive_stop_or_abort(&target, rmpp->rmpp_status);
 
 	if (drop)
-		mad_count_drop_of(target->agent->qp, target->agent, packet, drop);
+		mad_count_drop_of(agent->qp, agent, packet, drop);
 	mad_recv_free(packet);
 	return NULL;
 }

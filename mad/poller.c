@@ -35,23 +35,13 @@ static void poll_timer_expired(struct mad_timer *timer)
 /* Handles one batch of completions and returns its size. */
 unsigned int mad_poller_poll(struct mad_qp *qp)
 {
-	const struct ib_wc **receives = qp->sorted_wcs[0], **sends = qp->sorted_wcs[1], *wc;
 	int count = ib_poll_cq(qp->cq, MAD_POLL_BATCH, qp->wcs);
 
 	if (count <= 0)
 		return 0;
-	for (wc = qp->wcs; wc < qp->wcs + count; wc++) {
-		if (wc->wr_id & MAD_WR_ID_SEND)
-			*sends++ = wc;
-		else
-			*receives++ = wc;
-	}
-
 	/* Sends first: a request that the hardware has let go of completes more cheaply. */
-	if (sends > qp->sorted_wcs[1])
-		mad_send_queue_complete(qp, qp->sorted_wcs[1], sends - qp->sorted_wcs[1]);
-	if (receives > qp->sorted_wcs[0])
-		mad_recv_queue_complete(qp, qp->sorted_wcs[0], receives - qp->sorted_wcs[0]);
+	if (mad_send_queue_complete(qp, qp->wcs, qp->wcs + count) < count)
+		mad_recv_queue_complete(qp, qp->wcs, qp->wcs + count);
 	return count;
 }
 

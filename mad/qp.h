@@ -76,7 +76,6 @@ struct mad_qp {
 	void *driver_output;			/* for process_mad; NULL if that is not called */
 	size_t driver_length;
 	struct ib_wc wcs[MAD_POLL_BATCH];
-	const struct ib_wc *sorted_wcs[2][MAD_POLL_BATCH];	/* receives, and sends */
 
 	struct ratelimit_state log_limit;
 	bool fatal_event;			/* asks the poller for a rebuild */

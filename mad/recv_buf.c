@@ -8,7 +8,7 @@
 #define MAD_OFFSET	offsetof(struct mad_recv, hdr)
 /* Blocks double in size, so a message holds at most twice the room that it uses. */
 #define FIRST_BLOCK	512
-#define LARGEST_BLOCK	SZ_4K
+#define LARGEST_BLOCK	SZ_16K
 
 static_assert(offsetofend(struct mad_recv, grh) == MAD_OFFSET);
 
@@ -79,11 +79,10 @@ static noinline bool add_block(struct mad_packer *packer)
 	unsigned int size = clamp_t(u32, 2 * packer->block_size, FIRST_BLOCK, LARGEST_BLOCK);
 
 	packer->next = kmalloc(size, GFP_NOWAIT | __GFP_NOWARN);
-	if (!packer->next)
-		return false;
-	packer->block_size = size;
-	packer->room = size / sizeof(*packer->next);
-	return true;
+	/* After a failure, small ones may still be had. */
+	packer->block_size = packer->next ? size : 0;
+	packer->room = packer->block_size / sizeof(*packer->next);
+	return packer->room;
 }
 
 /*

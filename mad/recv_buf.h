@@ -24,7 +24,7 @@ struct mad_recv {
 	struct ib_wc wc;
 	union {
 		struct {			/* while the hardware has it */
-			struct hlist_node posted;
+			struct mad_link posted;
 			u64 dma;
 		};
 		struct {

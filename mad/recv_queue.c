@@ -12,10 +12,14 @@ static unsigned int buffer_size(const struct mad_qp *qp)
 	return qp->rq.sges[0].length;
 }
 
+static struct mad_recv *buffer_of(u64 wr_id)
+{
+	return (void *)(unsigned long)wr_id;
+}
+
 static __always_inline void take_back(struct mad_qp *qp, struct mad_recv *recv)
 {
 	ib_dma_unmap_single(qp->port->device, recv->dma, buffer_size(qp), DMA_FROM_DEVICE);
-	__hlist_del(&recv->posted);
 }
 
 static enum mad_drop check_completion(struct mad_qp *qp, struct mad_recv *recv,
@@ -53,18 +57,24 @@ static noinline bool accept_unusual(struct mad_qp *qp, struct mad_recv *recv)
 	return true;
 }
 
-void mad_recv_queue_complete(struct mad_qp *qp, const struct ib_wc *const *wcs, unsigned int count)
+/* Handles the receives among these completions. There is one at least. */
+void mad_recv_queue_complete(struct mad_qp *qp, const struct ib_wc *wc, const struct ib_wc *end)
 {
 	u32 usual_length = qp->port->opa || qp->type == IB_QPT_UD ? U32_MAX : PLAIN_LENGTH;
-	const struct ib_wc *const *end = wcs + count;
 	struct mad_recv **next = qp->rq.batch, *recv;
+	unsigned int count;
 
-	qp->rq.count -= count;
-	for (; wcs < end; wcs++) {
-		recv = (void *)(unsigned long)(*wcs)->wr_id;
+	while (end[-1].wr_id & MAD_WR_ID_SEND)
+		end--;
+	mad_fifo_take_through(&qp->rq.posted, &buffer_of(end[-1].wr_id)->posted);
+	for (; wc < end; wc++) {
+		if (wc->wr_id & MAD_WR_ID_SEND)
+			continue;
+		qp->rq.count--;
+		recv = buffer_of(wc->wr_id);
 		take_back(qp, recv);
 		mad_recv_init(recv);
-		recv->wc = **wcs;
+		recv->wc = *wc;
 		if (likely(recv->wc.status == IB_WC_SUCCESS && recv->wc.byte_len == usual_length))
 			recv->client.mad_len = IB_MGMT_MAD_SIZE;
 		else if (!accept_unusual(qp, recv))
@@ -93,6 +103,7 @@ static struct ib_recv_wr *build_chain(struct mad_qp *qp, unsigned int count)
 	struct mad_recv_queue *rq = &qp->rq;
 	struct ib_recv_wr *wr = rq->wrs + MAD_POLL_BATCH;
 	unsigned int size = buffer_size(qp);
+	struct mad_link *following = NULL;
 	struct mad_recv *recv;
 
 	while (count) {
@@ -102,7 +113,8 @@ static struct ib_recv_wr *build_chain(struct mad_qp *qp, unsigned int count)
 		recv->dma = ib_dma_map_single(device, &recv->grh, size, DMA_FROM_DEVICE);
 		if (unlikely(ib_dma_mapping_error(device, recv->dma)))
 			break;
-		hlist_add_head(&recv->posted, &rq->posted);
+		recv->posted.next = following;
+		following = &recv->posted;
 		count--;
 		wr--;
 		wr->wr_id = (unsigned long)recv;
@@ -117,7 +129,6 @@ static int post_batch(struct mad_qp *qp, unsigned int wanted)
 {
 	struct mad_recv_queue *rq = &qp->rq;
 	const struct ib_recv_wr *first, *bad, *end = rq->wrs + MAD_POLL_BATCH;
-	struct mad_recv *recv;
 	int ret;
 
 	first = build_chain(qp, mad_recv_alloc_many(qp->port, REFILL_GFP, rq->batch, wanted));
@@ -127,16 +138,16 @@ static int post_batch(struct mad_qp *qp, unsigned int wanted)
 	/* Some drivers refuse a whole chain without saying where. */
 	bad = first;
 	ret = ib_post_recv(qp->ibqp, first, &bad);
-	if (likely(!ret)) {
-		rq->count += end - first;
-		return end - first == wanted ? 0 : -ENOMEM;
-	}
+	if (likely(!ret))
+		bad = end;
+	if (likely(bad > first))
+		mad_fifo_add_chain(&rq->posted, &buffer_of(first->wr_id)->posted,
+				   &buffer_of(bad[-1].wr_id)->posted);
 	for (rq->count += bad - first; bad < end; bad++) {
-		recv = (void *)(unsigned long)bad->wr_id;
-		take_back(qp, recv);
-		free_unused(recv);
+		take_back(qp, buffer_of(bad->wr_id));
+		free_unused(buffer_of(bad->wr_id));
 	}
-	return ret;
+	return !ret && end - first < wanted ? -ENOMEM : ret;
 }
 
 /* Always with new buffers: clients may keep theirs for ever. */
@@ -152,10 +163,11 @@ int mad_recv_queue_fill(struct mad_qp *qp)
 /* The QP has been reset or destroyed, and its completions are gone. */
 void mad_recv_queue_release(struct mad_qp *qp)
 {
-	struct hlist_node *next;
+	struct mad_link *link;
 	struct mad_recv *recv;
 
-	hlist_for_each_entry_safe(recv, next, &qp->rq.posted, posted) {
+	while ((link = mad_fifo_take(&qp->rq.posted))) {
+		recv = container_of(link, struct mad_recv, posted);
 		take_back(qp, recv);
 		free_unused(recv);
 	}
@@ -167,6 +179,7 @@ void mad_recv_queue_init(struct mad_qp *qp)
 	struct mad_recv_queue *rq = &qp->rq;
 	unsigned int i;
 
+	mad_fifo_init(&rq->posted);
 	for (i = 0; i < MAD_POLL_BATCH; i++) {
 		rq->sges[i].length = sizeof(struct ib_grh) + qp->port->mad_size;
 		rq->sges[i].lkey = qp->port->pd->local_dma_lkey;

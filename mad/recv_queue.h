@@ -5,13 +5,15 @@
 
 #include <rdma/ib_verbs.h>
 
+#include "mad/fifo.h"
+
 #define MAD_POLL_BATCH	32U
 
 struct mad_qp;
 struct mad_recv;
 
 struct mad_recv_queue {
-	struct hlist_head posted;
+	struct mad_fifo posted;		/* a receive queue completes in the order of posting */
 	unsigned int count;
 
 	/* One chain, of which a post takes the end. */
@@ -23,7 +25,7 @@ struct mad_recv_queue {
 
 void mad_recv_queue_init(struct mad_qp *qp);
 int mad_recv_queue_fill(struct mad_qp *qp);
-void mad_recv_queue_complete(struct mad_qp *qp, const struct ib_wc *const *wcs, unsigned int count);
+void mad_recv_queue_complete(struct mad_qp *qp, const struct ib_wc *wc, const struct ib_wc *end);
 void mad_recv_queue_release(struct mad_qp *qp);
 
 #endif

@@ -246,20 +246,6 @@ int mad_send_copy_ah(struct mad_send *send)
 	return 0;
 }
 
-/* Frees what a post has added. The hardware has nothing of the send. */
-void mad_send_undo_post(struct mad_send *send)
-{
-	lockdep_assert_held(&mad_send_agent(send)->qp->lock);
-
-	mad_address_put(send->address);
-	send->address = NULL;
-	send->located = false;
-	if (unlikely(send->wire_copy)) {
-		kfree(send->wire_copy);
-		send->wire_copy = NULL;
-	}
-}
-
 static void construct(void *send)
 {
 	((struct mad_send *)send)->live_on = NULL;

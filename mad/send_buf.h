@@ -114,7 +114,6 @@ struct mad_send *mad_send_create(struct mad_agent *agent, u32 remote_qpn, u16 pk
 void mad_send_free(struct mad_send *send);
 void *mad_send_segment(const struct mad_send *send, u32 number);
 int mad_send_copy_ah(struct mad_send *send);
-void mad_send_undo_post(struct mad_send *send);
 
 static inline struct mad_send *mad_send_of(struct ib_mad_send_buf *buf)
 {

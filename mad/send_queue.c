@@ -81,21 +81,28 @@ static noinline void complete_with_error(struct mad_qp *qp, struct mad_slot *slo
 	fail_slot(qp, slot, wc->status, wc->vendor_err);
 }
 
-/* For the poller. */
-void mad_send_queue_complete(struct mad_qp *qp, const struct ib_wc *const *wcs, unsigned int count)
+/* For the poller. Handles the sends among these completions, and returns their number. */
+unsigned int mad_send_queue_complete(struct mad_qp *qp, const struct ib_wc *wc,
+				     const struct ib_wc *end)
 {
-	const struct ib_wc *const *end = wcs + count;
+	unsigned int count = 0;
 	struct mad_slot *slot;
 	struct mad_send *send;
 	u64 now;
 
+	while (!(wc->wr_id & MAD_WR_ID_SEND))
+		if (++wc == end)
+			return 0;
+
 	spin_lock_irq(&qp->lock);
 	now = mad_timers_now(&qp->timers);
-	qp->sq.posted -= count;
-	for (; wcs < end; wcs++) {
-		slot = (void *)(unsigned long)((*wcs)->wr_id - MAD_WR_ID_SEND);
-		if (unlikely((*wcs)->status != IB_WC_SUCCESS)) {
-			complete_with_error(qp, slot, *wcs);
+	for (; wc < end; wc++) {
+		if (!(wc->wr_id & MAD_WR_ID_SEND))
+			continue;
+		count++;
+		slot = (void *)(unsigned long)(wc->wr_id - MAD_WR_ID_SEND);
+		if (unlikely(wc->status != IB_WC_SUCCESS)) {
+			complete_with_error(qp, slot, wc);
 			continue;
 		}
 		send = slot->send;
@@ -103,8 +110,10 @@ void mad_send_queue_complete(struct mad_qp *qp, const struct ib_wc *const *wcs, 
 		qp->sq.last_progress = now;
 		mad_txn_packet_sent(qp, send, now);
 	}
+	qp->sq.posted -= count;
 	mad_send_queue_run(qp);
 	spin_unlock_irq(&qp->lock);
+	return count;
 }
 
 /* After a fault: posts the flushed packets again or fails them, then goes on. */

@@ -37,7 +37,8 @@ void mad_send_queue_free(struct mad_send_queue *sq);
 void mad_send_queue_enter(struct mad_qp *qp, struct mad_send *send);
 void mad_send_queue_leave(struct mad_send *send);
 void mad_send_queue_run(struct mad_qp *qp);
-void mad_send_queue_complete(struct mad_qp *qp, const struct ib_wc *const *wcs, unsigned int count);
+unsigned int mad_send_queue_complete(struct mad_qp *qp, const struct ib_wc *wc,
+				     const struct ib_wc *end);
 void mad_send_queue_resume(struct mad_qp *qp, bool repost);
 void mad_send_queue_release(struct mad_qp *qp);
 

@@ -36,7 +36,7 @@ static inline void mad_tally(struct mad_stats *stats, enum mad_event event)
 /* Two buckets to each power of two. */
 static inline unsigned int mad_time_bucket(u32 us)
 {
-	unsigned int shift = __fls(us | 2) - 1;
+	unsigned int shift = __fls(us | 2UL) - 1;
 
 	return min_t(unsigned int, 2 * shift + (us >> shift), MAD_TIME_BUCKETS - 1);
 }

@@ -11,6 +11,8 @@
 #ifndef MADCORE_MAD_TRANSACTION_H
 #define MADCORE_MAD_TRANSACTION_H
 
+#include <linux/slab.h>
+
 #include "mad/counters.h"
 #include "mad/match.h"
 #include "mad/slot.h"
@@ -41,6 +43,20 @@ void mad_txn_end(struct mad_send *send, enum ib_wc_status status, u32 vendor_err
 void mad_txn_left_hardware(struct mad_send *send);
 void mad_txn_cancel_all(struct mad_agent *agent);
 int mad_txn_modify(struct mad_send *send, u32 timeout_ms);
+
+/* Frees what a post has added. The hardware has nothing of the send. */
+static __always_inline void mad_send_undo_post(struct mad_send *send)
+{
+	lockdep_assert_held(&mad_send_agent(send)->qp->lock);
+
+	mad_address_put(send->address);
+	send->address = NULL;
+	send->located = false;
+	if (unlikely(send->wire_copy)) {
+		kfree(send->wire_copy);
+		send->wire_copy = NULL;
+	}
+}
 
 /* Takes the window back to its start, at no cost in retries. */
 static inline void mad_txn_rewind(struct mad_send *send)

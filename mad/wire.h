@@ -28,10 +28,11 @@ struct mad_path_record {
 
 static inline bool mad_is_response(const struct ib_mad_hdr *hdr)
 {
-	if (hdr->method & IB_MGMT_METHOD_RESP ||
-	    unlikely(hdr->method == IB_MGMT_METHOD_TRAP_REPRESS))
+	if (hdr->method & IB_MGMT_METHOD_RESP)
 		return true;
-	return unlikely(hdr->mgmt_class == IB_MGMT_CLASS_BM) && hdr->attr_mod & IB_BM_ATTR_MOD_RESP;
+	if (unlikely(hdr->mgmt_class == IB_MGMT_CLASS_BM) && hdr->attr_mod & IB_BM_ATTR_MOD_RESP)
+		return true;
+	return hdr->method == IB_MGMT_METHOD_TRAP_REPRESS;
 }
 
 /* A request to the class's server, as opposed to news from it. */

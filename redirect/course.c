@@ -113,6 +113,42 @@ void course_give_up(struct mad_send *send)
 	mad_deliver(mad_send_agent(send), busy);
 }
 
+static void trust_for_half_the_time(struct mad_course *course, u32 now)
+{
+	course->trust = COURSE_CACHED_WAITING;
+	course->trust_until = now + max_t(s32, course->deadline - now, 0) / 2;
+}
+
+void course_renew_trust(struct mad_send *send)
+{
+	if (send->course.trust == COURSE_CACHED_WAITING)
+		trust_for_half_the_time(&send->course, course_now(send));
+}
+
+static void begin_wait(struct mad_course *course, u64 wait, u32 now)
+{
+	course->sent_at = now;
+	course->wake_at = now + min_t(u64, wait, COURSE_MAX_JIFFIES);
+	if (course->trust == COURSE_CACHED)
+		trust_for_half_the_time(course, now);
+}
+
+/* As for a plain request, the time before the first wait does not count. */
+void course_wake(struct mad_send *send)
+{
+	bool waiting = send->state == MAD_SEND_AWAITING_RESPONSE;
+	struct mad_course *course = &send->course;
+	u32 start = waiting ? course->sent_at : course_now(send);
+
+	if (course->trust != COURSE_CACHED_ASLEEP)
+		return;
+	mad_send_locate(send);
+	course->deadline = start + course_total_time(send->timeout_ms, send->max_retries);
+	course->trust = COURSE_CACHED;
+	if (waiting)
+		begin_wait(course, mad_jiffies(send->timeout_ms), start);
+}
+
 static void met_silence(struct mad_send *send)
 {
 	struct mad_course *course = &send->course;
@@ -153,6 +189,7 @@ static bool trust_has_run_out(const struct mad_send *send)
 
 static void expired(struct mad_send *send)
 {
+	course_wake(send);
 	if (send->state != MAD_SEND_HELD)
 		judge_silence(send);
 
@@ -167,41 +204,34 @@ static void expired(struct mad_send *send)
 		met_silence(send);
 }
 
-static __always_inline void trust_for_half_the_time(struct mad_course *course, u32 now)
+static noinline u64 waits_awake(struct mad_send *send, u32 ms, u64 now)
 {
-	course->trust = COURSE_CACHED_WAITING;
-	course->trust_until = now + max_t(s32, course->deadline - now, 0) / 2;
-}
+	u64 wait = mad_jiffies(ms);
 
-void course_renew_trust(struct mad_send *send)
-{
-	if (send->course.trust == COURSE_CACHED_WAITING)
-		trust_for_half_the_time(&send->course, course_now(send));
+	/* Evenly spaced retries would keep an overloaded SA that way. */
+	if (send->buf.retries && send->state == MAD_SEND_AWAITING_RESPONSE && course_is_paced(send))
+		wait += (wait - 1) * send->buf.retries / 2;
+	begin_wait(&send->course, wait, now);
+	return next_alarm(send, now);
 }
 
 static u64 waits(struct mad_send *send, u32 ms, u64 now)
 {
-	struct mad_course *course = &send->course;
-	u64 wait = mad_jiffies(ms);
-
-	/* Evenly spaced retries would keep an overloaded SA that way. */
-	if (unlikely(send->buf.retries) && send->state == MAD_SEND_AWAITING_RESPONSE &&
-	    course_is_paced(send))
-		wait += (wait - 1) * send->buf.retries / 2;
-	course->sent_at = now;
-	course->wake_at = now + min_t(u64, wait, COURSE_MAX_JIFFIES);
-	if (course->trust == COURSE_CACHED)
-		trust_for_half_the_time(course, now);
-	return next_alarm(send, now);
+	if (send->course.trust != COURSE_CACHED_ASLEEP)
+		return waits_awake(send, ms, now);
+	/* No other alarm comes before this one, at which the course wakes. */
+	send->course.sent_at = now;
+	return now + mad_jiffies(ms) / 2;
 }
 
 void course_renew_deadline(struct mad_send *send, u32 retries)
 {
-	send->course.deadline = course_in(send, course_attempts(send->timeout_ms, retries + 1ULL));
+	send->course.deadline = course_now(send) + course_total_time(send->timeout_ms, retries);
 }
 
 static void modified(struct mad_send *send)
 {
+	course_wake(send);
 	course_renew_deadline(send, send->retries_left);
 	course_renew_trust(send);
 	/* With more time, it may be worth sending after all. */

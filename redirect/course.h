@@ -5,7 +5,8 @@
  *
  * A request becomes steered at post, if it is paced or its destination has a
  * cached target, or later, by a redirect or BUSY. From then on it has a deadline,
- * the end of its caller's total time, and course.c sets its timer.
+ * the end of its caller's total time, and course.c sets its timer. Nearly all that
+ * go to a cached target are simply answered, so their course sleeps until more happens.
  */
 #ifndef MADCORE_REDIRECT_COURSE_H
 #define MADCORE_REDIRECT_COURSE_H
@@ -21,6 +22,7 @@
 /* Whether the present address is from the cache, and thus may be stale. */
 enum course_trust {
 	COURSE_FIRST_HAND,
+	COURSE_CACHED_ASLEEP,	/* has no times but ->sent_at until course_wake() */
 	COURSE_CACHED,
 	COURSE_CACHED_WAITING,	/* until ->trust_until */
 };
@@ -51,6 +53,7 @@ void course_undo_post(struct mad_send *send);
 
 /* course.c */
 extern const struct mad_steering course_steering;
+void course_wake(struct mad_send *send);
 struct mad_detour *course_detour(struct mad_send *send);
 u32 course_time_left(const struct mad_send *send);
 void course_renew_deadline(struct mad_send *send, u32 retries);
@@ -106,6 +109,11 @@ static inline u64 course_attempts(u32 timeout_ms, u64 count)
 	return count * (mad_jiffies(timeout_ms) - 1) + 1;
 }
 
+static inline u32 course_total_time(u32 timeout_ms, u32 retries)
+{
+	return min_t(u64, course_attempts(timeout_ms, retries + 1ULL), COURSE_MAX_JIFFIES);
+}
+
 static inline void course_begin(struct mad_send *send, u32 deadline)
 {
 	send->course = (struct mad_course){ .deadline = deadline };
@@ -118,10 +126,10 @@ static inline bool course_is_ours(const struct mad_send *send)
 	return mad_has_agent_number(send) && !(send->buf.mad_agent->flags & IB_MAD_USER_RMPP);
 }
 
-static inline bool course_follows_redirects(const struct mad_send *send)
+static inline bool course_follows_redirects(const struct mad_qp *qp, const struct mad_send *send)
 {
 	return !(mad_send_agent(send)->options & MADCORE_AGENT_NO_REDIRECT) &&
-	       mad_setting(course_qp(send)->port, FOLLOW_REDIRECTS);
+	       mad_setting(qp->port, FOLLOW_REDIRECTS);
 }
 
 /* Reports go the other way, to nodes that may well be dead. */

@@ -56,6 +56,7 @@ bool __course_heard(struct mad_send *send, struct mad_recv *packet)
 	bool control = is_rmpp_control(&packet->hdr);
 	bool defers = has_status(packet, STATUS_DEFERS);
 
+	course_wake(send);
 	/* A true answer counts from anywhere; the rest is about an attempt that is over. */
 	if (course->moved && !course_came_from_address(send, packet))
 		return !control && !defers && !is_unsupported(packet);
@@ -96,7 +97,7 @@ bool course_intercept(struct mad_send *send, struct mad_recv *response)
 		return false;
 
 	if (has_status(response, IB_MGMT_MAD_STATUS_REDIRECT_REQD)) {
-		if (!course_follows_redirects(send))
+		if (!course_follows_redirects(course_qp(send), send))
 			return false;
 		follow_redirect(send, response);
 		return true;

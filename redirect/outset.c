@@ -9,12 +9,12 @@ static __always_inline struct mad_address *cached_target(struct mad_qp *qp, stru
 {
 	struct redirect_service *service = redirect_service_of(qp);
 	const struct ib_mad_hdr *hdr = mad_send_hdr(send);
+	const struct redirect_key key = redirect_key_of(service, hdr->mgmt_class, mad_oui(hdr), to,
+							send->remote_qpn);
 	struct redirect_entry *entry;
-	struct redirect_key key;
 
-	if (!service->cache.of_class[hdr->mgmt_class] || !course_follows_redirects(send))
+	if (!service->cache.of_class[hdr->mgmt_class] || !course_follows_redirects(qp, send))
 		return NULL;
-	key = redirect_key_of(service, hdr->mgmt_class, mad_oui(hdr), to, send->remote_qpn);
 	entry = redirect_cache_find(&service->cache, &key);
 	/* Another agent's redirect gives this one no right to a partition. */
 	if (!entry ||
@@ -25,14 +25,27 @@ static __always_inline struct mad_address *cached_target(struct mad_qp *qp, stru
 	return mad_address_get(&entry->address);
 }
 
-static noinline bool wait_for_place(struct mad_send *send)
+static __always_inline void aim_at(struct mad_send *send, struct mad_address *target,
+				   enum course_trust trust)
 {
+	send->address = target;
+	send->course.trust = trust;
+	send->course.moved = true;
+}
+
+/* For a request that needs its deadline from the start. @target may be NULL. */
+static noinline bool set_awake(struct mad_send *send, struct mad_address *target)
+{
+	course_begin(send, course_now(send) +
+			   course_total_time(send->buf.timeout_ms, send->buf.retries));
+	if (target)
+		aim_at(send, target, COURSE_CACHED);
 	mad_txn_rewind(send);
 	if (course_gets_place(send))
-		return false;
+		return true;
 	mad_txn_start_held(send);
 	course_hold(send, COURSE_MAX_JIFFIES);
-	return true;
+	return false;
 }
 
 /*
@@ -42,31 +55,25 @@ static noinline bool wait_for_place(struct mad_send *send)
 bool course_set(struct mad_qp *qp, struct mad_send *send)
 {
 	struct rdma_ah_attr *attr = &redirect_service_of(qp)->asked;
-	struct mad_destination to;
 	struct mad_address *target;
-	u64 total;
-	bool paced;
+	struct mad_destination to;
 
-	/* Some drivers set only what the AH has. */
-	memset(attr, 0, sizeof(*attr));
+	/* Every InfiniBand driver that has the verb writes all of @attr. */
 	if (!course_is_ours(send) || rdma_query_ah(send->buf.ah, attr))
 		return true;
 	to = mad_destination_from(attr);
 	target = cached_target(qp, send, &to);
-	send->to = target ? target->to : to;
-	send->located = true;
-	paced = course_is_paced(send);
-	if (!target && !paced)
-		return true;
 
-	total = course_attempts(send->buf.timeout_ms, (u32)send->buf.retries + 1ULL);
-	course_begin(send, mad_timers_now(&qp->timers) + min_t(u64, total, COURSE_MAX_JIFFIES));
-	if (target) {
-		send->address = target;
-		send->course.trust = COURSE_CACHED;
-		send->course.moved = true;
+	if (course_is_paced(send) || (target && send->segments)) {
+		send->to = target ? target->to : to;
+		send->located = true;
+		return set_awake(send, target);
 	}
-	return !paced || !wait_for_place(send);
+	if (target) {
+		course_begin(send, 0);
+		aim_at(send, target, COURSE_CACHED_ASLEEP);
+	}
+	return true;
 }
 
 /* After mad_txn_start() has failed, on any send. */

@@ -17,6 +17,13 @@ static inline bool rmpp_is_data(const struct ib_rmpp_hdr *rmpp)
 	       rmpp->rmpp_type == IB_MGMT_RMPP_TYPE_DATA;
 }
 
+/* DATA that has no fault unless it is numbered 1. */
+static inline bool rmpp_is_later_data(const struct ib_rmpp_hdr *rmpp)
+{
+	return rmpp_is_data(rmpp) && !rmpp->rmpp_status &&
+	       !(rmpp->rmpp_rtime_flags & IB_MGMT_RMPP_FLAG_FIRST);
+}
+
 static inline u32 rmpp_segment_number(const struct mad_recv *packet)
 {
 	return be32_to_cpu(mad_rmpp_hdr(&packet->hdr)->seg_num);

@@ -84,13 +84,16 @@ static u32 exchange_hash(const struct rmpp_table *table, const struct exchange_k
 	return tid_table_hash(&table->index, key, sizeof(*key)) | TID_SECOND_KEY;
 }
 
+static __always_inline bool same_key(struct transfer_key a, struct transfer_key b)
+{
+	return a.exchange.tid == b.exchange.tid && a.exchange.peer == b.exchange.peer &&
+	       a.exchange.service == b.exchange.service && a.stream == b.stream;
+}
+
 static __always_inline bool same_transfer(const struct tid_entry *entry, const void *key)
 {
-	const struct transfer_key *a, *b = key;
-
-	a = &container_of(entry, struct rmpp_reassembly, by_transfer)->key;
-	return a->exchange.tid == b->exchange.tid && a->exchange.peer == b->exchange.peer &&
-	       a->exchange.service == b->exchange.service && a->stream == b->stream;
+	return same_key(container_of(entry, struct rmpp_reassembly, by_transfer)->key,
+			*(const struct transfer_key *)key);
 }
 
 static bool same_exchange(const struct tid_entry *entry, const void *key)
@@ -99,17 +102,25 @@ static bool same_exchange(const struct tid_entry *entry, const void *key)
 		       sizeof(struct exchange_key));
 }
 
-struct rmpp_reassembly *rmpp_find(struct mad_qp *qp, const struct mad_recv *packet)
+static noinline struct rmpp_reassembly *look_up(struct mad_qp *qp, const struct mad_recv *packet)
 {
 	struct transfer_key key = transfer_key(qp, packet);
 	struct rmpp_table *table = qp->reassemblies;
 	struct tid_entry *entry;
 
-	if (table->recent && same_transfer(&table->recent->by_transfer, &key))
-		return table->recent;
 	entry = tid_table_find(&table->index, transfer_hash(table, &key), same_transfer, &key);
 	table->recent = entry ? container_of(entry, struct rmpp_reassembly, by_transfer) : NULL;
 	return table->recent;
+}
+
+struct rmpp_reassembly *rmpp_find(struct mad_qp *qp, const struct mad_recv *packet)
+{
+	struct rmpp_reassembly *recent = qp->reassemblies->recent;
+
+	if (recent && recent->key.exchange.tid == packet->hdr.tid &&
+	    same_key(recent->key, transfer_key(qp, packet)))
+		return recent;
+	return look_up(qp, packet);
 }
 
 struct mad_agent *rmpp_owner(const struct rmpp_reassembly *reassembly)
@@ -248,14 +259,19 @@ static noinline struct rmpp_reassembly *create(struct mad_agent *agent,
 	return reassembly;
 }
 
+static __always_inline bool holds_too_much(const struct mad_qp *qp)
+{
+	return qp->reassemblies->segments * qp->port->mad_size >
+	       (u64)mad_limit(reassembly_kb) * SZ_1K;
+}
+
 /* The stalest go first, so abandoned transfers cannot lock out a live one. */
 static void keep_within_limits(struct mad_qp *qp)
 {
 	struct rmpp_table *table = qp->reassemblies;
 	unsigned int limit = mad_limit(reassemblies);
 
-	while (table->unfinished.count > limit ||
-	       table->segments * qp->port->mad_size > (u64)mad_limit(reassembly_kb) * SZ_1K)
+	while (table->unfinished.count > limit || holds_too_much(qp))
 		abandon(oldest(&table->unfinished), MAD_DROP_RMPP_EVICTED,
 			IB_MGMT_RMPP_STATUS_RESX);
 	while (table->finished.count > limit)
@@ -307,6 +323,25 @@ static struct mad_recv *keep(struct rmpp_reassembly *reassembly, struct mad_recv
 	}
 	keep_within_limits(qp);
 	return message;
+}
+
+/* Takes over any @packet of the transfer if it is just the next segment, or returns false. */
+bool rmpp_continue(struct rmpp_reassembly *reassembly, struct mad_recv *packet)
+{
+	struct mad_qp *qp = reassembly->agent->qp;
+
+	lockdep_assert_held(&qp->lock);
+
+	if (!rmpp_is_later_data(mad_rmpp_hdr(&packet->hdr)) ||
+	    reassembly->rx.contiguous >= reassembly->max_segments ||
+	    !rmpp_receiver_append(&reassembly->rx, packet))
+		return false;
+	qp->reassemblies->segments++;
+	make_newest(reassembly, &qp->reassemblies->unfinished);
+	mad_recv_pack(&reassembly->packer, first_segment(reassembly), packet);
+	if (unlikely(holds_too_much(qp)))
+		keep_within_limits(qp);
+	return true;
 }
 
 /*

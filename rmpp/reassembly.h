@@ -17,6 +17,7 @@ void rmpp_table_destroy(struct mad_qp *qp);
 
 struct rmpp_reassembly *rmpp_find(struct mad_qp *qp, const struct mad_recv *packet);
 struct mad_agent *rmpp_owner(const struct rmpp_reassembly *reassembly);
+bool rmpp_continue(struct rmpp_reassembly *reassembly, struct mad_recv *packet);
 struct mad_recv *rmpp_reassemble(struct rmpp_reassembly *reassembly, struct mad_agent *agent,
 				 struct mad_recv *segment);
 void rmpp_sender_gave_up(struct rmpp_reassembly *reassembly);

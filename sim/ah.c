@@ -74,16 +74,20 @@ static int madsim_destroy_ah(struct ib_ah *ibah, u32 flags)
 	return 0;
 }
 
+static noinline int queried_too_late(struct madsim_dev *dev)
+{
+	guard(irq_lock)(&dev->lock);
+	return madsim_violation(dev, -EINVAL, "query of a destroyed AH (C50)");
+}
+
 static int madsim_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
 {
 	struct madsim_dev *dev = to_madsim_dev(ibah->device);
 	const struct madsim_ah *ah = to_madsim_ah(ibah);
 	int ret;
 
-	if (!READ_ONCE(ah->alive)) {
-		guard(irq_lock)(&dev->lock);
-		return madsim_violation(dev, -EINVAL, "query of a destroyed AH (C50)");
-	}
+	if (!READ_ONCE(ah->alive))
+		return queried_too_late(dev);
 	ret = madsim_verb_error(dev, MADSIM_QUERY_AH);
 	if (ret)
 		return ret;

@@ -26,6 +26,8 @@
 #define MADSIM_MAX_ATTACHMENTS	1024
 #define MADSIM_LKEY		0x6d616473
 #define MADSIM_FIRST_UD_QPN	2
+/* As in hardware, a shift finds an entry of a queue. */
+#define MADSIM_ENTRY_ALIGN	128
 
 struct madsim_port {
 	struct ib_port_attr attr;
@@ -111,7 +113,7 @@ struct madsim_cqe {
 	struct ib_wc wc;
 	struct madsim_ring *ring;
 	u32 ring_polled;		/* what polling this makes of ring->polled */
-};
+} __aligned(MADSIM_ENTRY_ALIGN);
 
 struct madsim_cq {
 	struct ib_cq ibcq;
@@ -286,6 +288,11 @@ static inline int madsim_fill_wqe(struct madsim_dev *dev, struct madsim_wqe *wqe
 		return madsim_violation(dev, -EINVAL, "more SGEs than the QP was created for");
 
 	wqe->num_sge = num_sge;
+	if (likely(num_sge == 1 && sge->lkey == MADSIM_LKEY)) {
+		*copy = *sge;
+		wqe->length = sge->length;
+		return 0;
+	}
 	for (; num_sge; num_sge--) {
 		if (sge->lkey != MADSIM_LKEY)
 			return madsim_violation(dev, -EINVAL, "SGE without the local DMA key");

@@ -147,15 +147,17 @@ static void write_payload(struct madsim_dev *dev, const struct madsim_wqe *wqe, 
 {
 	const u32 offset = sizeof(struct ib_grh);
 
-	/* Nearly always, and a copy of known size is much shorter. */
-	if (len == IB_MGMT_MAD_SIZE && wqe->num_sge == 1)
-		memcpy(madsim_buffer(dev, wqe->sge[0].addr) + offset, data, IB_MGMT_MAD_SIZE);
+	/* Nearly always, and a copy of known size and alignment is much shorter. */
+	if (likely(len == IB_MGMT_MAD_SIZE && wqe->num_sge == 1 && IS_ALIGNED(wqe->sge[0].addr, 8)))
+		memcpy(__builtin_assume_aligned(madsim_buffer(dev, wqe->sge[0].addr) + offset, 8),
+		       data, IB_MGMT_MAD_SIZE);
 	else
 		scatter(dev, wqe, offset, data, len);
 }
 
-static void describe_packet(const struct madsim_qp *qp, const struct madsim_packet *packet,
-			    struct ib_wc *wc)
+/* Out of line, or the compiler puts @wc together again for each packet of a train. */
+static noinline void describe_packet(const struct madsim_qp *qp, const struct madsim_packet *packet,
+				     struct ib_wc *wc)
 {
 	const struct madsim_dev *dev = madsim_qp_dev(qp);
 

@@ -69,9 +69,9 @@ static const char *send_fault(const struct madsim_qp *qp, const struct ib_send_w
 	return NULL;
 }
 
-static u32 source_lid(const struct madsim_qp *qp, const struct madsim_ah *ah)
+static u32 source_lid(const struct madsim_qp *qp, const struct ib_port_attr *port,
+		      const struct madsim_ah *ah)
 {
-	const struct ib_port_attr *port = &madsim_qp_dev(qp)->ports[qp->port].attr;
 	u32 dlid = ah->dlid;
 
 	if (qp->ibqp.qp_type == IB_QPT_SMI &&
@@ -85,11 +85,12 @@ static void address_packet(const struct madsim_qp *qp, const struct ib_ud_wr *wr
 {
 	const struct madsim_dev *dev = madsim_qp_dev(qp);
 	const struct madsim_ah *ah = to_madsim_ah(wr->ah);
+	const struct madsim_port *port = &dev->ports[qp->port];
 	enum ib_qp_type type = qp->ibqp.qp_type;
 
 	/* The fields that are left out have been zero since the QP was created. */
 	packet->port = dev->config.is_switch && type == IB_QPT_SMI ? wr->port_num : qp->port;
-	packet->slid = source_lid(qp, ah);
+	packet->slid = source_lid(qp, &port->attr, ah);
 	packet->dlid = ah->dlid;
 	packet->src_qpn = qp->ibqp.qp_num;
 	packet->dest_qpn = wr->remote_qpn & IB_QPN_MASK;
@@ -97,13 +98,15 @@ static void address_packet(const struct madsim_qp *qp, const struct ib_ud_wr *wr
 	packet->qkey = wr->remote_qkey & IB_QP_SET_QKEY ? qp->qkey : wr->remote_qkey;
 	packet->pkey_index = type == IB_QPT_GSI ? wr->pkey_index : qp->pkey_index;
 	packet->sl = rdma_ah_get_sl(&ah->attr);
-	packet->has_grh = rdma_ah_get_ah_flags(&ah->attr) & IB_AH_GRH;
-	packet->grh = ah->grh;
-	packet->network_type = ah->network_type;
+	if (packet->has_grh || rdma_ah_get_ah_flags(&ah->attr) & IB_AH_GRH) {
+		packet->has_grh = rdma_ah_get_ah_flags(&ah->attr) & IB_AH_GRH;
+		packet->grh = ah->grh;
+		packet->network_type = ah->network_type;
+	}
 
 	/* Users of umad choose any index. Past the table, no port accepts the key. */
 	packet->pkey = packet->pkey_index < dev->config.nr_pkeys ?
-		       dev->ports[qp->port].pkeys[packet->pkey_index] : 0;
+		       port->pkeys[packet->pkey_index] : 0;
 }
 
 static int post_one_send(struct madsim_qp *qp, const struct ib_send_wr *wr)
@@ -157,22 +160,33 @@ int madsim_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	return 0;
 }
 
+static noinline void gather(struct madsim_dev *dev, const struct ib_sge *sge, u32 left)
+{
+	u8 *to = dev->payload;
+	u32 part;
+
+	for (; left; left -= part, sge++) {
+		part = min(left, sge->length);
+		memcpy(to, madsim_buffer(dev, sge->addr), part);
+		to += part;
+	}
+}
+
 static enum ib_wc_status transmit(struct madsim_dev *dev, struct madsim_send_wqe *send)
 {
 	struct madsim_packet *packet = &send->packet;
 	const struct ib_sge *sge = send->wqe.sge;
-	u8 *to = dev->payload;
-	u32 left, part;
+	u32 wanted;
 
 	if (send->wqe.length > MADSIM_MAX_PAYLOAD)
 		return IB_WC_LOC_LEN_ERR;
 
 	packet->len = send->wqe.length;
-	for (left = min(packet->len, dev->config.snap_len); left; left -= part, sge++) {
-		part = min(left, sge->length);
-		memcpy(to, madsim_buffer(dev, sge->addr), part);
-		to += part;
-	}
+	wanted = min(packet->len, dev->config.snap_len);
+	if (wanted && wanted <= sge->length)
+		memcpy(dev->payload, madsim_buffer(dev, sge->addr), wanted);
+	else
+		gather(dev, sge, wanted);
 	packet->data = dev->payload;
 	return dev->ops->transmit(dev->peer, packet);
 }

@@ -68,6 +68,11 @@ static int add_segment(struct rmpp_receiver *rx, u8 class, struct ib_rmpp_hdr rm
 	INIT_LIST_HEAD(&segment->client.rmpp_list);
 	list_add(&segment->client.recv_buf.list, &segment->client.rmpp_list);
 
+	/* The time that the sender allows is of no account here, so it chooses the way. */
+	if (ib_get_rmpp_resptime(&rmpp) & 1 && rmpp_receiver_append(rx, segment)) {
+		EXPECT(!*finished);
+		return 1;
+	}
 	switch (rmpp_receiver_add(rx, segment)) {
 	case RMPP_SEGMENT_ENDS_MESSAGE:
 		EXPECT(!*finished);
@@ -112,6 +117,8 @@ void fuzz(struct bytes *input)
 	while (input->left) {
 		struct ib_rmpp_hdr rmpp = take_header(input);
 
+		EXPECT(!rmpp_is_later_data(&rmpp) || rmpp.seg_num == cpu_to_be32(1) ||
+		       !rmpp_fault(&rmpp));
 		if (rmpp_fault(&rmpp))
 			continue;
 		if (rmpp_is_data(&rmpp))
