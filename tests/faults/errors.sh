@@ -55,14 +55,57 @@ quietly() {
 	! dmesg | grep -A 40 -E 'WARNING:|BUG|UBSAN:' && return $status
 }
 
+count_failures() {
+	awk 'END { print NR, "failures"; exit !NR }'
+}
+
 sweep_umad() {
-	faults-user sweep-faults | tee -a /out/sites | awk 'END { print NR, "failures"; exit !NR }'
+	faults-user sweep-faults | tee -a /out/sites | count_failures
+}
+
+# sweep_command COMMAND...: it succeeds or says why not, until it meets no new site.
+sweep_command() {
+	local site outcome
+
+	while :; do
+		madctl redirect flush all >/dev/null || return
+		echo 1 >$CONTROLS/armed
+		outcome=absorbed
+		"$@" >/dev/null 2>/tmp/complaint || outcome=reported
+		echo 0 >$CONTROLS/armed
+		site=$(<$CONTROLS/last)
+		[ $outcome = absorbed ] || grep -q '^madctl: ' /tmp/complaint || return
+		[ -n "$site" ] || break
+		echo "# $outcome: $site"
+	done
+	[ $outcome = absorbed ]
+}
+
+add_redirect() {
+	madctl redirect add "$1" class PerfMgt lid 5 to lid 6 qpn 0x48
+}
+
+capture_briefly() {
+	start_capture && kill "$capture"
+	wait "$capture" || ! cat /tmp/capture >&2
+}
+
+sweep_netlink() {
+	local port
+
+	port=$(madctl -j status | jq -r '.ports[0] | "\(.device)/\(.port)"') || return
+	{
+		sweep_command madctl status && sweep_command madctl agent &&
+			sweep_command madctl stats && sweep_command madctl stats timeouts &&
+			sweep_command madctl set "$port" && sweep_command add_redirect "$port" &&
+			sweep_command capture_briefly
+	} | tee -a /out/sites | count_failures
 }
 
 every_kind_failed() {
 	echo "function, sites, failures:"
 	cat $CONTROLS/totals
-	! grep -E '^(should_failslab|dma_map_page_attrs|madsim_).* 0$' $CONTROLS/totals
+	! grep -E '^(should_failslab|__vmalloc_noprof|dma_map_page_attrs|madsim_).* 0$' $CONTROLS/totals
 }
 
 no_mapping_left() {
@@ -83,9 +126,11 @@ fi
 
 require "the layer and the tests load" eval 'watch 0 && load_layer && load_umad && watch 1'
 for_tests_in errors sweep
-if [[ umad =~ ${ONLY-} ]]; then
+if [[ umad =~ ${ONLY-} || netlink =~ ${ONLY-} ]]; then
 	require "two ports are cabled together" load_ours share_wire
-	shown "a program registers, subscribes, redirects, writes and reads" sweep_umad
+	[[ ! umad =~ ${ONLY-} ]] ||
+		shown "a program registers, subscribes, redirects, writes and reads" sweep_umad
+	[[ ! netlink =~ ${ONLY-} ]] || shown "madctl asks, adds a redirect and captures" sweep_netlink
 	rmmod share_wire
 fi
 

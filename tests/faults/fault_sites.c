@@ -71,6 +71,7 @@ static int no_post(struct ib_qp *qp, const void *wr, const void **bad_wr)
 static struct victim victims[] = {
 	VICTIM("should_failslab", no_memory),
 	VICTIM("__kvmalloc_node_noprof", no_pointer),
+	VICTIM("__vmalloc_noprof", no_pointer),
 	VICTIM("pcpu_alloc_noprof", no_pointer),
 	VICTIM("dma_map_page_attrs", no_mapping),
 	VICTIM("madsim_alloc_pd", no_memory),

@@ -29,8 +29,8 @@ static inline bool on_madcore(void)
 	return madcore_register_agent;
 }
 
-extern const struct test flood_tests[], injection_tests[], overload_tests[], removal_tests[],
-	transfer_tests[];
+extern const struct test connection_tests[], flood_tests[], injection_tests[], overload_tests[],
+	removal_tests[], transfer_tests[];
 
 #define MOVED_CLASS	(PLAIN_CLASS + 1)	/* the one that gets redirected */
 #define UNCLAIMED_CLASS	(PLAIN_CLASS + 2)
@@ -65,6 +65,7 @@ struct madcore_redirection *redirect_class(struct host *host, u8 class,
 struct madcore_subscription *
 subscribe_to_all(struct host *host, void (*handler)(void *, const struct madcore_event *),
 		 void *context);
+struct madcore_subscription *subscribe_for_the_test(struct host *host);
 
 /* actor.c: an agent that asks, serves, and checks each outcome and each byte. */
 struct question {

@@ -101,11 +101,6 @@ static void stopped_handler(void)
 	AWAIT(atomic_read(&near->sink.packets) == 10 * limit - dropped);
 }
 
-static void unsubscribe(void *subscription)
-{
-	madcore_unsubscribe(subscription);
-}
-
 static void unread_reports(void)
 {
 	u32 limit = limit_to_flood("mad_max_queued_events", 128), count, notices = 0;
@@ -118,9 +113,7 @@ static void unread_reports(void)
 
 	host_cable(near, far);
 	ACTOR(far, .class = SA_CLASS, .serves = true);
-	subscription = subscribe_to_all(near, NULL, NULL);
-	REQUIRE(!IS_ERR(subscription));
-	test_defer(unsubscribe, subscription);
+	subscription = subscribe_for_the_test(near);
 	AWAIT(madcore_take_event(subscription, &event) && event.type == MADCORE_EVENT_ACCEPTED);
 
 	count = 10 * (SLOW_KERNEL ? limit : max(limit, REPORT_HISTORY));

@@ -49,6 +49,17 @@ shown() {
 	note </tmp/shown
 }
 
+# Leaves its process ID in $capture, and what it says in /tmp/capture.
+start_capture() {
+	rm -f /tmp/capture
+	madctl capture -w /dev/null 2>/tmp/capture &
+	capture=$!
+	until grep -qs capturing /tmp/capture; do
+		kill -0 $capture 2>/dev/null || return
+		sleep 0.3
+	done
+}
+
 for step in ${STEPS//,/ }; do
 	unload_module ib_core
 	# shellcheck source=/dev/null

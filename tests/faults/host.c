@@ -85,3 +85,17 @@ subscribe_to_all(struct host *host, void (*handler)(void *, const struct madcore
 
 	return madcore_subscribe(host->ibdev, 1, &attr);
 }
+
+static void unsubscribe(void *subscription)
+{
+	madcore_unsubscribe(subscription);
+}
+
+struct madcore_subscription *subscribe_for_the_test(struct host *host)
+{
+	struct madcore_subscription *subscription = subscribe_to_all(host, NULL, NULL);
+
+	REQUIRE(!IS_ERR(subscription));
+	test_defer(unsubscribe, subscription);
+	return subscription;
+}

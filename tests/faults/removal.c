@@ -294,23 +294,6 @@ static unsigned int play_round(struct host *far, unsigned int number)
 	return sends;
 }
 
-static void end_subscription(void *subscription)
-{
-	madcore_unsubscribe(subscription);
-}
-
-/*
- * The first subscription and the last patch the receive path. QEMU without KVM can go
- * on running the breakpoint of such a patch on its other CPU, so one lasts throughout.
- */
-static void keep_reports_watched(struct host *far)
-{
-	struct madcore_subscription *subscription = subscribe_to_all(far, NULL, NULL);
-
-	REQUIRE(!IS_ERR(subscription));
-	test_defer(end_subscription, subscription);
-}
-
 static void removal_under_load(void)
 {
 	struct services *services = test_alloc(sizeof(*services));
@@ -319,7 +302,8 @@ static void removal_under_load(void)
 
 	test_defer(services_close, services);
 	services_open(services, far);
-	keep_reports_watched(far);
+	/* The first subscription and the last patch the receive path, which QEMU may miss. */
+	subscribe_for_the_test(far);
 	REQUIRE(!ib_register_client(&ulp));
 	test_defer(unregister_ulp, NULL);
 	for (n = 0; n < rounds; n++)

@@ -23,15 +23,6 @@ readers_woke() {
 	[ "$(</tmp/readers)" = "$2" ]
 }
 
-start_capture() {
-	madctl capture -w /dev/null 2>/tmp/capture &
-	capture=$!
-	until grep -qs capturing /tmp/capture; do
-		kill -0 $capture || return
-		sleep 0.3
-	done
-}
-
 # It must have lasted until now.
 stop_capture() {
 	kill "$capture" && wait "$capture" && grep -E ' [1-9][0-9]* captured' /tmp/capture

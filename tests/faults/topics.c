@@ -4,7 +4,8 @@
 #include "faults.h"
 
 const struct test * const test_topics[] = {
-	overload_tests, transfer_tests, flood_tests, removal_tests, injection_tests, NULL
+	overload_tests, connection_tests, transfer_tests, flood_tests, removal_tests,
+	injection_tests, NULL
 };
 
 MODULE_DESCRIPTION("Tests of the MAD layer under faults and overload");

@@ -52,6 +52,13 @@ answers_are_allowed() {
 	diff <(ask get "$ORDINARY" ordinary far "${queries[@]}" | sort -u) - <<<$'4\nnone'
 }
 
+ports_have_their_own_setting() {
+	madctl set "madsim$TAVOR/1" tavor off && madctl set "madsim$ORDINARY/1" tavor on &&
+		port_gets opensm "$TAVOR" && port_gets tavor "$ORDINARY" &&
+		madctl set "madsim$TAVOR/1" tavor inherit && madctl set "madsim$ORDINARY/1" tavor inherit &&
+		port_gets tavor "$TAVOR" && port_gets opensm "$ORDINARY"
+}
+
 sm="OpenSM with quirks"
 require "$sm brings the fabric up" restart_sm TRUE
 check_opensm quirk
@@ -59,5 +66,6 @@ check_opensm quirk
 sm=OpenSM
 require "$sm brings the fabric up" restart_sm FALSE
 check_opensm opensm
+check "a port's own setting goes before the parameter" ports_have_their_own_setting
 check "OpenSM's answers to rate selectors are allowed" answers_are_allowed c 2 22
 check "OpenSM's answers to lifetime selectors are allowed" answers_are_allowed 30 29 33

@@ -30,6 +30,13 @@ goes_straight_there() {
 	scene && answered_by 72 "$1" && asked 0 "${GETS[$1]}"
 }
 
+# shows_the_entry TOOL
+shows_the_entry() {
+	madctl -j redirect show model0 | jq -e --argjson hits $((2 * GETS[$1] - 1)) '
+		debug | length == 1 and
+		(.[0] | .to.qpn == 72 and .hits == $hits and (.permanent | not) and .expires_ms > 0)'
+}
+
 # perfquery would try again by itself after a timeout.
 survives_a_stale_entry() {
 	scene service_qpn=80 && answered_by 80 "$1" && asked 1 $((1 + GETS[$1])) &&
@@ -89,6 +96,7 @@ test_tools_on_madcore() {
 	for tool in perfquery saquery; do
 		check "$tool is redirected once, and gets its answer" is_redirected_once $tool
 		check "the next $tool goes straight to the target" goes_straight_there $tool
+		check "madctl shows what was learnt from $tool, and its hits" shows_the_entry $tool
 		check "$tool gets past a stale entry within its timeout" survives_a_stale_entry $tool
 		check "$tool fails at once in a loop" fails_in_a_loop $tool
 		check "$tool gets its answer after three BUSY replies" outwaits_busy $tool
