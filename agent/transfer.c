@@ -72,7 +72,10 @@ static enum mad_drop receive_stop_or_abort(const struct mad_target *target, u8 s
 	return target->send || target->reassembly ? MAD_NOT_DROPPED : MAD_DROP_RMPP_NO_TRANSFER;
 }
 
-/* Takes over @packet. Returns a message to deliver, if this completed one. */
+/*
+ * Takes over @packet. Returns a message to deliver, if this completed one. The target
+ * comes in parts, so that the caller's can stay in registers.
+ */
 struct mad_recv *mad_transfer_receive(struct mad_agent *agent, struct mad_send *send,
 				      struct rmpp_reassembly *reassembly, struct mad_recv *packet)
 {

@@ -6,7 +6,7 @@
 #include "mad/recv_buf.h"
 
 #define MAD_OFFSET	offsetof(struct mad_recv, hdr)
-/* Blocks double in size, so a message holds at most twice the room that it uses. */
+/* Blocks double in size, so that a short message wastes little. */
 #define FIRST_BLOCK	512
 #define LARGEST_BLOCK	SZ_16K
 

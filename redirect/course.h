@@ -120,7 +120,7 @@ static inline void course_begin(struct mad_send *send, u32 deadline)
 	send->steered = true;
 }
 
-/* The layer will see the whole answer, as the client does not run RMPP itself. */
+/* The answer will match the request, and the layer will see the whole of it. */
 static inline bool course_is_ours(const struct mad_send *send)
 {
 	return mad_has_agent_number(send) && !(send->buf.mad_agent->flags & IB_MAD_USER_RMPP);
@@ -147,13 +147,12 @@ static inline void course_leave_place(struct mad_send *send, enum sa_verdict ver
 		sa_pacer_leave(&course_service(send)->pacer, send, verdict);
 }
 
-/* A plain answer ends the request, so only the pacer has anything to learn from it. */
+/* A plain answer ends the request and gets no reply, so only the pacer needs to hear of it. */
 static __always_inline bool course_heard(struct mad_send *send, struct mad_recv *packet, bool rmpp)
 {
-	if (rmpp || packet->hdr.status || send->course.place != SA_NO_PLACE)
-		return __course_heard(send, packet);
-	packet->reply_qkey = mad_send_qkey(send);
-	return true;
+	if (!rmpp && !packet->hdr.status && send->course.place == SA_NO_PLACE)
+		return true;
+	return __course_heard(send, packet);
 }
 
 /*

@@ -117,6 +117,7 @@ struct rmpp_reassembly *rmpp_find(struct mad_qp *qp, const struct mad_recv *pack
 {
 	struct rmpp_reassembly *recent = qp->reassemblies->recent;
 
+	/* The TID alone tells most others apart, before their key is put together. */
 	if (recent && recent->key.exchange.tid == packet->hdr.tid &&
 	    same_key(recent->key, transfer_key(qp, packet)))
 		return recent;
