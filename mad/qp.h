@@ -62,7 +62,7 @@ struct mad_qp {
 	struct tid_table pending;		/* sends that a packet can match */
 	unsigned int twins;			/* of those, requests with another's TID */
 	u32 clock_us;				/* for response times; read once per batch */
-	unsigned long clock_jiffies;
+	u64 clock_jiffies;
 	struct list_head garbage;		/* receive buffers for the poller to free */
 	struct mad_timer poll_timer;
 	struct mad_timers timers;

@@ -104,10 +104,11 @@ static __always_inline bool redirect_has_key(const struct tid_entry *by_key, con
 static __always_inline struct redirect_entry *redirect_cache_find(struct redirect_cache *cache,
 								  const struct redirect_key *key)
 {
+	u32 hash = redirect_key_hash(cache, key);
 	struct redirect_entry *entry;
 	struct tid_entry *by_key;
 
-	by_key = tid_table_find(&cache->index, redirect_key_hash(cache, key), redirect_has_key, key);
+	by_key = tid_table_find(&cache->index, hash, redirect_has_key, key);
 	if (!by_key)
 		return NULL;
 	entry = container_of(by_key, struct redirect_entry, by_key);

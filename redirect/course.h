@@ -147,10 +147,10 @@ static inline void course_leave_place(struct mad_send *send, enum sa_verdict ver
 		sa_pacer_leave(&course_service(send)->pacer, send, verdict);
 }
 
-/* A plain answer ends the request and gets no reply, so only the pacer needs to hear of it. */
+/* A plain answer just ends the request. The SA's also matters to pacing and subscriptions. */
 static __always_inline bool course_heard(struct mad_send *send, struct mad_recv *packet, bool rmpp)
 {
-	if (!rmpp && !packet->hdr.status && send->course.place == SA_NO_PLACE)
+	if (!rmpp && !packet->hdr.status && packet->hdr.mgmt_class != IB_MGMT_CLASS_SUBN_ADM)
 		return true;
 	return __course_heard(send, packet);
 }

@@ -86,8 +86,7 @@ add_redirect() {
 }
 
 capture_briefly() {
-	start_capture && kill "$capture"
-	wait "$capture" || ! cat /tmp/capture >&2
+	{ start_capture && end_capture; } || ! cat /tmp/capture >&2
 }
 
 sweep_netlink() {

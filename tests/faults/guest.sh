@@ -49,15 +49,19 @@ shown() {
 	note </tmp/shown
 }
 
-# Leaves its process ID in $capture, and what it says in /tmp/capture.
+# What it says goes to /tmp/capture.
 start_capture() {
 	rm -f /tmp/capture
 	madctl capture -w /dev/null 2>/tmp/capture &
 	capture=$!
 	until grep -qs capturing /tmp/capture; do
-		kill -0 $capture 2>/dev/null || return
+		kill -0 "$capture" 2>/dev/null || return
 		sleep 0.3
 	done
+}
+
+end_capture() {
+	kill "$capture" && wait "$capture"
 }
 
 for step in ${STEPS//,/ }; do

@@ -25,7 +25,7 @@ readers_woke() {
 
 # It must have lasted until now.
 stop_capture() {
-	kill "$capture" && wait "$capture" && grep -E ' [1-9][0-9]* captured' /tmp/capture
+	end_capture && grep -E ' [1-9][0-9]* captured' /tmp/capture
 }
 
 require "the layer and the tests load" load_layer
