@@ -24,7 +24,7 @@ static __always_inline bool mad_driver_offer(struct mad_qp *qp, struct mad_recv 
 
 	/* Drivers fill in only part of a reply. */
 	if (likely(!port->opa))
-		memset(__builtin_assume_aligned(qp->driver_output, 8), 0, IB_MGMT_MAD_SIZE);
+		*(struct ib_mad *)qp->driver_output = (struct ib_mad){};
 	else
 		memset(qp->driver_output, 0, OPA_MGMT_MAD_SIZE);
 	qp->driver_length = port->mad_size;

@@ -33,7 +33,7 @@ void mad_qp_read_clock(struct mad_qp *qp)
 	lockdep_assert_held(&qp->lock);
 
 	qp->clock_us = div_u64(local_clock(), NSEC_PER_USEC);
-	qp->clock_jiffies = get_jiffies_64();
+	qp->clock_jiffies = mad_timers_now(&qp->timers);
 }
 
 static void completion_event(struct ib_cq *cq, void *qp)

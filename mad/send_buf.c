@@ -130,8 +130,7 @@ static __always_inline void init_send(struct mad_send *send, struct mad_agent *a
 	send->pkey_index = pkey_index;
 	send->length = kind == MAD_SEND_OPA ? OPA_MGMT_MAD_SIZE : IB_MGMT_MAD_SIZE;
 	send->kind = kind;
-	memset(__builtin_assume_aligned((void *)send + zeroed_from, 8), 0,
-	       sizeof(*send) - zeroed_from + room_size(kind));
+	memset((void *)send + zeroed_from, 0, sizeof(*send) - zeroed_from + room_size(kind));
 }
 
 static noinline struct mad_send *over_limit(struct mad_agent *agent, struct mad_send *send,

@@ -69,7 +69,7 @@ static inline void mad_txn_rewind(struct mad_send *send)
 /* A burst of posts shares one reading, so its response times may be a jiffy too long at most. */
 static __always_inline void mad_txn_check_clock(struct mad_qp *qp)
 {
-	if (unlikely(!qp->sq.posted || qp->clock_jiffies != get_jiffies_64()))
+	if (unlikely(!qp->sq.posted || qp->clock_jiffies != mad_timers_now(&qp->timers)))
 		mad_qp_read_clock(qp);
 }
 

@@ -148,9 +148,10 @@ static void write_payload(struct madsim_dev *dev, const struct madsim_wqe *wqe, 
 	const u32 offset = sizeof(struct ib_grh);
 
 	/* Nearly always, and a copy of known size and alignment is much shorter. */
-	if (likely(len == IB_MGMT_MAD_SIZE && wqe->num_sge == 1 && IS_ALIGNED(wqe->sge[0].addr, 8)))
-		memcpy(__builtin_assume_aligned(madsim_buffer(dev, wqe->sge[0].addr) + offset, 8),
-		       data, IB_MGMT_MAD_SIZE);
+	if (likely(len == IB_MGMT_MAD_SIZE && wqe->num_sge == 1 &&
+		   IS_ALIGNED(wqe->sge[0].addr | (unsigned long)data, __alignof__(struct ib_mad))))
+		*(struct ib_mad *)(madsim_buffer(dev, wqe->sge[0].addr) + offset) =
+			*(const struct ib_mad *)data;
 	else
 		scatter(dev, wqe, offset, data, len);
 }
