@@ -15,7 +15,7 @@ WORK=$(mktemp -d)
 trap 'rm -rf "$WORK"' EXIT
 
 set_up() {
-	"$TOP/scripts/setup-host" guest && "$TOP/scripts/setup-kernel" 6.1 || return
+	"$TOP/scripts/setup-kernel" 6.1 || return
 	release=$(<"$KERNEL/release")
 	mkdir "$WORK"/{madcore,linux} && cd "$WORK/madcore" &&
 		tar -cC "$TOP" --exclude=.git --exclude=./build . | tar -x &&

@@ -40,7 +40,7 @@ set_up() (
 	local recipe
 
 	fatal() { "$@" || exit; }
-	"$TOP/scripts/setup-host" guest debug-kernel && "$TOP/scripts/setup-kernel" 6.12 || exit
+	"$TOP/scripts/setup-host" debug-kernel && "$TOP/scripts/setup-kernel" 6.12 || exit
 	recipe=$(cat "$CACHE/kernels/6.12/release" && declare -f unpack_source)
 	cached "$CROSS/$TRIPLET" "$(declare -f unpack_compiler)" fatal unpack_compiler
 	cached "$CROSS/source" "$recipe" fatal unpack_source
