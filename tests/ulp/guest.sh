@@ -61,6 +61,25 @@ cm_saw_connections() {
 	done
 }
 
+is_rejected() {
+	complains 'REJECTED, error 8' timeout "$FABRIC_PATIENCE" rping -c -a "$ADDRESS" -p 1 -C 1
+}
+
+shows_the_cm() {
+	prints '^rxe0/1 state ACTIVE link_layer Ethernet ' madctl status &&
+		prints '^rxe0/1 +1 .* \[ib_cm\] .* ComMgt/2 Send$' madctl agent rxe0 &&
+		prints '^rxe0/1 +ComMgt +[1-9][0-9]+ +[1-9][0-9]+ ' madctl stats class &&
+		complains 'need an InfiniBand port' madctl events
+}
+
+captures_a_rejection() {
+	fabric_spawn capture madctl capture rxe0 class CM </dev/null &&
+		fabric_await capture grep -qs capturing "$FABRIC_LOGS/capture.out" &&
+		is_rejected && fabric_end capture &&
+		served capture ' sent .* attribute ConnectRequest ' &&
+		served capture ' received .* attribute ConnectReject '
+}
+
 require "the $STACK ib_core loads" load_core
 for module in mlx5_ib mlx4_ib ib_mthca ib_umad ib_ipoib ib_srp ib_srpt; do
 	check "the distribution's $module loads on it" loads_on_core $module
@@ -69,8 +88,11 @@ require "rdma_rxe makes a RoCE port" add_rxe
 check "rping connects and moves data" run_rping
 check "ucmatose makes $CONNECTIONS connections" run_ucmatose
 check "each connection was made and ended by MADs" cm_saw_connections
-check "a connection to a closed port is rejected" \
-	complains 'REJECTED, error 8' timeout "$FABRIC_PATIENCE" rping -c -a "$ADDRESS" -p 1 -C 1
+check "a connection to a closed port is rejected" is_rejected
+if [ "$STACK" = madcore ]; then
+	check "madctl shows the CM on a RoCE port" shows_the_cm
+	check "madctl captures a rejection there" captures_a_rejection
+fi
 check "the core in use is still the $STACK one" prints "^$STACK$" core_in_use
 check "the RoCE port is removed" rdma link delete rxe0
 finish

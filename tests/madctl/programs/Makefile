@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# "make O=DIR" writes DIR/madctl-actor and DIR/madctl-abi.
+# "make O=DIR" writes DIR/madctl-actor, DIR/madctl-abi and DIR/madctl-trap.
 
 CFLAGS ?= -Og -g
 include ../../../tools/libmadcore/program.mk
@@ -7,10 +7,13 @@ include ../../../tools/libmadcore/program.mk
 SHARED := expect.c $(addprefix ../../share/programs/,traffic.c harness.h) $(MADCORE_HEADERS) Makefile
 LINK := $(addprefix ../../../tools/madctl/,args.c failure.c link.c ports.c text.c)
 
-all: $(O)/madctl-actor $(O)/madctl-abi
+all: $(O)/madctl-actor $(O)/madctl-abi $(O)/madctl-trap
 
 $(O)/madctl-actor: actor.c $(SHARED) | libmadcore
 	$(BUILD_PROGRAM) $(MADCORE_LIBS)
 
 $(O)/madctl-abi: abi.c $(LINK) $(wildcard ../../../tools/madctl/*.h) $(SHARED) | libmadcore
 	$(BUILD_PROGRAM) $(MADCORE_LIBS) $(shell pkg-config --cflags --libs libnl-genl-3.0 json-c)
+
+$(O)/madctl-trap: trap.c Makefile
+	$(BUILD_PROGRAM) -libumad
