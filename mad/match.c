@@ -40,29 +40,13 @@ static u64 route_peer(const struct mad_port *port, const struct ib_mad_hdr *hdr)
 	return siphash(path + 1, smp->hop_cnt % IB_SMP_MAX_PATH_HOPS, &peer_key) | HASHED_PEER;
 }
 
-/* Over RoCE v2, the area of the GRH may end in an IPv4 header instead. */
-static void packet_gids(const struct mad_port *port, const struct mad_recv *recv,
-			union ib_gid *sgid, union ib_gid *dgid)
-{
-	const union rdma_network_hdr *hdr = (const void *)&recv->grh;
-	bool ipv4;
-
-	if (!rdma_cap_eth_ah(port->device, port->num))
-		ipv4 = false;
-	else if (recv->wc.wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE)
-		ipv4 = recv->wc.network_hdr_type == RDMA_NETWORK_IPV4;
-	else
-		ipv4 = ib_get_rdma_header_version(hdr) == 4;
-	ib_get_gids_from_rdma_hdr(hdr, ipv4 ? RDMA_NETWORK_IPV4 : RDMA_NETWORK_IB, sgid, dgid);
-}
-
 u64 __mad_source_peer(const struct mad_port *port, const struct mad_recv *recv)
 {
 	union ib_gid sgid, dgid;
 
 	if (mad_is_directed(&recv->hdr))
 		return route_peer(port, &recv->hdr);
-	packet_gids(port, recv, &sgid, &dgid);
+	mad_recv_gids(port, recv, &sgid, &dgid);
 	return mad_gid_peer(&sgid);
 }
 
@@ -130,7 +114,7 @@ static bool came_to_sender(const struct mad_send *send, const struct match_key *
 	union ib_gid sgid, dgid;
 
 	if (send->to.has_grh) {
-		packet_gids(key->port, key->recv, &sgid, &dgid);
+		mad_recv_gids(key->port, key->recv, &sgid, &dgid);
 		return !source || !memcmp(&source->gid, &dgid, sizeof(dgid));
 	}
 	return !(different & (BIT(mad_port_lmc(key->port)) - 1));

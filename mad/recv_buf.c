@@ -74,6 +74,22 @@ void mad_recv_set_length(const struct mad_port *port, struct mad_recv *recv, uns
 	recv->client.mad_seg_size = size;
 }
 
+/* Over RoCE v2, the area of the GRH may end in an IPv4 header instead. */
+void mad_recv_gids(const struct mad_port *port, const struct mad_recv *recv, union ib_gid *sgid,
+		   union ib_gid *dgid)
+{
+	const union rdma_network_hdr *hdr = (const void *)&recv->grh;
+	bool ipv4;
+
+	if (!rdma_cap_eth_ah(port->device, port->num))
+		ipv4 = false;
+	else if (recv->wc.wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE)
+		ipv4 = recv->wc.network_hdr_type == RDMA_NETWORK_IPV4;
+	else
+		ipv4 = ib_get_rdma_header_version(hdr) == 4;
+	ib_get_gids_from_rdma_hdr(hdr, ipv4 ? RDMA_NETWORK_IPV4 : RDMA_NETWORK_IB, sgid, dgid);
+}
+
 static noinline bool add_block(struct mad_packer *packer)
 {
 	unsigned int size = clamp_t(u32, 2 * packer->block_size, FIRST_BLOCK, LARGEST_BLOCK);

@@ -63,6 +63,8 @@ unsigned int mad_recv_alloc_many(const struct mad_port *port, gfp_t gfp, struct 
 struct mad_recv *mad_recv_copy(const struct mad_port *port, const struct mad_recv *recv,
 			       unsigned int length);
 void mad_recv_set_length(const struct mad_port *port, struct mad_recv *recv, unsigned int length);
+void mad_recv_gids(const struct mad_port *port, const struct mad_recv *recv, union ib_gid *sgid,
+		   union ib_gid *dgid);
 void mad_recv_pack(struct mad_packer *packer, struct mad_recv *first, struct mad_recv *packet);
 void mad_recv_free(struct mad_recv *recv);
 void mad_recv_free_list(struct list_head *packets);

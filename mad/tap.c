@@ -95,8 +95,10 @@ static void describe_recv(struct mad_sighting *sighting, const struct mad_recv *
 	sighting->sl = wc->sl;
 	sighting->path_bits = wc->dlid_path_bits;
 	sighting->has_grh = wc->wc_flags & IB_WC_GRH;
-	if (sighting->has_grh)
-		sighting->grh = recv->grh;
+	if (!sighting->has_grh)
+		return;
+	sighting->grh = recv->grh;
+	mad_recv_gids(sighting->qp->port, recv, &sighting->grh.sgid, &sighting->grh.dgid);
 }
 
 void mad_tap_received(struct mad_qp *qp, struct mad_agent *agent, const struct mad_recv *recv)

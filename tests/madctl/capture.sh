@@ -39,6 +39,15 @@ drops_have_reasons() {
 			cat "$FABRIC_LOGS/kind.out"
 }
 
+# Only the SA query and its response have a GRH.
+names_the_far_gid() {
+	local one two
+
+	read -r one two _ < <(madctl -j status wire0 | jq -r '[.ports[].gid] | join(" ")') &&
+		gives "$(printf '%s\n' "1 "{received,sent}" $two" "2 "{received,sent}" $one")" \
+			jq -rs 'map(select(.gid) | "\(.port) \(.kind) \(.gid)") | sort[]' /out/story.json
+}
+
 # Agent numbers rise, so the flood's server and client get the next two.
 chooses_an_agent() {
 	local last
@@ -76,6 +85,7 @@ reports_bad_files() {
 require "nine captures see the traffic at once" capture_the_story
 check "each filter chooses its packets" filters_choose
 check "drops come with their reasons" drops_have_reasons
+check "a packet with a GRH shows the GID of the far end" names_the_far_gid
 check "only its owner can read the file" gives 600 stat -c %a /out/story.pcap
 check "a filter chooses an agent" chooses_an_agent
 check "a capture goes to a pipe, and ends at its count" writes_to_a_pipe

@@ -76,8 +76,8 @@ captures_a_rejection() {
 	fabric_spawn capture madctl capture rxe0 class CM </dev/null &&
 		fabric_await capture grep -qs capturing "$FABRIC_LOGS/capture.out" &&
 		is_rejected && fabric_end capture &&
-		served capture ' sent .* attribute ConnectRequest ' &&
-		served capture ' received .* attribute ConnectReject '
+		served capture " sent .* gid ::ffff:$ADDRESS .* ConnectRequest " &&
+		served capture " received .* gid ::ffff:$ADDRESS .* ConnectReject "
 }
 
 require "the $STACK ib_core loads" load_core
@@ -91,7 +91,7 @@ check "each connection was made and ended by MADs" cm_saw_connections
 check "a connection to a closed port is rejected" is_rejected
 if [ "$STACK" = madcore ]; then
 	check "madctl shows the CM on a RoCE port" shows_the_cm
-	check "madctl captures a rejection there" captures_a_rejection
+	check "madctl captures a rejection there, with the IPv4 addresses" captures_a_rejection
 fi
 check "the core in use is still the $STACK one" prints "^$STACK$" core_in_use
 check "the RoCE port is removed" rdma link delete rxe0

@@ -18,6 +18,8 @@
 #define READ_SIZE	65536
 #define KIB		1024
 #define DIRECTION_BIT	0x8000
+#define GRH_SGID	8
+#define GRH_DGID	24
 
 static const char * const kind_words[] = {
 	[MADCORE_PACKET_RECEIVED] = "received",
@@ -123,6 +125,9 @@ static void print_packet(struct capture *capture, const struct madcore_packet *p
 	if (*packet->reason)
 		put_word(record, "reason", packet->reason);
 	put_number(record, "lid", packet->remote_lid);
+	if (packet->has_grh)
+		put_gid(record, "gid",
+			packet->grh + (packet->kind == MADCORE_PACKET_SENT ? GRH_DGID : GRH_SGID));
 	put_number(record, "qpn", packet->remote_qpn);
 	memcpy(&mad, packet_mad(packet), MIN(packet->mad_length, sizeof(mad)));
 	put_header(record, &mad.mad_hdr);
