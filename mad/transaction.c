@@ -193,7 +193,7 @@ void mad_txn_left_hardware(struct mad_send *send)
 		mad_txn_advance(send);
 		return;
 	}
-	mad_send_undo_post(send);
+	mad_txn_undo_post(send);
 	complete_if_released(send);
 }
 

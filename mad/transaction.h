@@ -45,7 +45,7 @@ void mad_txn_cancel_all(struct mad_agent *agent);
 int mad_txn_modify(struct mad_send *send, u32 timeout_ms);
 
 /* Frees what a post has added. The hardware has nothing of the send. */
-static __always_inline void mad_send_undo_post(struct mad_send *send)
+static __always_inline void mad_txn_undo_post(struct mad_send *send)
 {
 	lockdep_assert_held(&mad_send_agent(send)->qp->lock);
 
@@ -171,7 +171,7 @@ static __always_inline void mad_txn_conclude(struct mad_qp *qp, struct mad_send 
 	if (unlikely(send->steered))
 		qp->steering->ended(send);
 	if (unlikely(send->address || send->wire_copy) && !send->in_hardware)
-		mad_send_undo_post(send);
+		mad_txn_undo_post(send);
 }
 
 /*

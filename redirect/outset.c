@@ -81,5 +81,5 @@ void course_undo_post(struct mad_send *send)
 {
 	if (send->steered)
 		course_steering.ended(send);
-	mad_send_undo_post(send);
+	mad_txn_undo_post(send);
 }
