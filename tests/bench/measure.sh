@@ -24,10 +24,23 @@ umad_job() {
 	tell end && [ $status -eq 0 ] && cat $CONTROL
 }
 
+# captured_job JOB...: the reader stands still meanwhile, and its buffer has room for all.
+captured_job() {
+	local reader status=0
+
+	fabric_spawn capture madctl capture buffer 65536 -w /dev/null </dev/null &&
+		fabric_await capture grep -qs capturing "$FABRIC_LOGS/capture.out" || return
+	reader=$(<"$FABRIC_STATE/capture.pid")
+	kill -STOP "$reader" && tell "$@" || status=$?
+	kill -CONT "$reader" && fabric_end capture && [ $status -eq 0 ] &&
+		grep -E '^madctl: [1-9][0-9]* captured, 0 missed$' "$FABRIC_LOGS/capture.out" >&2 && cat $CONTROL
+}
+
 # run_job JOB...: prints "TOTAL OPERATIONS" or "failed: REASON".
 run_job() {
 	case $1 in
 	umad)		umad_job "${@:2}" ;;
+	captured)	captured_job "${@:2}" ;;
 	sweep)		sweep_job "$2" ;;
 	saquery)	saquery_job "$2" ;;
 	*)		tell "$@" && cat $CONTROL ;;
