@@ -77,7 +77,7 @@ static void describe(struct madcore_packet *packet, const struct mad_sighting *s
 {
 	const struct mad_port *port = seen->qp->port;
 	u32 length = min_t(u32, sizeof(*seen->hdr) + seen->rest_length, OPA_MGMT_MAD_SIZE);
-	u32 lid = control_port_lid(port);
+	u32 lid = READ_ONCE(port->lid);
 
 	BUILD_BUG_ON(sizeof(*packet) + OPA_MGMT_MAD_SIZE > MADCORE_PACKET_SIZE_MAX);
 	BUILD_BUG_ON(sizeof(packet->grh) != sizeof(seen->grh));

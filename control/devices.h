@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What a capture must know of a device, and cannot ask for when it sees a packet. */
+/* Tells a capture when its device goes. */
 #ifndef MADCORE_CONTROL_DEVICES_H
 #define MADCORE_CONTROL_DEVICES_H
 
 #include <linux/wait.h>
+#include <rdma/ib_verbs.h>
 
-#include "mad/port.h"
-
-/* Learns when one device goes. */
 struct control_watch {
 	wait_queue_head_t *wait;	/* woken when @gone is set */
 	bool gone;
@@ -19,6 +17,5 @@ extern struct ib_client control_client;
 int control_watch_begin(struct control_watch *watch, struct ib_device *device,
 			wait_queue_head_t *wait);
 void control_watch_end(struct control_watch *watch);
-u32 control_port_lid(const struct mad_port *port);
 
 #endif

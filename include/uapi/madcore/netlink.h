@@ -141,7 +141,7 @@ enum madcore_packet_kind {
  * @device_index: The local device.
  * @port: Its port.
  * @agent: The agent that sent it or is to get it, or 0.
- * @local_lid: The port's LID, with the packet's path bits.
+ * @local_lid: The port's LID, with the packet's path bits, or 0 if that is not known.
  * @local_qpn: The local QP.
  * @remote_lid: The far end's LID, or 0 if that is not known.
  * @remote_qpn: The far end's QP.
