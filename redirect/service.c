@@ -13,8 +13,11 @@ static bool find_sm(struct mad_qp *qp)
 	struct ib_port_attr attr;
 	bool changed;
 
-	if (ib_query_port(port->device, port->num, &attr))
+	mutex_lock(&service->query_mutex);
+	if (ib_query_port(port->device, port->num, &attr)) {
+		mutex_unlock(&service->query_mutex);
 		return false;
+	}
 
 	spin_lock_irq(&qp->lock);
 	if (attr.sm_lid != service->sm_lid)
@@ -24,6 +27,7 @@ static bool find_sm(struct mad_qp *qp)
 	service->sm_lid = attr.sm_lid;
 	WRITE_ONCE(port->lid, attr.lid);
 	spin_unlock_irq(&qp->lock);
+	mutex_unlock(&service->query_mutex);
 	return changed;
 }
 
@@ -86,6 +90,7 @@ int redirect_service_create(struct mad_qp *qp)
 		return -ENOMEM;
 	}
 	sa_pacer_init(&service->pacer);
+	mutex_init(&service->query_mutex);
 	service->steering = course_steering;
 	qp->steering = &service->steering;
 	return 0;

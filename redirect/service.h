@@ -15,6 +15,7 @@ struct redirect_service {
 	struct rdma_ah_attr asked;	/* course_set()'s, which on its stack would cost a canary */
 	struct redirect_cache cache;
 	struct sa_pacer pacer;
+	struct mutex query_mutex;	/* events overlap, and the older answer must not win */
 };
 
 int redirect_service_create(struct mad_qp *qp);
