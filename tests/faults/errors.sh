@@ -23,17 +23,22 @@ sweep() {
 	fi
 }
 
+# attempt COMMAND...: with one failure at most. Sets outcome, and site if there was one.
+attempt() {
+	echo 1 >$CONTROLS/armed
+	outcome=absorbed
+	"$@" >/dev/null 2>/tmp/complaint || outcome=reported
+	echo 0 >$CONTROLS/armed
+	site=$(<$CONTROLS/last)
+}
+
 # sweep_loading MODULE: until it loads with nothing failing. It stays loaded.
 sweep_loading() {
 	local site count=0 outcome
 
 	cp "/modules/$1.ko" /tmp || return
 	while :; do
-		echo 1 >$CONTROLS/armed
-		outcome=absorbed
-		insmod "/tmp/$1.ko" 2>/dev/null || outcome=reported
-		echo 0 >$CONTROLS/armed
-		site=$(<$CONTROLS/last)
+		attempt insmod "/tmp/$1.ko"
 		[ -n "$site" ] || break
 		echo "# $outcome: $site" >>/out/sites
 		((++count))
@@ -69,11 +74,7 @@ sweep_command() {
 
 	while :; do
 		madctl redirect flush all >/dev/null || return
-		echo 1 >$CONTROLS/armed
-		outcome=absorbed
-		"$@" >/dev/null 2>/tmp/complaint || outcome=reported
-		echo 0 >$CONTROLS/armed
-		site=$(<$CONTROLS/last)
+		attempt "$@"
 		[ $outcome = absorbed ] || grep -q '^madctl: ' /tmp/complaint || return
 		[ -n "$site" ] || break
 		echo "# $outcome: $site"
