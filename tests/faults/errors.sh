@@ -45,7 +45,7 @@ sweep_loading() {
 		unload_module "$1" || return
 	done
 	echo "$count failures"
-	[ $outcome = absorbed ] && ((count))
+	[ "$outcome" = absorbed ] && ((count))
 }
 
 # The slab allocator shows a stack when it cannot make a cache, which is no complaint.
@@ -75,11 +75,11 @@ sweep_command() {
 	while :; do
 		madctl redirect flush all >/dev/null || return
 		attempt "$@"
-		[ $outcome = absorbed ] || grep -q '^madctl: ' /tmp/complaint || return
+		[ "$outcome" = absorbed ] || grep -q '^madctl: ' /tmp/complaint || return
 		[ -n "$site" ] || break
 		echo "# $outcome: $site"
 	done
-	[ $outcome = absorbed ]
+	[ "$outcome" = absorbed ]
 }
 
 add_redirect() {

@@ -15,13 +15,16 @@
 
 static void write_notice(struct umad_smp *smp, char **words)
 {
-	size_t size = 0;
+	unsigned int size = 0, byte;
 
-	for (; *words; words++)
-		for (const char *digits = *words; *digits; digits += 2)
+	for (; *words; words++) {
+		for (const char *digits = *words; *digits; digits += 2) {
 			if (size == sizeof(smp->data) || !digits[1] ||
-			    sscanf(digits, "%2hhx", &smp->data[size++]) != 1)
+			    sscanf(digits, "%2x", &byte) != 1)
 				errx(EXIT_FAILURE, "'%s' is not hex, or does not fit", *words);
+			smp->data[size++] = byte;
+		}
+	}
 }
 
 int main(int argc, char **argv)
