@@ -52,7 +52,7 @@ check "a LID-routed SMP to the own port goes by the wire" \
 check "a Get that nobody serves has the automatic error reply" \
 	complains 'MAD completed with error status 0xc' on 1 sminfo -e "$lid2"
 check "a request to an unused LID times out" \
-	raises 1 undeliverable complains 'timed out' on 1 smpquery -e -t 200 nodedesc 49000
+	raises 1 undeliverable complains "$TIMED_OUT" on 1 smpquery -e -t 200 nodedesc 49000
 check "sminfo finds the master by LID" sm_state_is 0 MASTER
 check "sminfo finds the master by directed route" prints SMINFO_MASTER on 1 sminfo -D "$route_1_to_0"
 check "sminfo finds the master on its own port" prints SMINFO_MASTER on 0 sminfo -D 0

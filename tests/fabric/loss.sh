@@ -35,4 +35,5 @@ survives_loss() {
 check "an answer of many segments arrives whole though some are lost" survives_loss in $SEED_IN
 check "an answer of many segments arrives whole though ACKs are lost" survives_loss out $SEED_OUT
 note "packets lost: $(fabric_counter 1 lost_in) inbound, $(fabric_counter 1 lost_out) outbound"
-check "a query that is lost times out" losing out 100 0 complains 'timed out' on 1 saquery -t 300 NodeRecord
+check "a query that is lost times out" \
+	losing out 100 0 complains "$TIMED_OUT" on 1 saquery -t 1000 NodeRecord
