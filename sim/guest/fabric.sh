@@ -33,6 +33,8 @@ eventually() {
 # fabric_spawn NAME COMMAND...: in the background, with its output in NAME.out.
 fabric_spawn() {
 	mkdir -p $FABRIC_STATE $FABRIC_LOGS
+	# The child may be slow to do it, and the caller would read an earlier NAME's output.
+	: >"$FABRIC_LOGS/$1.out"
 	setsid "${@:2}" <&0 >"$FABRIC_LOGS/$1.out" 2>&1 &
 	echo $! >"$FABRIC_STATE/$1.pid"
 	disown
