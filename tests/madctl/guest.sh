@@ -68,8 +68,14 @@ resume() {
 	wait "${stalled_pid[$1]}"
 }
 
-dumps_in_progress() {
-	awk '$2 == 16 && $7 == 1 { n++ } END { print n + 0 }' /proc/net/netlink
+# The generic netlink sockets that are in a dump, as /proc/PID/fd names them.
+dumping_sockets() {
+	awk '$2 == 16 && $7 == 1 { print "socket:[" $10 "]" }' /proc/net/netlink
+}
+
+# is_in_a_dump NAME: of stall. Other processes, such as top, may be in dumps too.
+is_in_a_dump() {
+	grep -Fx -f <(dumping_sockets) <(readlink "/proc/${stalled_pid[$1]}/fd"/*)
 }
 
 plug() {
