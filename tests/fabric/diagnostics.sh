@@ -51,8 +51,10 @@ check "a LID-routed SMP to the own port goes by the wire" \
 	raises 1 received prints '\.host2$' on 1 smpquery nodedesc "$lid1"
 check "a Get that nobody serves has the automatic error reply" \
 	complains 'MAD completed with error status 0xc' on 1 sminfo -e "$lid2"
+# smpquery's own timer races the kernel's, and its words depend on which runs out first.
 check "a request to an unused LID times out" \
-	raises 1 undeliverable complains "$TIMED_OUT" on 1 smpquery -e -t 200 nodedesc 49000
+	raises 1 undeliverable complains 'Connection timed out|timeout after [0-9]+ retries' \
+	on 1 smpquery -e -t 200 nodedesc 49000
 check "sminfo finds the master by LID" sm_state_is 0 MASTER
 check "sminfo finds the master by directed route" prints SMINFO_MASTER on 1 sminfo -D "$route_1_to_0"
 check "sminfo finds the master on its own port" prints SMINFO_MASTER on 0 sminfo -D 0

@@ -6,10 +6,6 @@
 . /madcore/tests/fabric/expect.sh
 
 TIMES=/tmp/times
-# A diagnostic waits as long for the kernel as the kernel does for the answer, and its
-# words depend on which of the two gives up first.
-# shellcheck disable=SC2034 # for the parts
-TIMED_OUT='Connection timed out|timeout after [0-9]+ retries'
 
 # timed WHAT COMMAND...: the time is reported at the end, and never judged.
 timed() {

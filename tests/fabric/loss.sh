@@ -36,4 +36,4 @@ check "an answer of many segments arrives whole though some are lost" survives_l
 check "an answer of many segments arrives whole though ACKs are lost" survives_loss out $SEED_OUT
 note "packets lost: $(fabric_counter 1 lost_in) inbound, $(fabric_counter 1 lost_out) outbound"
 check "a query that is lost times out" \
-	losing out 100 0 complains "$TIMED_OUT" on 1 saquery -t 1000 NodeRecord
+	losing out 100 0 complains 'Connection timed out' on 1 saquery -t 1000 NodeRecord
