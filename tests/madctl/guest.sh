@@ -50,7 +50,7 @@ stall() {
 	stalled_pid[$1]=$!
 	exec {first}<"/tmp/$1.pipe"
 	stalled_fd[$1]=$first
-	eventually grep -q pipe_write "/proc/$!/wchan"
+	eventually grep -q pipe_write "/proc/$!/wchan" && is_in_a_dump "$1"
 }
 declare -A stalled_pid stalled_fd
 

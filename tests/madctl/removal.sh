@@ -2,14 +2,10 @@
 # shellcheck shell=bash
 # A device goes while it is captured, dumped and flooded.
 
-both_are_dumping() {
-	is_in_a_dump agents && is_in_a_dump redirects
-}
-
 get_busy() {
 	load_ours madctl_own_qp && act holder hold "$AGENTS" && madctl-abi fill "$REDIRECTS" &&
 		capture one wire0 -w /tmp/one.pcap && capture every buffer 64 &&
-		stall agents -j agent wire0/1 && stall redirects redirect && both_are_dumping &&
+		stall agents -j agent wire0/1 && stall redirects redirect &&
 		fabric_spawn flood madctl-actor flood 100000000 </dev/null &&
 		fabric_spawn top madctl top interval 0.1 </dev/null &&
 		eventually grep -q ' received ' "$FABRIC_LOGS/every.out" &&
@@ -17,7 +13,7 @@ get_busy() {
 }
 
 unplug() {
-	plug 0 && [ ! -e /sys/class/infiniband/wire0 ] && both_are_dumping
+	plug 0 && [ ! -e /sys/class/infiniband/wire0 ] && is_in_a_dump agents && is_in_a_dump redirects
 }
 
 capture_of_device_ends() {
@@ -38,9 +34,8 @@ others_go_on() {
 }
 
 die_in_a_dump() {
-	act holder hold "$AGENTS" && stall killed -j agent && is_in_a_dump killed &&
-		kill_stalled killed && ! resume killed && fabric_end holder && fabric_end every KILL &&
-		prints_times 0 . dumping_sockets
+	act holder hold "$AGENTS" && stall killed -j agent && kill_stalled killed &&
+		! resume killed && fabric_end holder && fabric_end every KILL && prints_times 0 . dumping_sockets
 }
 
 require "two captures, two dumps, top and a flood are under way" get_busy

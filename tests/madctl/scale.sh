@@ -12,7 +12,7 @@ dumped_once() {
 
 agents_come_and_go_in_a_dump() {
 	act early hold 100 && act steady hold "$AGENTS" && stall agents -j agent &&
-		is_in_a_dump agents && fabric_end early && act late hold 100 && resume agents &&
+		fabric_end early && act late hold 100 && resume agents &&
 		dumped_once steady /tmp/agents "$AGENTS" && fabric_end late
 }
 
