@@ -38,7 +38,7 @@ clean:
 	@. scripts/common.sh && rm -rf "$$BUILD"
 
 clean-cache:
-	@. scripts/common.sh && cd "$$CACHE" 2>/dev/null && rm -rf apt kernels package root tools; true
+	@. scripts/common.sh && cd "$$CACHE" 2>/dev/null && rm -rf apt kernels package root; true
 
 clean clean-cache: SHELL := /bin/bash
 

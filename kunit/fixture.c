@@ -177,18 +177,18 @@ int fixture_init(struct kunit *test)
 int fixture_init_with(struct kunit *test, const struct madsim_config *config)
 {
 	struct fixture *f = kunit_kzalloc(test, sizeof(*f), GFP_KERNEL);
+	const struct test_hca_spec spec = { .config = *config };
 
 	KUNIT_ASSERT_NOT_NULL(test, f);
 	f->test = test;
 	f->saved_limits = mad_limits;
 	INIT_LIST_HEAD(&f->clients);
-	f->peer = madsim_peer_create(config, NULL);
-	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, f->peer);
+	KUNIT_ASSERT_EQ(test, test_hca_create(&f->hca, &spec), 0);
 	test->priv = f;
 
-	f->dev = madsim_peer_dev(f->peer);
-	f->device = madsim_ib_device(f->dev);
-	KUNIT_ASSERT_EQ(test, madsim_plug(f->dev), 0);
+	f->peer = f->hca.peer;
+	f->dev = f->hca.dev;
+	f->device = f->hca.ibdev;
 	f->port = mad_port_get(f->device, 1);
 	KUNIT_ASSERT_NOT_NULL(test, f->port);
 	f->gsi = mad_port_qp(f->port, 1);
@@ -229,7 +229,7 @@ void fixture_exit(struct kunit *test)
 	left = madsim_get_counts(f->dev);
 	KUNIT_EXPECT_EQ(test, left.pds + left.cqs + left.qps + left.ahs, 0);
 	KUNIT_EXPECT_EQ(test, left.violations, 0);
-	madsim_peer_destroy(f->peer);
+	test_hca_destroy(&f->hca);
 }
 
 static bool record(struct client *client, struct event event, struct ib_mad_send_buf *buf)

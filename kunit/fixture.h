@@ -14,7 +14,7 @@
 
 #include "mad/agent.h"
 #include "mad/wire.h"
-#include "sim/peer.h"
+#include "tests/lib/hca.h"
 
 #define PEER_LID	7
 #define SA_VERSION	2
@@ -23,6 +23,7 @@
 
 struct fixture {
 	struct kunit *test;
+	struct test_hca hca;
 	struct madsim_peer *peer;
 	struct madsim_dev *dev;
 	struct ib_device *device;

@@ -8,6 +8,10 @@ CACHE=${MADCORE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/madcore}
 BUILD=$(realpath -m "${BUILD:-$TOP/build}")
 PATH=$PATH:/usr/sbin:/sbin
 
+# For Kbuild: more warnings, which are errors in all but the distribution's files.
+# shellcheck disable=SC2016,SC2034 # for make to expand
+STRICT_BUILD=(W=1 'CFLAGS_MODULE=$(if $(findstring /stock/,$@),,-Werror)')
+
 say() {
 	printf '==> %s\n' "$*" >&2
 }

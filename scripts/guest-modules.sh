@@ -31,9 +31,14 @@ load_ours() {
 	local file=/modules/$1.ko needed
 
 	[ -f "$file" ] || file=/modules/tests/$1.ko
-	# Ours and ib_core are for the caller to choose; the rest is the distribution's.
+	# The ib_* modules are for the caller to choose.
 	for needed in $(modinfo -F depends "$file" | tr , ' '); do
-		[[ $needed == ib_* || -d /sys/module/$needed ]] || modprobe "$needed" || return
+		[[ $needed != ib_* && ! -d /sys/module/$needed ]] || continue
+		if [ -f "/modules/tests/$needed.ko" ]; then
+			load_ours "$needed"
+		else
+			modprobe "$needed"
+		fi || return
 	done
 	insmod "$file" "${@:2}"
 }

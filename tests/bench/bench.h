@@ -10,7 +10,7 @@
 #include <madcore/mad.h>
 
 #include "marks.h"
-#include "sim/peer.h"
+#include "tests/lib/hca.h"
 
 #define PORT		1
 #define PEER_LID	0x200

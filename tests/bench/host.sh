@@ -3,12 +3,8 @@
 # The benchmark and its tools work, on jobs too small to mean anything.
 
 set -o pipefail
-# shellcheck source=scripts/common.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
-# shellcheck source=tests/tap.sh
-. "$TOP/tests/tap.sh"
-# shellcheck source=tests/fabric/expect.sh
-. "$TOP/tests/fabric/expect.sh"
+# shellcheck source=tests/lib/host.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib/host.sh"
 
 export BENCH_ROWS=$OUT/rows BENCH_OUT=$OUT/bench
 PATH=$TOP/tests/bench:$PATH

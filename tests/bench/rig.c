@@ -23,27 +23,27 @@ static int leave_to_agents(void *peer, const struct madsim_mad_call *call)
 	return IB_MAD_RESULT_SUCCESS;
 }
 
+static struct test_hca hca;
+
 bool rig_open(const struct madsim_peer_ops *ops)
 {
-	const struct madsim_config config = { .name = "bench0", .snap_len = SNAP_LEN };
-	struct ib_port_attr port;
+	static const struct test_hca_spec spec = {
+		.config = { .name = "bench0", .snap_len = SNAP_LEN },
+		.ops = &peer_ops,
+		.sm_lid = PEER_LID,
+		.unplugged = true,
+	};
 
 	pages_before = pages_in_use();
 	peer_ops = *ops;
 	peer_ops.process_mad = leave_to_agents;
-	rig = (struct rig) { .dev = madsim_create(&config, &peer_ops, NULL), .qpn = 1 };
-	if (!expect(!IS_ERR(rig.dev), "the device could not be made"))
+	if (!expect(!test_hca_create(&hca, &spec), "the device could not be made"))
 		return false;
 
-	rig.ibdev = madsim_ib_device(rig.dev);
-	madsim_get_port(rig.dev, PORT, &port);
-	port.state = IB_PORT_ACTIVE;
-	port.lid = PORT * MADSIM_PEER_LID_STEP + MADSIM_PEER_BASE_LID;
-	port.sm_lid = PEER_LID;
-	madsim_set_port(rig.dev, PORT, &port);
+	rig = (struct rig) { .dev = hca.dev, .ibdev = hca.ibdev, .qpn = 1 };
 	if (expect(!madsim_plug(rig.dev), "the device could not be plugged in"))
 		return true;
-	madsim_destroy(rig.dev);
+	test_hca_destroy(&hca);
 	return false;
 }
 
@@ -57,7 +57,7 @@ void rig_close(void)
 	counts = madsim_get_counts(rig.dev);
 	expect(!counts.dropped, "the device dropped a packet");
 	expect(!counts.violations, "the device was misused");
-	madsim_destroy(rig.dev);
+	test_hca_destroy(&hca);
 	expect(pages_in_use() - pages_before < (long)LEAK_PAGES, "memory was leaked");
 }
 

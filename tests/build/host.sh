@@ -3,12 +3,8 @@
 # "make" as an administrator runs it, in a copy of the checkout, and what stops it.
 
 set -o pipefail
-# shellcheck source=scripts/common.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
-# shellcheck source=tests/tap.sh
-. "$TOP/tests/tap.sh"
-# shellcheck source=tests/fabric/expect.sh
-. "$TOP/tests/fabric/expect.sh"
+# shellcheck source=tests/lib/host.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib/host.sh"
 
 KERNEL=$CACHE/kernels/6.1
 WORK=$(mktemp -d)
@@ -19,8 +15,7 @@ set_up() {
 	release=$(<"$KERNEL/release")
 	mkdir "$WORK"/{madcore,linux} && cd "$WORK/madcore" &&
 		tar -cC "$TOP" --exclude=.git --exclude=./build . | tar -x &&
-		tar -xf "$KERNEL/source" -C ../linux --strip-components=1 --wildcards \
-			--no-wildcards-match-slash '*/Makefile' '*/drivers/infiniband/core' || return
+		cp -a "$KERNEL/source/." ../linux || return
 
 	# Headers that the tests may edit.
 	cp -a "$KERNEL/build/" ../headers &&

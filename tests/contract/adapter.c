@@ -6,7 +6,7 @@
 
 #include <rdma/ib_cache.h>
 
-#include "rig.h"
+#include "contract.h"
 
 #define UD_DEPTH	4
 #define UD_QKEY		0x1234

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Send buffers and receive buffers. */
 
-#include "rig.h"
+#include "contract.h"
 
 static void free_buffer(void *buf)
 {

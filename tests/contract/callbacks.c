@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Where handlers and process_mad run, and what they may do there. */
 
-#include "rig.h"
+#include "contract.h"
 
 /* A handler that ran inside one of these calls would never be let go. */
 static void never_inline(void)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The way of an arriving MAD: validation, process_mad, its owner, the automatic reply. */
 
-#include "rig.h"
+#include "contract.h"
 
 #define UNSUPPORTED	IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB
 

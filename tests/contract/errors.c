@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Failed sends, failed receives and broken QPs. */
 
-#include "rig.h"
+#include "contract.h"
 
 static void check_send_error(struct hca *hca, u32 qpn, unsigned int behind)
 {

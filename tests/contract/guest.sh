@@ -6,14 +6,11 @@
 #   REAL_DMA=1    give the software HCA a real DMA device
 #   RECV_QUEUE=n  ib_core's recv_queue_size; a small one makes adapters cheaper
 
-# shellcheck source=tests/lib.sh
-. /madcore/tests/lib.sh
-# shellcheck source=tests/contract/kernel-test.sh
-. /madcore/tests/contract/kernel-test.sh
+# shellcheck source=tests/lib/guest.sh
+. /madcore/tests/lib/guest.sh
 
 RULES=/madcore/tests/contract/rules
 LAST_RULE=159
-TESTS=/sys/kernel/debug/madcore_contract
 PARAMETERS=/sys/module/ib_core/parameters
 EXPORTS=(ib_{register,unregister}_mad_agent ib_{create,free,post}_send_mad ib_modify_mad
 	 ib_free_recv_mad ib_get_rmpp_segment ib_response_mad ib_is_mad_class_rmpp
@@ -36,16 +33,6 @@ chosen() {
 # shell_test "RULES: claim" COMMAND...
 shell_test() {
 	! chosen "$2" "$1" || check "$@"
-}
-
-load_tests() {
-	local is_madcore=0
-
-	[ "$STACK" != madcore ] || is_madcore=1
-	load_ours ib_madsim &&
-		load_ours madcore_contract madcore="$is_madcore" real_dma="${REAL_DMA:-0}" \
-			send_queue_size="$(<"$PARAMETERS/send_queue_size")" \
-			recv_queue_size="$(<"$PARAMETERS/recv_queue_size")"
 }
 
 reload_core() {
@@ -82,7 +69,7 @@ default_queue_sizes() {
 clamped_queue_sizes() {
 	reload_core send_queue_size=1 recv_queue_size=100000 && queue_sizes_are 64 8192 &&
 		reload_core send_queue_size=100000 recv_queue_size=1 && queue_sizes_are 8192 64 &&
-		load_tests && tee /dev/stderr <"$TESTS/queue_sizes" | grep -qx ok
+		load_kernel_tests madcore_contract && tee /dev/stderr <"$TESTS/queue_sizes" | grep -qx ok
 }
 
 no_dma_mapping_left() {
@@ -116,7 +103,7 @@ every_rule_is_covered() {
 require "the $STACK core loads" load_core ${RECV_QUEUE:+"recv_queue_size=$RECV_QUEUE"}
 # RoCE ports take their addresses from this interface.
 require "the loopback interface comes up" busybox ip link set lo up
-require "the software HCA and the tests load" load_tests
+require "the software HCA and the tests load" load_kernel_tests madcore_contract
 
 mapfile -t plan <$TESTS/plan
 for line in "${plan[@]}"; do

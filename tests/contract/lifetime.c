@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Agents that leave, and devices that come and go. */
 
-#include "rig.h"
+#include "contract.h"
 
 static bool stays_registered(struct client *client)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which response belongs to which request, and what becomes of TIDs. */
 
-#include "rig.h"
+#include "contract.h"
 
 /* After @wrong has had its chance to match, @right does. */
 static void expect_only_match(struct send *request, const struct madsim_packet *wrong,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Omni-Path ports and their large MADs. */
 
-#include "rig.h"
+#include "contract.h"
 
 #define OPA		OPA_MGMT_BASE_VERSION
 #define LARGE		OPA_MGMT_MAD_SIZE

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Posting a send, the send queue, and the one completion that follows. */
 
-#include "rig.h"
+#include "contract.h"
 
 static void plain_send(void)
 {

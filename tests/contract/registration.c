@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The classification functions, and registering an agent. */
 
-#include "rig.h"
+#include "contract.h"
 
 static void responses(void)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* RMPP, with the layer as the receiver, and agents that do RMPP themselves. */
 
-#include "rig.h"
+#include "contract.h"
 
 static struct client *rmpp_server(struct hca *hca, u8 class)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* RMPP, with the layer as the sender. */
 
-#include "rig.h"
+#include "contract.h"
 
 #define ACK_WAIT_MS	2000
 #define SEGMENTS(n)	((n) * IB_MGMT_SA_DATA)

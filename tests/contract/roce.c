@@ -4,7 +4,7 @@
 #include <linux/in.h>
 #include <rdma/ib_cache.h>
 
-#include "rig.h"
+#include "contract.h"
 
 static union ib_gid ipv4_gid(u32 address)
 {

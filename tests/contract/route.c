@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Directed routes, on channel adapters and switches, and local SMPs. */
 
-#include "rig.h"
+#include "contract.h"
 
 #define SWITCH_PORTS	4
 #define INGRESS		2

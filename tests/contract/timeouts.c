@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Timeouts, retries, cancel and modify. */
 
-#include "rig.h"
+#include "contract.h"
 
 static void retries_then_timeout(void)
 {

@@ -4,12 +4,8 @@
 # HCA 0 has the first SM, HCA 1 the tools, and HCA 2 the standby SM.
 
 set -o pipefail
-# shellcheck source=tests/lib.sh
-. /madcore/tests/lib.sh
-# shellcheck source=sim/guest/fabric.sh
-. /madcore/sim/guest/fabric.sh
-# shellcheck source=tests/fabric/helpers.sh
-. /madcore/tests/fabric/helpers.sh
+# shellcheck source=tests/lib/guest.sh
+. /madcore/tests/lib/guest.sh
 
 NODES=${NODES:-40}
 # Each is a file here. All need sweep, and failover and bridge need ipoib.

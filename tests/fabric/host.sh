@@ -2,12 +2,8 @@
 # shellcheck shell=bash
 # The demo, as a user runs it on a dump that has been through Windows.
 
-# shellcheck source=scripts/common.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
-# shellcheck source=tests/tap.sh
-. "$TOP/tests/tap.sh"
-# shellcheck source=tests/fabric/expect.sh
-. "$TOP/tests/fabric/expect.sh"
+# shellcheck source=tests/lib/host.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib/host.sh"
 
 unset NODES TOPOLOGY KERNEL STACK
 export DEMO_OUT=$OUT/demo

@@ -10,7 +10,7 @@ if [ "$STACK" = madcore ] && [[ umad =~ ${ONLY-} ]]; then
 	export BOUND_KB=8192
 	! on_debug_kernel || limit=128 BOUND_KB=
 	require "ib_umad loads" load_umad max_queued=$limit max_outstanding=$limit
-	require "two ports are cabled together" load_ours share_wire
+	require "two ports are cabled together" load_ours test_wire
 	shown "a reader that stopped is sent ten times what it may hold" faults-user stop-reading
 	shown "writes of ten times the length, and ten times the number, are refused" \
 		faults-user write-too-much

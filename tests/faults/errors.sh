@@ -127,11 +127,11 @@ fi
 require "the layer and the tests load" eval 'watch 0 && load_layer && load_umad && watch 1'
 for_tests_in errors sweep
 if [[ umad =~ ${ONLY-} || netlink =~ ${ONLY-} ]]; then
-	require "two ports are cabled together" load_ours share_wire
+	require "two ports are cabled together" load_ours test_wire
 	[[ ! umad =~ ${ONLY-} ]] ||
 		shown "a program registers, subscribes, redirects, writes and reads" sweep_umad
 	[[ ! netlink =~ ${ONLY-} ]] || shown "madctl asks, adds a redirect and captures" sweep_netlink
-	rmmod share_wire
+	rmmod test_wire
 fi
 
 [ -n "${ONLY-}" ] || shown "each kind of call has failed" every_kind_failed

@@ -12,7 +12,7 @@
 #include <madcore/mad.h>
 #include <madcore/redirect.h>
 
-#include "tests/contract/rig.h"
+#include "tests/lib/rig.h"
 
 /* The module also loads on the stock core, for comparison. There these are NULL. */
 #pragma weak madcore_register_agent

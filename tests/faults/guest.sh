@@ -8,25 +8,19 @@
 #   SEEDS=n     how many the model tries
 
 set -o pipefail
-# shellcheck source=tests/lib.sh
-. /madcore/tests/lib.sh
-# shellcheck source=tests/contract/kernel-test.sh
-. /madcore/tests/contract/kernel-test.sh
+# shellcheck source=tests/lib/guest.sh
+. /madcore/tests/lib/guest.sh
 
-TESTS=/sys/kernel/debug/madcore_faults
 SEED=${SEED:-1}
 
 # Short queues make adapters cheap, under KASAN and when there are many.
 load_layer() {
-	local queues=(send_queue_size=128 recv_queue_size=512) real_dma=0 is_madcore=0
+	local queues=(send_queue_size=128 recv_queue_size=512)
 
 	if on_debug_kernel || [ "$step" = removal ]; then
 		queues=(send_queue_size=64 recv_queue_size=64)
 	fi
-	[[ $(</proc/cmdline) != *swiotlb=force* ]] || real_dma=1
-	[ "$STACK" != madcore ] || is_madcore=1
-	load_core "${queues[@]}" && load_ours ib_madsim &&
-		load_ours madcore_faults "${queues[@]}" madcore="$is_madcore" real_dma="$real_dma"
+	load_core "${queues[@]}" && load_kernel_tests madcore_faults
 }
 
 # for_tests_in GROUP COMMAND: runs COMMAND NAME CLAIM for each.

@@ -22,15 +22,16 @@ static bool to_stranger(void *context, const struct madsim_packet *packet)
 struct host *host_create(u32 lid)
 {
 	struct host *host = test_alloc(sizeof(*host));
-	struct ib_port_attr attr;
+	const struct madsim_rule sink = { MADSIM_DROP, to_stranger, &host->sink };
+	const struct test_hca_spec spec = {
+		.config = { .nr_pkeys = 1, .nr_gids = 1 },
+		.lid = lid,
+		.sm_lid = FAR_LID,
+		.rule = &sink,
+	};
 
-	host->hca = hca_create(&(struct madsim_config){ .nr_pkeys = 1, .nr_gids = 1 }, false);
+	host->hca = hca_build(spec, false);
 	host->ibdev = host->hca->ibdev;
-	REQUIRE(!madsim_get_port(host->hca->dev, 1, &attr));
-	attr.lid = lid;
-	attr.sm_lid = FAR_LID;
-	REQUIRE(!madsim_set_port(host->hca->dev, 1, &attr));
-	RULE(host->hca, .action = MADSIM_DROP, .match = to_stranger, .context = &host->sink);
 	return host;
 }
 

@@ -2,11 +2,6 @@
 # shellcheck shell=bash
 # Both QPs of the SM's port, and of another, go into the error state on a live fabric.
 
-# shellcheck source=sim/guest/fabric.sh
-. /madcore/sim/guest/fabric.sh
-# shellcheck source=tests/fabric/helpers.sh
-. /madcore/tests/fabric/helpers.sh
-
 FABRIC_NODES=12
 
 both_rebuilt() {

@@ -3,10 +3,12 @@
 
 #include "faults.h"
 
-const struct test * const test_topics[] = {
+static const struct test * const topics[] = {
 	overload_tests, connection_tests, transfer_tests, flood_tests, removal_tests,
 	injection_tests, NULL
 };
+
+module_tests(topics);
 
 MODULE_DESCRIPTION("Tests of the MAD layer under faults and overload");
 MODULE_LICENSE("GPL");

@@ -5,13 +5,13 @@
 #include <linux/uaccess.h>
 #include <rdma/ib_smi.h>
 
-#include "../../sim/peer.h"
+#include "tests/lib/hca.h"
 #include "abi.h"
 
 #define NR_PKEYS	4
 
 struct fuzz_node {
-	struct madsim_peer *peer;
+	struct test_hca hca;
 	bool is_switch;
 	spinlock_t lock;	/* guards @last_sent */
 	struct fuzz_packet last_sent[U8_MAX + 1];
@@ -57,7 +57,7 @@ static int process_mad(void *context, const struct madsim_mad_call *call)
 	struct fuzz_node *node = context;
 
 	if (!directed && hdr->mgmt_class != IB_MGMT_CLASS_SUBN_LID_ROUTED)
-		return madsim_peer_answer(node->peer, call);
+		return madsim_peer_answer(node->hca.peer, call);
 
 	switch (be16_to_cpu(hdr->attr_id)) {
 	case FUZZ_ANSWERED:
@@ -76,7 +76,7 @@ static int process_mad(void *context, const struct madsim_mad_call *call)
 
 static int upset(struct fuzz_node *node, enum fuzz_event event)
 {
-	struct madsim_dev *dev = madsim_peer_dev(node->peer);
+	struct madsim_dev *dev = node->hca.dev;
 	u32 port = !node->is_switch;
 	struct ib_port_attr attr;
 	static const u16 pkeys[] = { FUZZ_PKEY, 0, FUZZ_PKEY };
@@ -105,26 +105,22 @@ static int plug(struct fuzz_node *node, struct madsim_config config)
 {
 	const struct madsim_firmware firmware = { .process_mad = process_mad, .context = node };
 	const struct madsim_rule cable = { MADSIM_DROP, remember, node };
-	struct madsim_peer *peer;
+	struct test_hca_spec spec = { config, &firmware, .rule = &cable, .unplugged = true };
 
-	config.nr_pkeys = NR_PKEYS;
-	config.nr_gids = 2;
-	peer = madsim_peer_create(&config, &firmware);
-	if (IS_ERR(peer))
-		return PTR_ERR(peer);
-	node->peer = peer;
+	spec.config.nr_pkeys = NR_PKEYS;
+	spec.config.nr_gids = 2;
 	node->is_switch = config.is_switch;
 	spin_lock_init(&node->lock);
-	return upset(node, FUZZ_MOVE_PKEY) ?: madsim_peer_add_rule(peer, &cable) ?:
-	       madsim_plug(madsim_peer_dev(peer));
+	return test_hca_create(&node->hca, &spec) ?: upset(node, FUZZ_MOVE_PKEY) ?:
+	       madsim_plug(node->hca.dev);
 }
 
 static int wire_release(struct inode *inode, struct file *file)
 {
 	struct fuzz_node *nodes = file->private_data;
 
-	for (int i = 0; i < FUZZ_PORTS && nodes[i].peer; i++)
-		madsim_peer_destroy(nodes[i].peer);
+	for (int i = 0; i < FUZZ_PORTS; i++)
+		test_hca_destroy(&nodes[i].hca);
 	kvfree(nodes);
 	return 0;
 }
@@ -180,7 +176,7 @@ static int receive(struct fuzz_node *node, const struct fuzz_packet *from, const
 	};
 
 	memcpy(&packet.grh, from->grh, sizeof(packet.grh));
-	return madsim_receive(madsim_peer_dev(node->peer), &packet);
+	return madsim_receive(node->hca.dev, &packet);
 }
 
 static ssize_t wire_write(struct file *file, const char __user *buf, size_t size, loff_t *pos)

@@ -3,8 +3,8 @@
 # shellcheck disable=SC2119 # no module needs parameters
 # Gives each of TARGETS its INPUTS.
 
-# shellcheck source=tests/lib.sh
-. /madcore/tests/lib.sh
+# shellcheck source=tests/lib/guest.sh
+. /madcore/tests/lib/guest.sh
 # shellcheck source=tests/fuzz/libfuzzer.sh
 . /madcore/tests/fuzz/libfuzzer.sh
 

@@ -4,8 +4,8 @@
 # GUEST_INPUTS, starting from SEED and from what earlier runs have left in OUT.
 # GUIDED=1 instruments the modules. TARGETS chooses some of either kind.
 
-# shellcheck source=tests/host-lib.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../host-lib.sh"
+# shellcheck source=tests/lib/host.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib/host.sh"
 # shellcheck source=tests/fuzz/libfuzzer.sh
 . "$TOP/tests/fuzz/libfuzzer.sh"
 
@@ -24,7 +24,7 @@ build_driver() {
 		switch_build fuzz || return
 		kbuild_args=(KCOV_INSTRUMENT="$(only_for_product)" CFLAGS_KCOV=-fsanitize-coverage=trace-pc
 			     "LDFLAGS_ib_"{core,umad}".o=$wrap")
-		PARTS='core umad sim'
+		PARTS='core umad sim tests/lib'
 	fi
 	build_parts debug tests/fuzz && build_program tests/fuzz/driver
 }

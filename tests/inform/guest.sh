@@ -5,12 +5,8 @@
 # subscribers, and HCA 2 first a cable to pull and then the standby SM.
 
 set -o pipefail
-# shellcheck source=tests/lib.sh
-. /madcore/tests/lib.sh
-# shellcheck source=sim/guest/fabric.sh
-. /madcore/sim/guest/fabric.sh
-# shellcheck source=tests/fabric/helpers.sh
-. /madcore/tests/fabric/helpers.sh
+# shellcheck source=tests/lib/guest.sh
+. /madcore/tests/lib/guest.sh
 # shellcheck source=tests/inform/helpers.sh
 . /madcore/tests/inform/helpers.sh
 

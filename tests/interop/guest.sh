@@ -3,8 +3,8 @@
 # shellcheck disable=SC2119 # no module needs parameters
 # One end of the cable.
 
-# shellcheck source=tests/lib.sh
-. /madcore/tests/lib.sh
+# shellcheck source=tests/lib/guest.sh
+. /madcore/tests/lib/guest.sh
 
 load_all() {
 	load_core && load_umad && load_ours ib_madsim && modprobe virtio_console || return

@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # RMPP between two guests, one with each layer, whose cable is a pair of FIFOs.
 
-# shellcheck source=tests/host-lib.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../host-lib.sh"
+# shellcheck source=tests/lib/host.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib/host.sh"
 
 # start_guest STACK LID PEER-LID
 start_guest() {

@@ -1,13 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# madctl on each of STEPS. All but "fabric" use the cabled ports of share_wire.ko.
+# madctl on each of STEPS. All but "fabric" use the cabled ports of test_wire.ko.
 # The files that it leaves in /out are for tests/madctl/decode.sh.
 
 set -o pipefail
-# shellcheck source=tests/lib.sh
-. /madcore/tests/lib.sh
-# shellcheck source=sim/guest/fabric.sh
-. /madcore/sim/guest/fabric.sh
+# shellcheck source=tests/lib/guest.sh
+. /madcore/tests/lib/guest.sh
 # shellcheck source=tests/madctl/helpers.sh
 . /madcore/tests/madctl/helpers.sh
 
@@ -79,13 +77,13 @@ is_in_a_dump() {
 }
 
 plug() {
-	echo "$1" >/sys/module/share_wire/parameters/plugged
+	echo "$1" >/sys/module/test_wire/parameters/plugged
 }
 
 # Each step starts with new modules, and so with no counts.
 load_wire() {
 	# shellcheck disable=SC2119 # no module needs parameters
-	unload_module ib_core && load_core && load_umad && load_ours ib_madsim && load_ours share_wire
+	unload_module ib_core && load_core && load_umad && load_ours ib_madsim && load_ours test_wire
 }
 
 for step in ${STEPS//,/ }; do

@@ -2,9 +2,6 @@
 # shellcheck shell=bash
 # Judging madctl, on the host or in the guest.
 
-# shellcheck source=tests/fabric/expect.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../fabric/expect.sh"
-
 # exits STATUS TEXT COMMAND...: with TEXT on its standard error.
 exits() {
 	local errors status=0

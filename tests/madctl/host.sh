@@ -3,10 +3,8 @@
 # PART=usage needs no kernel. PART=guest runs guest.sh on KERNEL, then reads the files that
 # it wrote; with ONLY=step,... it runs just those steps.
 
-# shellcheck source=scripts/common.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
-# shellcheck source=tests/tap.sh
-. "$TOP/tests/tap.sh"
+# shellcheck source=tests/lib/host.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib/host.sh"
 # shellcheck source=tests/madctl/helpers.sh
 . "$TOP/tests/madctl/helpers.sh"
 
@@ -18,7 +16,7 @@ if [ "$PART" = usage ]; then
 	done_testing
 fi
 
-PARTS="core umad sim tests/share tests/madctl" require "the modules build" \
+PARTS="core umad sim tests/lib tests/madctl" require "the modules build" \
 	"$TOP/scripts/build-for" "$KERNEL" -s
 "$TOP/scripts/guest" "$KERNEL" "$OUT" ${ONLY:+"STEPS=$ONLY"} bash /madcore/tests/madctl/guest.sh \
 	>"$OUT/guest.tap"

@@ -4,12 +4,8 @@
 #
 # The booted root. But for the software HCA, everything comes from installed files.
 
-# shellcheck source=tests/lib.sh
-. /madcore/tests/lib.sh
-# shellcheck source=sim/guest/fabric.sh
-. /madcore/sim/guest/fabric.sh
-# shellcheck source=tests/fabric/expect.sh
-. /madcore/tests/fabric/expect.sh
+# shellcheck source=tests/lib/guest.sh
+. /madcore/tests/lib/guest.sh
 
 # loaded madcore|stock
 loaded() {

@@ -4,12 +4,8 @@
 # initramfs-tools. It compiles in a chroot, and boots the root to see the result.
 
 set -o pipefail
-# shellcheck source=scripts/common.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
-# shellcheck source=tests/tap.sh
-. "$TOP/tests/tap.sh"
-# shellcheck source=tests/fabric/expect.sh
-. "$TOP/tests/fabric/expect.sh"
+# shellcheck source=tests/lib/host.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib/host.sh"
 
 umask 022
 mkdir -p "$CACHE/package"

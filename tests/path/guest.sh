@@ -4,22 +4,18 @@
 # Redirecting from user space, and path selectors. ONLY=wire or ONLY=fabric runs one half.
 
 set -o pipefail
-# shellcheck source=tests/lib.sh
-. /madcore/tests/lib.sh
-# shellcheck source=sim/guest/fabric.sh
-. /madcore/sim/guest/fabric.sh
-# shellcheck source=tests/fabric/helpers.sh
-. /madcore/tests/fabric/helpers.sh
+# shellcheck source=tests/lib/guest.sh
+. /madcore/tests/lib/guest.sh
 # shellcheck source=tests/path/helpers.sh
 . /madcore/tests/path/helpers.sh
 
 require "our modules load" eval 'load_core && load_umad && load_ours ib_madsim'
 
 if [ "${ONLY-}" != fabric ]; then
-	require "two cabled ports appear" load_ours share_wire
-	share-test redirection >/tmp/results 2>&1
+	require "two cabled ports appear" load_ours test_wire
+	path-test redirection >/tmp/results 2>&1
 	relay_tap /tmp/results
-	require "they are removed" rmmod share_wire
+	require "they are removed" rmmod test_wire
 fi
 
 if [ "${ONLY-}" != wire ]; then

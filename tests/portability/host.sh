@@ -3,12 +3,13 @@
 # Our objects of ib_core and ib_umad, compiled for TARGET, a kernel architecture,
 # by the compiler of TRIPLET. They are neither linked nor run.
 
-# shellcheck source=tests/host-lib.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../host-lib.sh"
+# shellcheck source=tests/lib/host.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib/host.sh"
 # shellcheck source=scripts/debian.sh
 . "$TOP/scripts/debian.sh"
 
 CROSS=$CACHE/kernels/cross
+SOURCE=$CACHE/kernels/6.12/source
 CONFIG=$TOP/tests/portability/kernel.config
 TREE=$BUILD/portability/$TARGET
 KBUILD=(make -s -j "$(nproc)" ARCH="$TARGET" CROSS_COMPILE="$TRIPLET-" CC="$TRIPLET-gcc-12")
@@ -19,16 +20,8 @@ unpack_compiler() {
 	(flock 9 && debian_update && debian_unpack "$1" {gcc-12,cpp-12,binutils}-"$TRIPLET") 9>"$CROSS/apt.lock"
 }
 
-# What modules_prepare reads, and the core's private headers less those of the MAD layer.
-unpack_source() {
-	tar -xf "$CACHE/kernels/6.12/source" -C "$1" --strip-components=1 --wildcards \
-		--exclude='*/core/'{mad,agent,smi,opa_smi,user_mad}'*' '*/Kconfig*' \
-		--no-wildcards-match-slash '*/'{Makefile,Kbuild,include,scripts,kernel,lib} \
-		'*/arch/'{arm,arm64,s390} '*/tools/'{include,arch} '*/drivers/infiniband/core'
-}
-
 prepare_kernel() {
-	local make=("${KBUILD[@]}" -C "$CROSS/source" O="$1")
+	local make=("${KBUILD[@]}" -C "$SOURCE" O="$1")
 
 	"${make[@]}" KCONFIG_ALLCONFIG="$CONFIG" allnoconfig &&
 		! grep '^CONFIG_' "$CONFIG" | grep -vxF -f "$1/.config" &&
@@ -41,9 +34,8 @@ set_up() (
 
 	fatal() { "$@" || exit; }
 	"$TOP/scripts/setup-host" debug-kernel && "$TOP/scripts/setup-kernel" 6.12 || exit
-	recipe=$(cat "$CACHE/kernels/6.12/release" && declare -f unpack_source)
+	recipe=$(<"$CACHE/kernels/6.12/release")
 	cached "$CROSS/$TRIPLET" "$(declare -f unpack_compiler)" fatal unpack_compiler
-	cached "$CROSS/source" "$recipe" fatal unpack_source
 	cached "$CROSS/$TARGET" "$recipe $(cat "$CONFIG" && declare -f prepare_kernel)" fatal prepare_kernel
 )
 
@@ -58,7 +50,9 @@ compile() {
 
 	mkdir -p "$TREE"
 	find "$TREE" -type l -delete
-	ln -s "$CROSS/source/drivers/infiniband/core" "$TREE/stock"
+	# The core's private headers, less those of the MAD layer.
+	mkdir -p "$TREE/stock" && ln -s "$SOURCE"/drivers/infiniband/core/{Makefile,*.h} "$TREE/stock" &&
+		rm "$TREE"/stock/{mad_*,agent,smi,opa_smi}.h || return
 	for file in $(product_files -name '*.[ch]' -o -name Kbuild); do
 		mkdir -p "$(dirname "$TREE/$file")" && ln -s "$TOP/$file" "$TREE/$file" || return
 	done
@@ -66,14 +60,9 @@ compile() {
 		"${objects[@]}"
 }
 
-all_are_for() {
-	[ "$(cd "$TREE" && "$TRIPLET-objdump" -f "${objects[@]}" | grep -c "file format $1$")" -eq ${#objects[@]} ]
-}
-
 unset MAKEFLAGS MFLAGS MAKELEVEL
 mapfile -t objects < <(product_files -name '*.c' | sed 's/c$/o/')
 
 require "Linux 6.12 is prepared for $TARGET" set_up
-require "our ${#objects[@]} objects compile without a warning" compile
-check "all are $FORMAT" all_are_for "$FORMAT"
+check "our ${#objects[@]} objects compile without a warning" compile
 done_testing

@@ -2,12 +2,8 @@
 # shellcheck shell=bash
 # Services that move or are busy. On the stock layer, this shows what happens there.
 
-# shellcheck source=tests/lib.sh
-. /madcore/tests/lib.sh
-# shellcheck source=sim/guest/fabric.sh
-. /madcore/sim/guest/fabric.sh
-# shellcheck source=tests/fabric/expect.sh
-. /madcore/tests/fabric/expect.sh
+# shellcheck source=tests/lib/guest.sh
+. /madcore/tests/lib/guest.sh
 # shellcheck source=tests/redirect/helpers.sh
 . /madcore/tests/redirect/helpers.sh
 # shellcheck source=tests/redirect/tools.sh

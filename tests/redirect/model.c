@@ -9,7 +9,7 @@
 #define NODE_DESCRIPTION	44
 
 struct madsim_dev *model_dev;
-static struct madsim_peer *peer;
+static struct test_hca hca;
 static struct dentry *dir;
 
 /* The one QP that serves. QP1 redirects to it, and the others are silent. */
@@ -105,20 +105,23 @@ static void model_exit(void)
 	madsim_unplug(model_dev);
 	slow_sa_stop();
 	WARN_ON(madsim_get_counts(model_dev).ahs);
-	madsim_peer_destroy(peer);
+	test_hca_destroy(&hca);
 }
 module_exit(model_exit);
 
 static int __init model_init(void)
 {
-	static const struct madsim_config config = { .name = "model%d" };
 	static const struct madsim_rule rule = { .action = MADSIM_DROP, .match = serve };
-	int ret;
+	static const struct test_hca_spec spec = {
+		.config.name = "model%d",
+		.rule = &rule,
+		.unplugged = true,
+	};
+	int ret = test_hca_create(&hca, &spec);
 
-	peer = madsim_peer_create(&config, NULL);
-	if (IS_ERR(peer))
-		return PTR_ERR(peer);
-	model_dev = madsim_peer_dev(peer);
+	if (ret)
+		return ret;
+	model_dev = hca.dev;
 
 	dir = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	debugfs_create_u32("service_qpn", 0600, dir, &service_qpn);
@@ -131,7 +134,7 @@ static int __init model_init(void)
 	path_storm_add_files(dir);
 	sweep_add_files(dir);
 
-	ret = madsim_peer_add_rule(peer, &rule) ?: madsim_plug(model_dev);
+	ret = madsim_plug(model_dev);
 	if (ret)
 		model_exit();
 	return ret;

@@ -10,7 +10,7 @@
 #include <madcore/compat.h>
 #include <rdma/ib_sa.h>
 
-#include "sim/peer.h"
+#include "tests/lib/hca.h"
 
 extern struct madsim_dev *model_dev;
 

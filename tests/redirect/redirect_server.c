@@ -9,7 +9,7 @@
 #include <madcore/redirect.h>
 #include <rdma/ib_sa.h>
 
-#include "sim/peer.h"
+#include "tests/lib/hca.h"
 
 #define SERVER_PORT		2
 #define RECORDS			500
@@ -18,7 +18,7 @@
 #define LOST_SEGMENT		100
 #define RETRIES			5
 
-static struct madsim_peer *peer;
+static struct test_hca hca;
 static struct ib_mad_agent *server;
 static struct madcore_redirection *redirection;
 
@@ -84,20 +84,6 @@ static bool is_lost_segment(void *context, const struct madsim_packet *packet)
 	return packet->port == SERVER_PORT && mad->rmpp_hdr.seg_num == cpu_to_be32(LOST_SEGMENT);
 }
 
-static int plug(struct madsim_dev *dev)
-{
-	static const struct madsim_rule loss = { MADSIM_DROP, is_lost_segment, .count = 1 };
-	struct ib_port_attr client_port, server_port;
-
-	madsim_get_port(dev, 1, &client_port);
-	madsim_get_port(dev, SERVER_PORT, &server_port);
-	client_port.sm_lid = server_port.lid;
-	return madsim_set_port(dev, 1, &client_port) ?:
-	       madsim_peer_cable(peer, 1, peer, SERVER_PORT) ?:
-	       madsim_peer_add_rule(peer, &loss) ?:
-	       madsim_plug(dev);
-}
-
 static int start_serving(struct ib_device *device)
 {
 	static const struct ib_mad_reg_req queries = {
@@ -133,15 +119,17 @@ static int start_serving(struct ib_device *device)
 
 static int __init server_init(void)
 {
-	static const struct madsim_config config = { .name = "served%d", .nr_ports = 2 };
-	int ret;
+	static const struct madsim_rule loss = { MADSIM_DROP, is_lost_segment, .count = 1 };
+	static const struct test_hca_spec spec = {
+		.config = { .name = "served%d", .nr_ports = 2 },
+		.sm_lid = SERVER_PORT * MADSIM_PEER_LID_STEP + MADSIM_PEER_BASE_LID,
+		.rule = &loss,
+		.looped = true,
+	};
+	int ret = test_hca_create(&hca, &spec) ?: start_serving(hca.ibdev);
 
-	peer = madsim_peer_create(&config, NULL);
-	if (IS_ERR(peer))
-		return PTR_ERR(peer);
-	ret = plug(madsim_peer_dev(peer)) ?: start_serving(madsim_ib_device(madsim_peer_dev(peer)));
 	if (ret)
-		madsim_peer_destroy(peer);
+		test_hca_destroy(&hca);
 	return ret;
 }
 module_init(server_init);
@@ -150,7 +138,7 @@ static void __exit server_exit(void)
 {
 	madcore_stop_redirecting(redirection);
 	ib_unregister_mad_agent(server);
-	madsim_peer_destroy(peer);
+	test_hca_destroy(&hca);
 }
 module_exit(server_exit);
 

@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # What tests/run takes for a failure. A copy of it runs with a scripted stand-in for QEMU.
 
-# shellcheck source=tests/host-lib.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../host-lib.sh"
+# shellcheck source=tests/lib/host.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib/host.sh"
 
 COPY=$OUT/copy
 

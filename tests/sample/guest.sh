@@ -3,12 +3,8 @@
 # The sample client on a small fabric, watched through the counters and the trace.
 
 set -o pipefail
-# shellcheck source=tests/lib.sh
-. /madcore/tests/lib.sh
-# shellcheck source=sim/guest/fabric.sh
-. /madcore/sim/guest/fabric.sh
-# shellcheck source=tests/fabric/expect.sh
-. /madcore/tests/fabric/expect.sh
+# shellcheck source=tests/lib/guest.sh
+. /madcore/tests/lib/guest.sh
 
 COUNTERS=/sys/kernel/debug/madcore/counters
 PARAMETERS=/sys/module/ib_core/parameters

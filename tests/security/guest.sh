@@ -3,8 +3,8 @@
 # shellcheck disable=SC2119 # no module needs parameters
 # What CONFIG_SECURITY_INFINIBAND refuses, under SELinux with policy.cil.
 
-# shellcheck source=tests/lib.sh
-. /madcore/tests/lib.sh
+# shellcheck source=tests/lib/guest.sh
+. /madcore/tests/lib/guest.sh
 
 enforce_policy() {
 	mount -t selinuxfs selinux /sys/fs/selinux &&
@@ -12,7 +12,7 @@ enforce_policy() {
 }
 
 load_all() {
-	load_core && load_umad && load_ours ib_madsim && load_ours share_wire
+	load_core && load_umad && load_ours ib_madsim && load_ours test_wire
 }
 
 # counts COUNTER HOW-MANY TEST: the test passes, and raises the counter by so much.

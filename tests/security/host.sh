@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # Only the host has a compiler for the policy, and only the guest loads it.
 
-# shellcheck source=tests/host-lib.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../host-lib.sh"
+# shellcheck source=tests/lib/host.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib/host.sh"
 
 compile_policy() {
 	"$TOP/scripts/setup-host" security &&
@@ -11,6 +11,6 @@ compile_policy() {
 }
 
 require "the policy compiles" compile_policy
-require "the modules and the programs build" build_parts debug tests/share tests/security
+require "the modules and the programs build" build_parts debug tests/security
 relay_guest debug "$OUT" APPEND=lsm=selinux bash /madcore/tests/security/guest.sh
 done_testing

@@ -5,12 +5,8 @@
 # ONLY=wire or ONLY=fabric runs one half.
 
 set -o pipefail
-# shellcheck source=tests/lib.sh
-. /madcore/tests/lib.sh
-# shellcheck source=sim/guest/fabric.sh
-. /madcore/sim/guest/fabric.sh
-# shellcheck source=tests/fabric/helpers.sh
-. /madcore/tests/fabric/helpers.sh
+# shellcheck source=tests/lib/guest.sh
+. /madcore/tests/lib/guest.sh
 
 # run_groups PROGRAM GROUP...
 run_groups() {
@@ -22,7 +18,7 @@ run_groups() {
 }
 
 load_pair() {
-	load_core && load_umad && load_ours ib_madsim && load_ours share_wire
+	load_core && load_umad && load_ours ib_madsim && load_ours test_wire
 }
 
 has_aliases() {
@@ -33,7 +29,7 @@ has_aliases() {
 numbers_many_ports() {
 	local class=/sys/class/infiniband_mad issm
 
-	rmmod share_wire && load_ours share_wire spares=8 || return
+	rmmod test_wire && load_ours test_wire spares=8 || return
 	grep -H . "$class"/{umad,issm}{63,64,66}/dev
 	[ "$(<"$class"/umad63/dev) $(<"$class"/issm63/dev)" = '231:63 231:127' ] &&
 		[[ $(<"$class"/umad64/dev) != 231:* && $(<"$class"/issm66/ibdev) = spare7 ]] &&
@@ -65,7 +61,7 @@ for pair in ${PAIRS//,/ }; do
 	STACK=${pair%/*} UMAD=${pair#*/}
 	require "$pair: the $STACK ib_core and the $UMAD ib_umad load" load_pair
 	[ "${ONLY-}" = fabric ] || timed "$pair on the wire" test_on_wire
-	require "$pair: the device is removed" rmmod share_wire
+	require "$pair: the device is removed" rmmod test_wire
 
 	if [ "$pair" = madcore/madcore ] && [ "${ONLY-}" != wire ]; then
 		require "OpenSM brings up a fabric" eval 'fabric_use_fat_tree 12 && fabric_up 2'

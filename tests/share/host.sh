@@ -2,12 +2,8 @@
 # shellcheck shell=bash
 # libmadcore as a user gets it: installed, found by pkg-config, and documented.
 
-# shellcheck source=scripts/common.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
-# shellcheck source=tests/tap.sh
-. "$TOP/tests/tap.sh"
-# shellcheck source=tests/fabric/expect.sh
-. "$TOP/tests/fabric/expect.sh"
+# shellcheck source=tests/lib/host.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib/host.sh"
 
 prefix=$OUT/prefix
 library=$prefix/lib/libmadcore.so

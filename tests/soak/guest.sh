@@ -4,12 +4,8 @@
 # HCA 0 has OpenSM, HCA 1 asks and listens, and HCA 2 has the cable that is pulled.
 
 set -o pipefail
-# shellcheck source=tests/lib.sh
-. /madcore/tests/lib.sh
-# shellcheck source=sim/guest/fabric.sh
-. /madcore/sim/guest/fabric.sh
-# shellcheck source=tests/fabric/helpers.sh
-. /madcore/tests/fabric/helpers.sh
+# shellcheck source=tests/lib/guest.sh
+. /madcore/tests/lib/guest.sh
 
 NODES=8
 SAMPLES=$((MINUTES < 10 ? 3 : 9))

@@ -4,12 +4,8 @@
 # The fat-tree generator, and the reader of ibnetdiscover dumps.
 
 set -o pipefail
-# shellcheck source=scripts/common.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
-# shellcheck source=tests/tap.sh
-. "$TOP/tests/tap.sh"
-# shellcheck source=tests/fabric/expect.sh
-. "$TOP/tests/fabric/expect.sh"
+# shellcheck source=tests/lib/host.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib/host.sh"
 
 PATH=$TOP/sim/topologies:$PATH
 EXAMPLE=$TOP/sim/topologies/example.topo

@@ -2,12 +2,8 @@
 # shellcheck shell=bash
 # The distribution's own drivers and upper-layer protocols, on the chosen ib_core.
 
-# shellcheck source=tests/lib.sh
-. /madcore/tests/lib.sh
-# shellcheck source=sim/guest/fabric.sh
-. /madcore/sim/guest/fabric.sh
-# shellcheck source=tests/fabric/expect.sh
-. /madcore/tests/fabric/expect.sh
+# shellcheck source=tests/lib/guest.sh
+. /madcore/tests/lib/guest.sh
 
 ADDRESS=192.0.2.1
 CONNECTIONS=8

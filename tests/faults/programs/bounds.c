@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Ten times what a descriptor may hold, on the device of share_wire.ko. */
+/* Ten times what a descriptor may hold, on the device of test_wire.ko. */
 #include <sys/mman.h>
 
 #include "user.h"

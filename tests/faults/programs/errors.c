@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* ib_umad under fault_sites.ko, on the device of share_wire.ko; see ../errors.c. */
+/* ib_umad under fault_sites.ko, on the device of test_wire.ko; see ../errors.c. */
 #include "user.h"
 
 #define CONTROLS	"/sys/module/fault_sites/parameters/"

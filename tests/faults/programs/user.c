@@ -12,12 +12,6 @@ static const struct test parts[] = {
 	{}
 };
 
-void expect_equal(__s64 got, __s64 wanted, const char *what, const char *file, int line)
-{
-	if (got != wanted)
-		err(EXIT_FAILURE, "%s:%d: %s is %lld, not %lld", file, line, what, got, wanted);
-}
-
 const char *contents_of(const char *path)
 {
 	static __thread char text[4096];

@@ -2,9 +2,9 @@
 # "make O=DIR" writes DIR/madctl-actor, DIR/madctl-abi and DIR/madctl-trap.
 
 CFLAGS ?= -Og -g
-include ../../../tools/libmadcore/program.mk
+include ../../lib/programs/program.mk
 
-SHARED := expect.c $(addprefix ../../share/programs/,traffic.c harness.h) $(MADCORE_HEADERS) Makefile
+SHARED := $(TRAFFIC) $(TEST_LIB)/expect.c
 LINK := $(addprefix ../../../tools/madctl/,args.c failure.c link.c ports.c text.c)
 
 all: $(O)/madctl-actor $(O)/madctl-abi $(O)/madctl-trap

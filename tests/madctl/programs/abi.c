@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The family as a program other than madctl meets it, on the device of share_wire.ko.
+ * The family as a program other than madctl meets it, on the device of test_wire.ko.
  * "madctl-abi PART" checks one thing; "madctl-abi fill COUNT" adds redirects.
  */
 #include <assert.h>
 #include <sys/mman.h>
 
 #include "../../../tools/madctl/ports.h"
-#include "../../share/programs/harness.h"
+#include "harness.h"
 
 /* A released number must not move. */
 static_assert(MADCORE_CMD_CAPTURE_OPEN == 12 && MADCORE_A_AGENT == 19 && MADCORE_A_SETTING == 31 &&

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What madctl is to see, on the device of share_wire.ko:
+ * What madctl is to see, on the device of test_wire.ko:
  *
  *	story [NAME]	known traffic, under that process name; then it waits
  *	hold COUNT	registers so many agents, and waits
@@ -14,7 +14,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "../../share/programs/harness.h"
+#include "harness.h"
 
 #define SLOW_ANSWER_US	300000
 

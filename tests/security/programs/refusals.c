@@ -2,7 +2,7 @@
 /*
  * Usage: security-test TEST
  *
- * Runs on the device of share_wire.ko. An agent keeps the SELinux type that its
+ * Runs on the device of test_wire.ko. An agent keeps the SELinux type that its
  * process had when it registered, so one process can play both sides.
  */
 #include <err.h>
@@ -18,13 +18,6 @@
 /* Where the two ports have SECRET_PKEY. Index 0 is open to all. */
 enum { CLIENT_SECRET = 1, SERVER_SECRET = 2 };
 enum { SMP = UMAD_CLASS_SUBN_LID_ROUTED };
-
-void expect_equal(__s64 got, __s64 wanted, const char *what, const char *file, int line)
-{
-	if (got != wanted)
-		err(EXIT_FAILURE, "%s:%d: %s is %lld, not %lld; errno", file, line, what, got,
-		    wanted);
-}
 
 void write_line(const char *path, const char *text)
 {

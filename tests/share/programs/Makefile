@@ -2,9 +2,9 @@
 # "make O=DIR" writes DIR/share-test, its 32-bit twin, and the stand-in for libibverbs.
 
 CFLAGS ?= -Og -g
-include ../../../tools/libmadcore/program.mk
+include ../../lib/programs/program.mk
 
-SOURCES := $(filter-out verbs.c,$(wildcard *.c *.h)) $(MADCORE_HEADERS) Makefile
+SOURCES := $(filter-out verbs.c,$(wildcard *.c *.h)) $(TRAFFIC) $(TEST_LIB)/harness.c
 
 all: $(O)/share-test $(O)/share-test32 $(O)/share-verbs.so
 

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <sys/mman.h>
 
-#include "harness.h"
+#include "groups.h"
 
 struct short_packet {
 	struct ib_user_mad_hdr_old hdr;

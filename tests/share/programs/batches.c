@@ -2,7 +2,7 @@
 /* Many MADs per system call. */
 #include <sys/mman.h>
 
-#include "harness.h"
+#include "groups.h"
 
 #define COUNT		64
 #define UNTOUCHED	12345

@@ -2,7 +2,7 @@
 /* Attribute claims. */
 #include <sys/prctl.h>
 
-#include "harness.h"
+#include "groups.h"
 
 #define SEGMENT_PAYLOAD	220
 #define SEGMENT_DATA	200

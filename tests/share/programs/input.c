@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <sched.h>
 
-#include "harness.h"
+#include "groups.h"
 
 #define NOBODY	65534
 

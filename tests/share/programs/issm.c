@@ -2,7 +2,7 @@
 /* The three ways to make a port show IsSM. */
 #include <infiniband/umad_sm.h>
 
-#include "harness.h"
+#include "groups.h"
 
 #define SMP	UMAD_CLASS_SUBN_LID_ROUTED
 #define WAYS	3

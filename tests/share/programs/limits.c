@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a descriptor may hold, and what it never loses. These need our ib_umad, on any core. */
-#include "harness.h"
+#include "groups.h"
 
 static long counter(int fd, const char *name)
 {

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "harness.h"
+#include "groups.h"
 
 #define CLASS_DIR	"/sys/class/infiniband_mad/"
 

@@ -2,7 +2,7 @@
 /* Hot removal under programs that are blocked or busy. These need our ib_umad, on any core. */
 #include <pthread.h>
 
-#include "harness.h"
+#include "groups.h"
 
 #define ROUNDS	3
 

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "harness.h"
+#include "groups.h"
 
 #define PAGE	4096
 

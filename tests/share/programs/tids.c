@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Full 64-bit TIDs. */
-#include "harness.h"
+#include "groups.h"
 
 #define OWN_TID		0xfedcba9876543210
 #define REQUESTS	1000

@@ -4,12 +4,14 @@
  * thread of its own. EXPECT and its kin work in any context and let the test
  * go on; REQUIRE and AWAIT are for the test's thread, and end it on failure.
  */
-#ifndef CONTRACT_HARNESS_H
-#define CONTRACT_HARNESS_H
+#ifndef TEST_HARNESS_H
+#define TEST_HARNESS_H
 
 #include <linux/bits.h>
 #include <linux/compiler.h>
+#include <linux/device/driver.h>
 #include <linux/jiffies.h>
+#include <linux/module.h>
 #include <linux/types.h>
 
 #include "sim/guard.h"
@@ -37,13 +39,15 @@ struct test {
 #define TEST(function, rules, claim) TEST_IF(0, function, rules, claim)
 #define MADCORE_TEST(function, rules, claim) TEST_IF(NEEDS_MADCORE, function, rules, claim)
 
-/* The module's tests. The list ends with NULL, and each topic with an empty entry. */
-extern const struct test * const test_topics[];
+/* The list ends with NULL, and each topic with an empty entry. */
+int test_register(struct module *owner, const struct test * const *topics);
+void test_unregister(void);
 
-extern const struct test adapter_tests[], buffer_tests[], callback_tests[], dispatch_tests[],
-	error_tests[], lifetime_tests[], matching_tests[], opa_tests[], posting_tests[],
-	registration_tests[], rmpp_receive_tests[], rmpp_send_tests[], roce_tests[],
-	route_tests[], timeout_tests[];
+/* Makes a module of these topics. One such module can be loaded at a time. */
+#define module_tests(topics) \
+	module_driver(topics, test_register_topics, test_unregister_topics)
+#define test_register_topics(topics) test_register(THIS_MODULE, *(topics))
+#define test_unregister_topics(topics) test_unregister()
 
 /* What ib_core's parameters of these names hold. */
 extern unsigned int send_queue_size, recv_queue_size;

@@ -34,9 +34,11 @@ struct path_query *path_query_start(struct hca *hca, unsigned int timeout_ms)
 	REQUIRE(path->id >= 0);
 	return path;
 }
+EXPORT_SYMBOL_GPL(path_query_start);
 
 int path_query_status(struct path_query *path)
 {
 	AWAIT(atomic_read_acquire(&path->nr_callbacks));
 	return path->status;
 }
+EXPORT_SYMBOL_GPL(path_query_status);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Usage: share-test GROUP...  Prints TAP. */
+/* Usage: PROGRAM GROUP...  Prints TAP. */
 #include <err.h>
 #include <sys/wait.h>
 
@@ -9,26 +9,6 @@
 #define UMAD_PARAMETERS	"/sys/module/ib_umad/parameters/"
 #define DEFAULT_LIMIT	262144
 #define PORT_IS_SM	0x2
-
-static const struct group {
-	const char *name;
-	const struct test *tests;
-} groups[] = {
-	{ "abi", abi_tests },
-	{ "nodes", node_tests },
-	{ "issm-node", issm_node_tests },
-	{ "limits", limit_tests },
-	{ "removal", removal_tests },
-	{ "stall", stall_tests },
-	{ "claims", claim_tests },
-	{ "tids", tid_tests },
-	{ "issm", issm_tests },
-	{ "input", input_tests },
-	{ "batches", batch_tests },
-	{ "redirection", redirection_tests },
-	{ "unsupported", unsupported_tests },
-	{}
-};
 
 void expect_equal(__s64 got, __s64 wanted, const char *what, const char *file, int line)
 {
@@ -82,7 +62,7 @@ int exit_status(pid_t child)
 
 void set_plugged(bool plugged)
 {
-	write_line("/sys/module/share_wire/parameters/plugged", plugged ? "1" : "0");
+	write_line("/sys/module/test_wire/parameters/plugged", plugged ? "1" : "0");
 }
 
 void set_limits(unsigned int queued, unsigned int outstanding)
@@ -125,7 +105,7 @@ static bool passes(const struct test *test)
 
 static const struct test *tests_of(const char *name)
 {
-	for (const struct group *group = groups; group->name; group++)
+	for (const struct test_group *group = test_groups; group->name; group++)
 		if (!strcmp(group->name, name))
 			return group->tests;
 	errx(EXIT_FAILURE, "there is no group '%s'", name);

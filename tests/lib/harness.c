@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * In debugfs, MODULE/plan lists the tests that apply, and reading
- * MODULE/NAME runs one. That gives TAP comments, then its verdict.
+ * In debugfs, madcore_rig/plan lists the tests that apply, and reading
+ * madcore_rig/NAME runs one. That gives TAP comments, then its verdict.
  */
 
 #include <linux/debugfs.h>
@@ -24,10 +24,12 @@ module_param(madcore, bool, 0444);
 MODULE_PARM_DESC(madcore, "The core is madcore, so also test what it does better than stock");
 
 unsigned int send_queue_size = 128;
+EXPORT_SYMBOL_GPL(send_queue_size);
 module_param(send_queue_size, uint, 0444);
 MODULE_PARM_DESC(send_queue_size, "What ib_core's parameter of this name holds");
 
 unsigned int recv_queue_size = 512;
+EXPORT_SYMBOL_GPL(recv_queue_size);
 module_param(recv_queue_size, uint, 0444);
 MODULE_PARM_DESC(recv_queue_size, "What ib_core's parameter of this name holds");
 
@@ -63,6 +65,8 @@ static DEFINE_SPINLOCK(state_lock);
 static DEFINE_MUTEX(run_mutex);
 static bool hung;
 static struct dentry *directory;
+static struct module *test_owner;
+static const struct test * const *test_topics;
 
 static __printf(4, 5) bool record(bool holds, const char *file, int line, const char *format, ...)
 {
@@ -96,18 +100,21 @@ bool test_expect(bool holds, const char *text, const char *file, int line)
 {
 	return record(holds, file, line, "expected %s", text);
 }
+EXPORT_SYMBOL_GPL(test_expect);
 
 bool test_expect_eq(s64 actual, s64 expected, const char *text, const char *file, int line)
 {
 	return record(actual == expected, file, line, "%s is %lld (%#llx), not %lld (%#llx)", text,
 		      actual, actual, expected, expected);
 }
+EXPORT_SYMBOL_GPL(test_expect_eq);
 
 void test_require(bool holds, const char *text, const char *file, int line)
 {
 	if (!test_expect(holds, text, file, line))
 		kthread_complete_and_exit(&now.thread_ended, 0);
 }
+EXPORT_SYMBOL_GPL(test_require);
 
 bool test_nap_before(unsigned long deadline)
 {
@@ -117,6 +124,7 @@ bool test_nap_before(unsigned long deadline)
 	usleep_range(1000, 2000);
 	return true;
 }
+EXPORT_SYMBOL_GPL(test_nap_before);
 
 void test_row(const char *format, ...)
 {
@@ -127,6 +135,7 @@ void test_row(const char *format, ...)
 	vsnprintf(now.row, sizeof(now.row), format, arguments);
 	va_end(arguments);
 }
+EXPORT_SYMBOL_GPL(test_row);
 
 void test_note(const char *format, ...)
 {
@@ -142,6 +151,7 @@ void test_note(const char *format, ...)
 	seq_buf_commit(&now.log, scnprintf(end, room, "# %pV\n", &message));
 	va_end(arguments);
 }
+EXPORT_SYMBOL_GPL(test_note);
 
 const void *test_next_row(struct test_table *table)
 {
@@ -154,16 +164,19 @@ const void *test_next_row(struct test_table *table)
 	test_row("%s[%zu]", table->name, table->next++);
 	return table->rows + offset;
 }
+EXPORT_SYMBOL_GPL(test_next_row);
 
 void test_settle(void)
 {
 	msleep(SETTLE_MS);
 }
+EXPORT_SYMBOL_GPL(test_settle);
 
 bool test_is_over(void)
 {
 	return READ_ONCE(now.over);
 }
+EXPORT_SYMBOL_GPL(test_is_over);
 
 void *test_alloc(size_t size)
 {
@@ -174,6 +187,7 @@ void *test_alloc(size_t size)
 	list_add(&block->node, &now.allocations);
 	return block->bytes;
 }
+EXPORT_SYMBOL_GPL(test_alloc);
 
 void test_defer(void (*function)(void *), void *argument)
 {
@@ -185,6 +199,7 @@ void test_defer(void (*function)(void *), void *argument)
 	guard(irq_lock)(&state_lock);
 	list_add(&call->node, &now.deferred);
 }
+EXPORT_SYMBOL_GPL(test_defer);
 
 static struct deferred_call *take_deferred(void)
 {
@@ -221,7 +236,7 @@ static int cleanup_thread(void *unused)
 static bool run_thread(int (*function)(void *))
 {
 	init_completion(&now.thread_ended);
-	return EXPECT(!IS_ERR(kthread_run(function, NULL, "contract"))) &&
+	return EXPECT(!IS_ERR(kthread_run(function, NULL, "madcore-test"))) &&
 	       EXPECT(wait_for_completion_timeout(&now.thread_ended, msecs_to_jiffies(HUNG_MS)));
 }
 
@@ -235,9 +250,9 @@ static void run_test(const struct test *test)
 	seq_buf_init(&now.log, now.log_text, sizeof(now.log_text));
 
 	hung = !run_thread(test_thread) || !run_thread(cleanup_thread);
-	/* A stuck thread still runs our code. */
+	/* A stuck thread still runs the test's code. */
 	if (hung)
-		__module_get(THIS_MODULE);
+		__module_get(test_owner);
 }
 
 /* All of it fits seq_file's first page, so that the test does not run twice. */
@@ -282,12 +297,16 @@ static int plan_show(struct seq_file *out, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(plan);
 
-static int __init contract_init(void)
+int test_register(struct module *owner, const struct test * const *topics)
 {
 	const struct test *test;
 	struct dentry *file;
 	unsigned int n;
 
+	if (cmpxchg(&test_topics, NULL, topics))
+		return -EBUSY;
+
+	test_owner = owner;
 	directory = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	debugfs_create_file("plan", 0400, directory, NULL, &plan_fops);
 	for (n = 0; test_topics[n]; n++) {
@@ -296,17 +315,21 @@ static int __init contract_init(void)
 			file = debugfs_create_file(test->name, 0400, directory, (void *)test,
 						   &verdict_fops);
 			if (IS_ERR(file)) {
-				debugfs_remove(directory);
+				test_unregister();
 				return PTR_ERR(file);
 			}
 		}
 	}
 	return 0;
 }
-module_init(contract_init);
+EXPORT_SYMBOL_GPL(test_register);
 
-static void __exit contract_exit(void)
+void test_unregister(void)
 {
 	debugfs_remove(directory);
+	WRITE_ONCE(test_topics, NULL);
 }
-module_exit(contract_exit);
+EXPORT_SYMBOL_GPL(test_unregister);
+
+MODULE_DESCRIPTION("The harness, adapters and clients that tests of the MAD layer share");
+MODULE_LICENSE("GPL");

@@ -9,16 +9,16 @@
  * The upper-case constructors take designated initializers of the matching
  * spec, in which zero stands for the default.
  */
-#ifndef CONTRACT_RIG_H
-#define CONTRACT_RIG_H
+#ifndef TEST_RIG_H
+#define TEST_RIG_H
 
 #include <linux/delay.h>
 #include <madcore/compat.h>
 #include <rdma/ib_sa.h>
 #include <rdma/opa_smi.h>
 
-#include "sim/peer.h"
 #include "harness.h"
+#include "hca.h"
 
 #define PLAIN_CLASS	0x09	/* on QP1, without RMPP or an OUI */
 #define VENDOR_CLASS	IB_MGMT_CLASS_VENDOR_RANGE2_START
@@ -73,7 +73,8 @@ struct firmware_call {
 };
 
 struct hca {
-	struct madsim_peer *peer;
+	struct test_hca built;
+	struct madsim_peer *peer;	/* these three are those of @built */
 	struct madsim_dev *dev;
 	struct ib_device *ibdev;
 	u64 violations_expected;
@@ -173,6 +174,7 @@ struct send {
 };
 
 /* rig_adapter.c */
+struct hca *hca_build(struct test_hca_spec spec, bool has_firmware);
 struct hca *hca_create(const struct madsim_config *config, bool has_firmware);
 struct hca *hca_plug(struct hca *hca);
 void hca_destroy(void *hca);

@@ -28,6 +28,7 @@ void received_free(void *context)
 		ib_free_recv_mad(received->wc);
 	received->wc = NULL;
 }
+EXPORT_SYMBOL_GPL(received_free);
 
 static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf,
 			 struct ib_mad_recv_wc *wc)
@@ -59,6 +60,7 @@ void send_destroy_ah(struct send *send)
 	if (ah)
 		rdma_destroy_ah(ah, 0);
 }
+EXPORT_SYMBOL_GPL(send_destroy_ah);
 
 /* Any context. The AH goes first, since the buffer is what holds the port. */
 void send_free(struct send *send)
@@ -69,6 +71,7 @@ void send_free(struct send *send)
 	if (buf)
 		ib_free_send_mad(buf);
 }
+EXPORT_SYMBOL_GPL(send_free);
 
 static void send_handler(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 {
@@ -105,6 +108,7 @@ void client_start_unregister(struct client *client)
 		queue_work(system_unbound_wq, &client->unregister_work);
 	client->unregistering = true;
 }
+EXPORT_SYMBOL_GPL(client_start_unregister);
 
 /* Take away every reason that the test has given unregistration to wait. */
 static void let_go(struct client *client)
@@ -136,6 +140,7 @@ void client_unregister(struct client *client)
 	list_for_each_entry(send, &client->sends, node)
 		EXPECT_EQ(atomic_read(&send->nr_done), send->posted);
 }
+EXPORT_SYMBOL_GPL(client_unregister);
 
 static void client_release(void *client)
 {
@@ -176,6 +181,7 @@ struct client *client_try_new(struct hca *hca, const struct client_spec *given)
 	test_defer(client_release, client);
 	return client;
 }
+EXPORT_SYMBOL_GPL(client_try_new);
 
 struct client *client_new(struct hca *hca, const struct client_spec *spec)
 {
@@ -184,11 +190,13 @@ struct client *client_new(struct hca *hca, const struct client_spec *spec)
 	REQUIRE(EXPECT_EQ(PTR_ERR_OR_ZERO(client), 0));
 	return client;
 }
+EXPORT_SYMBOL_GPL(client_new);
 
 u64 client_tid(const struct client *client, u32 low)
 {
 	return (u64)client->hi_tid << 32 | low;
 }
+EXPORT_SYMBOL_GPL(client_tid);
 
 static struct received *take_received(struct client *client)
 {
@@ -208,18 +216,21 @@ struct received *next_received(struct client *client)
 	AWAIT((received = take_received(client)));
 	return received;
 }
+EXPORT_SYMBOL_GPL(next_received);
 
 bool inbox_stays_empty(struct client *client)
 {
 	test_settle();
 	return list_empty(&client->inbox);
 }
+EXPORT_SYMBOL_GPL(inbox_stays_empty);
 
 /* The period is prime, so a segment in the wrong place shows. */
 u8 payload_byte(u32 offset)
 {
 	return offset % 251 + 1;
 }
+EXPORT_SYMBOL_GPL(payload_byte);
 
 static void fill_segments(struct ib_mad_send_buf *buf)
 {
@@ -299,6 +310,7 @@ struct send *send_try_new(struct client *client, const struct send_spec *given)
 	list_add_tail(&send->node, &client->sends);
 	return send;
 }
+EXPORT_SYMBOL_GPL(send_try_new);
 
 struct send *send_new(struct client *client, const struct send_spec *spec)
 {
@@ -307,6 +319,7 @@ struct send *send_new(struct client *client, const struct send_spec *spec)
 	REQUIRE(EXPECT_EQ(PTR_ERR_OR_ZERO(send), 0));
 	return send;
 }
+EXPORT_SYMBOL_GPL(send_new);
 
 int send_try_post(struct send *send)
 {
@@ -324,29 +337,34 @@ int send_try_post(struct send *send)
 		WRITE_ONCE(send->posted, false);
 	return ret;
 }
+EXPORT_SYMBOL_GPL(send_try_post);
 
 struct send *send_post(struct send *send)
 {
 	REQUIRE(EXPECT_EQ(send_try_post(send), 0));
 	return send;
 }
+EXPORT_SYMBOL_GPL(send_post);
 
 bool send_is_done(struct send *send)
 {
 	return atomic_read_acquire(&send->nr_done);
 }
+EXPORT_SYMBOL_GPL(send_is_done);
 
 bool send_stays_pending(struct send *send)
 {
 	test_settle();
 	return !send_is_done(send);
 }
+EXPORT_SYMBOL_GPL(send_stays_pending);
 
 enum ib_wc_status send_status(struct send *send)
 {
 	AWAIT(send_is_done(send));
 	return send->status;
 }
+EXPORT_SYMBOL_GPL(send_status);
 
 /* C45 */
 void expect_answered(struct send *request)
@@ -355,6 +373,7 @@ void expect_answered(struct send *request)
 	EXPECT_EQ(request->answers_before_done, 1);
 	EXPECT(next_received(request->client)->request == request);
 }
+EXPORT_SYMBOL_GPL(expect_answered);
 
 /* Stall the client's QP and post as many sends as it holds. */
 void fill_send_queue(struct client *client)
@@ -365,3 +384,4 @@ void fill_send_queue(struct client *client)
 	for (n = 0; n < send_queue_size; n++)
 		POST(client);
 }
+EXPORT_SYMBOL_GPL(fill_send_queue);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the share suite's agents and packets need of a harness. */
+/* What traffic.c needs of a harness, for a program that ends at its first failure. */
 #include <err.h>
 
-#include "../../share/programs/harness.h"
+#include "harness.h"
 
 void expect_equal(__s64 got, __s64 wanted, const char *what, const char *file, int line)
 {

@@ -2,10 +2,18 @@
 # shellcheck shell=bash
 # What every suite's guest.sh starts with.
 
-# shellcheck source=tests/tap.sh
-. /madcore/tests/tap.sh
 # shellcheck source=scripts/guest-modules.sh
 . /madcore/scripts/guest-modules.sh
+# shellcheck source=sim/guest/fabric.sh
+. /madcore/sim/guest/fabric.sh
+# shellcheck source=tests/lib/tap.sh
+. /madcore/tests/lib/tap.sh
+# shellcheck source=tests/lib/expect.sh
+. /madcore/tests/lib/expect.sh
+# shellcheck source=tests/lib/fabric.sh
+. /madcore/tests/lib/fabric.sh
+# shellcheck source=tests/lib/kernel-test.sh
+. /madcore/tests/lib/kernel-test.sh
 
 KMEMLEAK=/sys/kernel/debug/kmemleak
 

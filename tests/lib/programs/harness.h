@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Each test runs in a process of its own, on the device of share_wire.ko. */
-#ifndef SHARE_HARNESS_H
-#define SHARE_HARNESS_H
+/* Each test runs in a process of its own, on the device of test_wire.ko. */
+#ifndef TEST_PROGRAMS_HARNESS_H
+#define TEST_PROGRAMS_HARNESS_H
 
 /* libibumad, whose MAD layouts we use, gives this name to a structure of its own. */
 #define ib_user_mad kernel_ib_user_mad
@@ -27,10 +27,13 @@ struct test {
 	void (*run)(void);
 };
 
-/* Each ends with an empty entry. */
-extern const struct test abi_tests[], node_tests[], limit_tests[], removal_tests[];
-extern const struct test claim_tests[], tid_tests[], issm_tests[], input_tests[], batch_tests[];
-extern const struct test issm_node_tests[], stall_tests[], unsupported_tests[], redirection_tests[];
+struct test_group {
+	const char *name;
+	const struct test *tests;
+};
+
+/* A program that links harness.c defines this. Both kinds of list end with an empty entry. */
+extern const struct test_group test_groups[];
 
 #define EXPECT(condition)	expect_equal(!!(condition), true, #condition, __FILE__, __LINE__)
 #define EXPECT_EQ(got, wanted)	expect_equal(got, wanted, #got, __FILE__, __LINE__)

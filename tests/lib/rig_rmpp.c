@@ -24,6 +24,7 @@ struct message *message_new(struct hca *hca, u8 class, u8 method, u64 tid, u32 d
 	message->segments = DIV_ROUND_UP(data_len, data_per_segment(message)) ?: 1;
 	return message;
 }
+EXPORT_SYMBOL_GPL(message_new);
 
 struct message *opa_message_new(struct hca *hca, u8 class, u64 tid, u32 data_len)
 {
@@ -34,6 +35,7 @@ struct message *opa_message_new(struct hca *hca, u8 class, u64 tid, u32 data_len
 	message->segments = DIV_ROUND_UP(data_len, data_per_segment(message));
 	return message;
 }
+EXPORT_SYMBOL_GPL(opa_message_new);
 
 void message_build_segment(struct message *message, u32 number)
 {
@@ -62,12 +64,14 @@ void message_build_segment(struct message *message, u32 number)
 	for (n = 0; n < size; n++)
 		data[n] = start + n < message->data_len ? payload_byte(start + n) : 0;
 }
+EXPORT_SYMBOL_GPL(message_build_segment);
 
 void message_send_segment(struct message *message, u32 number)
 {
 	message_build_segment(message, number);
 	inject(message->hca, &message->packet);
 }
+EXPORT_SYMBOL_GPL(message_send_segment);
 
 /* Send all that each window allows, and go on only when all that is acknowledged (C118). */
 void message_send(struct message *message)
@@ -87,6 +91,7 @@ void message_send(struct message *message)
 		window = length_or_window(ack);
 	}
 }
+EXPORT_SYMBOL_GPL(message_send);
 
 /* Read it the way umad does (C120, C121). */
 void expect_message(const struct received *received, const struct message *message)
@@ -109,16 +114,19 @@ void expect_message(const struct received *received, const struct message *messa
 		segment = list_next_entry(segment, list);
 	}
 }
+EXPORT_SYMBOL_GPL(expect_message);
 
 u32 segment_number(const struct madsim_packet *packet)
 {
 	return be32_to_cpu(mad_of(packet)->rmpp.rmpp_hdr.seg_num);
 }
+EXPORT_SYMBOL_GPL(segment_number);
 
 u32 length_or_window(const struct madsim_packet *packet)
 {
 	return be32_to_cpu(mad_of(packet)->rmpp.rmpp_hdr.paylen_newwin);
 }
+EXPORT_SYMBOL_GPL(length_or_window);
 
 static const struct madsim_packet *next_of_type(struct hca *hca, u8 type)
 {
@@ -139,11 +147,13 @@ const struct madsim_packet *next_rmpp(struct hca *hca, u8 type, u32 number)
 	REQUIRE(EXPECT_EQ(segment_number(packet), number));
 	return packet;
 }
+EXPORT_SYMBOL_GPL(next_rmpp);
 
 void expect_abort(struct hca *hca, u8 status)
 {
 	EXPECT_EQ(mad_of(next_of_type(hca, RMPP_ABORT))->rmpp.rmpp_hdr.rmpp_status, status);
 }
+EXPORT_SYMBOL_GPL(expect_abort);
 
 union mad *rmpp_reply(const struct madsim_packet *data, u8 type, u32 number, u32 window)
 {
@@ -160,8 +170,10 @@ union mad *rmpp_reply(const struct madsim_packet *data, u8 type, u32 number, u32
 	};
 	return mad;
 }
+EXPORT_SYMBOL_GPL(rmpp_reply);
 
 void acknowledge(struct hca *hca, const struct madsim_packet *data, u32 number, u32 window)
 {
 	inject_reply(hca, data, rmpp_reply(data, RMPP_ACK, number, window));
 }
+EXPORT_SYMBOL_GPL(acknowledge);

@@ -5,14 +5,14 @@
  */
 #include <linux/module.h>
 
-#include "../../sim/peer.h"
+#include "hca.h"
 
 #define FAILING_ATTRIBUTE	0xdead
 #define MAX_SPARES		8
 
 /* The kernel's parameter lock guards this once the module is live. */
-static struct madsim_peer *wire;
-static struct madsim_peer *spare_peers[MAX_SPARES];
+static struct test_hca wire;
+static struct test_hca spare_hcas[MAX_SPARES];
 
 static unsigned int spares;
 module_param(spares, uint, 0444);
@@ -25,7 +25,7 @@ static bool must_fail(void *context, const struct madsim_packet *packet)
 	return hdr->attr_id == cpu_to_be16(FAILING_ATTRIBUTE);
 }
 
-static int plug(const struct madsim_config *config, struct madsim_peer **slot)
+static int plug(const struct madsim_config *config, struct test_hca *hca)
 {
 	static const struct madsim_rule failure = {
 		.action = MADSIM_FAIL,
@@ -33,28 +33,20 @@ static int plug(const struct madsim_config *config, struct madsim_peer **slot)
 		.status = IB_WC_LOC_QP_OP_ERR,
 	};
 	static const u16 second_pkey = 0x8005;
-	struct madsim_peer *peer = madsim_peer_create(config, NULL);
-	int ret;
+	const struct test_hca_spec spec = {
+		.config = *config,
+		.rule = &failure,
+		.looped = true,
+		.unplugged = true,
+	};
+	int ret = test_hca_create(hca, &spec);
 
-	if (IS_ERR(peer))
-		return PTR_ERR(peer);
-	ret = madsim_set_pkeys(madsim_peer_dev(peer), 1, 1, &second_pkey, 1) ?:
-	      madsim_set_pkeys(madsim_peer_dev(peer), 2, 2, &second_pkey, 1) ?:
-	      madsim_peer_cable(peer, 1, peer, 2) ?:
-	      madsim_peer_add_rule(peer, &failure) ?:
-	      madsim_plug(madsim_peer_dev(peer));
+	/* At an index that differs between the two ends. */
+	ret = ret ?: madsim_set_pkeys(hca->dev, 1, 1, &second_pkey, 1) ?:
+	      madsim_set_pkeys(hca->dev, 2, 2, &second_pkey, 1) ?: madsim_plug(hca->dev);
 	if (ret)
-		madsim_peer_destroy(peer);
-	else
-		*slot = peer;
+		test_hca_destroy(hca);
 	return ret;
-}
-
-static void unplug(struct madsim_peer **slot)
-{
-	if (*slot)
-		madsim_peer_destroy(*slot);
-	*slot = NULL;
 }
 
 static int plug_wire(void)
@@ -65,7 +57,7 @@ static int plug_wire(void)
 		.kind = { [3] = MADSIM_PORT_QP1_ONLY, [4] = MADSIM_PORT_NO_MAD },
 	};
 
-	return wire ? 0 : plug(&config, &wire);
+	return wire.dev ? 0 : plug(&config, &wire);
 }
 
 static int set_plugged(const char *text, const struct kernel_param *param)
@@ -76,7 +68,7 @@ static int set_plugged(const char *text, const struct kernel_param *param)
 		return -EINVAL;
 	if (plugged)
 		return plug_wire();
-	unplug(&wire);
+	test_hca_destroy(&wire);
 	return 0;
 }
 
@@ -89,8 +81,8 @@ static void wire_exit(void)
 	unsigned int i;
 
 	for (i = 0; i < MAX_SPARES; i++)
-		unplug(&spare_peers[i]);
-	unplug(&wire);
+		test_hca_destroy(&spare_hcas[i]);
+	test_hca_destroy(&wire);
 }
 module_exit(wire_exit);
 
@@ -101,7 +93,7 @@ static int __init wire_init(void)
 	unsigned int i;
 
 	for (i = 0; !ret && i < spares; i++)
-		ret = plug(&spare, &spare_peers[i]);
+		ret = plug(&spare, &spare_hcas[i]);
 	if (ret)
 		wire_exit();
 	return ret;

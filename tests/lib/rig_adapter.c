@@ -71,48 +71,62 @@ void hca_destroy(void *context)
 	madsim_unplug(hca->dev);
 	EXPECT_EQ(hca_counts(hca).violations, hca->violations_expected);
 	EXPECT_EQ(madsim_peer_get_counts(hca->peer).lost, 0);
-	madsim_peer_destroy(hca->peer);
+	test_hca_destroy(&hca->built);
 	hca->peer = NULL;
 }
+EXPORT_SYMBOL_GPL(hca_destroy);
 
-struct hca *hca_create(const struct madsim_config *config, bool has_firmware)
+/* It is not plugged in yet. */
+struct hca *hca_build(struct test_hca_spec spec, bool has_firmware)
 {
 	struct hca *hca = test_alloc(sizeof(*hca));
 	const struct madsim_firmware hooks = { firmware, hca, !has_firmware };
-	struct madsim_config actual = *config;
 
-	actual.real_dma = real_dma;
+	spec.config.real_dma = real_dma;
+	spec.firmware = &hooks;
+	spec.unplugged = true;
 	hca->last_call = test_alloc(sizeof(*hca->last_call));
-	hca->peer = madsim_peer_create(&actual, &hooks);
-	REQUIRE(!IS_ERR(hca->peer));
-	hca->dev = madsim_peer_dev(hca->peer);
-	hca->ibdev = madsim_ib_device(hca->dev);
+	REQUIRE(!test_hca_create(&hca->built, &spec));
+	hca->peer = hca->built.peer;
+	hca->dev = hca->built.dev;
+	hca->ibdev = hca->built.ibdev;
 	test_defer(hca_destroy, hca);
 	return hca;
 }
+EXPORT_SYMBOL_GPL(hca_build);
+
+struct hca *hca_create(const struct madsim_config *config, bool has_firmware)
+{
+	static const u16 more_pkeys[] = { 0x8001, 0x8002 };
+	const struct test_hca_spec spec = {
+		.config = *config,
+		.pkeys = more_pkeys,
+		.nr_pkeys = config->nr_pkeys == 1 ? 0 : ARRAY_SIZE(more_pkeys),
+	};
+
+	return hca_build(spec, has_firmware);
+}
+EXPORT_SYMBOL_GPL(hca_create);
 
 struct hca *hca_plug(struct hca *hca)
 {
-	static const u16 more_pkeys[] = { 0x8001, 0x8002 };
-	struct ib_device *ibdev = hca->ibdev;
-	u32 port;
-
-	rdma_for_each_port(ibdev, port)
-		madsim_set_pkeys(hca->dev, port, 1, more_pkeys, ARRAY_SIZE(more_pkeys));
 	REQUIRE(!madsim_plug(hca->dev));
 	return hca;
 }
+EXPORT_SYMBOL_GPL(hca_plug);
 
 void hca_script(struct hca *hca, int result)
 {
 	hca->result = result;
 	hca->scripted = true;
 }
+EXPORT_SYMBOL_GPL(hca_script);
 
 void hca_send_mode(struct hca *hca, u32 qpn, enum madsim_send_mode mode)
 {
 	REQUIRE(!madsim_set_send_mode(hca->dev, 1, qpn, mode));
 }
+EXPORT_SYMBOL_GPL(hca_send_mode);
 
 /* Before the device is plugged in, so that the core's cache has it from the start. */
 void hca_set_lmc(struct hca *hca, u32 port, u8 lmc)
@@ -123,16 +137,19 @@ void hca_set_lmc(struct hca *hca, u32 port, u8 lmc)
 	attr.lmc = lmc;
 	REQUIRE(!madsim_set_port(hca->dev, port, &attr));
 }
+EXPORT_SYMBOL_GPL(hca_set_lmc);
 
 void hca_add_rule(struct hca *hca, const struct madsim_rule *rule)
 {
 	REQUIRE(!madsim_peer_add_rule(hca->peer, rule));
 }
+EXPORT_SYMBOL_GPL(hca_add_rule);
 
 struct madsim_counts hca_counts(struct hca *hca)
 {
 	return madsim_get_counts(hca->dev);
 }
+EXPORT_SYMBOL_GPL(hca_counts);
 
 union ib_gid make_gid(u64 interface_id)
 {
@@ -140,6 +157,7 @@ union ib_gid make_gid(u64 interface_id)
 		.global = { cpu_to_be64(0xfe80ULL << 48), cpu_to_be64(interface_id) },
 	};
 }
+EXPORT_SYMBOL_GPL(make_gid);
 
 void mad_init(union mad *mad, u8 class, u8 method, u64 tid)
 {
@@ -156,6 +174,7 @@ void mad_init(union mad *mad, u8 class, u8 method, u64 tid)
 		mad->smp.dr_dlid = IB_LID_PERMISSIVE;
 	}
 }
+EXPORT_SYMBOL_GPL(mad_init);
 
 union mad *mad_new(u8 class, u8 method, u64 tid)
 {
@@ -164,6 +183,7 @@ union mad *mad_new(u8 class, u8 method, u64 tid)
 	mad_init(mad, class, method, tid);
 	return mad;
 }
+EXPORT_SYMBOL_GPL(mad_new);
 
 union mad *mad_answer(const struct madsim_packet *request)
 {
@@ -171,16 +191,19 @@ union mad *mad_answer(const struct madsim_packet *request)
 
 	return mad_new(hdr->mgmt_class, GET_RESP, be64_to_cpu(hdr->tid));
 }
+EXPORT_SYMBOL_GPL(mad_answer);
 
 const union mad *mad_of(const struct madsim_packet *packet)
 {
 	return packet->data;
 }
+EXPORT_SYMBOL_GPL(mad_of);
 
 u64 tid_of(const union mad *mad)
 {
 	return be64_to_cpu(mad->hdr.tid);
 }
+EXPORT_SYMBOL_GPL(tid_of);
 
 struct madsim_packet packet_for(const union mad *mad)
 {
@@ -188,6 +211,7 @@ struct madsim_packet packet_for(const union mad *mad)
 
 	return madsim_mad_packet(1, slid, mad, MAD_SIZE);
 }
+EXPORT_SYMBOL_GPL(packet_for);
 
 /* A burst can outrun the refilling of the receive queue, so this waits for room. */
 void inject(struct hca *hca, const struct madsim_packet *packet)
@@ -197,6 +221,7 @@ void inject(struct hca *hca, const struct madsim_packet *packet)
 	AWAIT((ret = madsim_receive(hca->dev, packet)) != -ENOBUFS);
 	REQUIRE(EXPECT_EQ(ret, 0));
 }
+EXPORT_SYMBOL_GPL(inject);
 
 void inject_mad(struct hca *hca, const union mad *mad)
 {
@@ -204,6 +229,7 @@ void inject_mad(struct hca *hca, const union mad *mad)
 
 	inject(hca, &packet);
 }
+EXPORT_SYMBOL_GPL(inject_mad);
 
 void inject_reply(struct hca *hca, const struct madsim_packet *request, const union mad *mad)
 {
@@ -211,11 +237,13 @@ void inject_reply(struct hca *hca, const struct madsim_packet *request, const un
 
 	inject(hca, &packet);
 }
+EXPORT_SYMBOL_GPL(inject_reply);
 
 void answer(struct hca *hca, const struct madsim_packet *request)
 {
 	inject_reply(hca, request, mad_answer(request));
 }
+EXPORT_SYMBOL_GPL(answer);
 
 static void free_capture(void *capture)
 {
@@ -230,20 +258,24 @@ const struct madsim_packet *next_packet(struct hca *hca)
 	test_defer(free_capture, packet_sent);
 	return &packet_sent->packet;
 }
+EXPORT_SYMBOL_GPL(next_packet);
 
 unsigned long packet_time(const struct madsim_packet *packet)
 {
 	return container_of(packet, struct madsim_capture, packet)->time;
 }
+EXPORT_SYMBOL_GPL(packet_time);
 
 bool wire_is_quiet(struct hca *hca)
 {
 	test_settle();
 	return !madsim_peer_get_counts(hca->peer).held;
 }
+EXPORT_SYMBOL_GPL(wire_is_quiet);
 
 /* A lower bound, less a quarter for coarse clocks. */
 bool lasted(unsigned long from, unsigned long to, unsigned int ms)
 {
 	return time_after_eq(to, from + msecs_to_jiffies(ms * 3 / 4));
 }
+EXPORT_SYMBOL_GPL(lasted);

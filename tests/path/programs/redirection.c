@@ -306,7 +306,7 @@ static void pacing_opt_out(void)
 	}
 }
 
-const struct test redirection_tests[] = {
+static const struct test redirection_tests[] = {
 	{ "a redirection lasts until its own descriptor is closed", lasts_until_closed },
 	{ "a requester gets every field of the target, for that attribute", whole_target_arrives },
 	{ "4096 attributes and 256 targets fit", longest_lists },
@@ -320,5 +320,10 @@ const struct test redirection_tests[] = {
 	{ "a redirection outlives its device, and leaves the next one alone", outlives_device },
 	{ "BUSY is read only by an agent that opted out", busy_opt_out },
 	{ "an agent that opted out has 500 SA queries under way", pacing_opt_out },
+	{}
+};
+
+const struct test_group test_groups[] = {
+	{ "redirection", redirection_tests },
 	{}
 };

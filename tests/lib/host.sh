@@ -3,9 +3,11 @@
 # For scripts on the host that prepare something and then start guests of their own.
 
 # shellcheck source=scripts/common.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
-# shellcheck source=tests/tap.sh
-. "$TOP/tests/tap.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
+# shellcheck source=tests/lib/tap.sh
+. "$TOP/tests/lib/tap.sh"
+# shellcheck source=tests/lib/expect.sh
+. "$TOP/tests/lib/expect.sh"
 
 # The folders whose C files are not the product's kernel code.
 NOT_PRODUCT=(stock sim kunit tests samples tools)
@@ -14,7 +16,7 @@ kbuild_args=()
 # build_parts KERNEL FOLDER...: the product, the software HCA, and the modules and
 # programs of these folders. Kbuild also gets the array kbuild_args.
 build_parts() {
-	local parts='core umad sim' folder
+	local parts='core umad sim tests/lib' folder
 
 	# This part changes ib_core, which other runs may be using.
 	[ "$1" != debug ] || parts+=" kunit"

@@ -1,9 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# Shared by the parts of the fabric suite.
-
-# shellcheck source=tests/fabric/expect.sh
-. /madcore/tests/fabric/expect.sh
+# Questions about the fabric that sim/guest/fabric.sh brings up.
 
 TIMES=/tmp/times
 
@@ -32,7 +29,7 @@ raises() {
 }
 
 start_sm() {
-	fabric_start_sm "$1" --priority "$2" --Pconfig /madcore/tests/fabric/partitions.conf
+	fabric_start_sm "$1" --priority "$2" --Pconfig /madcore/tests/lib/partitions.conf
 }
 
 # sm_state_is N STATE: as HCA 1 sees the SM on HCA N.
