@@ -4,7 +4,7 @@
 export KVER KDIR KSRC BUILD DESTDIR
 export T TOPOLOGY NODES KERNEL STACK
 
-.PHONY: modules install uninstall deb demo shell test bench fuzz soak coverage lint docs
+.PHONY: modules install uninstall deb demo shell test test-all bench fuzz soak coverage lint docs
 .PHONY: clean clean-cache help
 
 modules:
@@ -24,6 +24,9 @@ shell:
 
 test:
 	@tests/run $$T
+
+test-all:
+	@tests/run $${T:---all}
 
 bench fuzz soak coverage:
 	@tests/$@/run
@@ -49,6 +52,7 @@ help:
 	@echo 'make demo [TOPOLOGY=file] [NODES=n]               bring up a fabric in a guest'
 	@echo 'make shell [TOPOLOGY=file] [NODES=n]              the same, then a prompt'
 	@echo 'make test [T=suite]                               run the tests in guests'
+	@echo 'make test-all                                     also on the other kernels, layers and CPUs'
 	@echo 'make bench                                        count instructions against the stock layer'
 	@echo 'make fuzz, make soak                              the long runs that CI leaves out'
 	@echo 'make coverage                                     line coverage of the kernel code'

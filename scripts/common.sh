@@ -12,6 +12,12 @@ PATH=$PATH:/usr/sbin:/sbin
 # shellcheck disable=SC2016,SC2034 # for make to expand
 STRICT_BUILD=(W=1 'CFLAGS_MODULE=$(if $(findstring /stock/,$@),,-Werror)')
 
+# For every guest, and for one that boots a Debian root of its own.
+# shellcheck disable=SC2034
+KERNEL_ARGS='console=ttyS0 loglevel=5 oops=panic panic=-1 mitigations=off no_timer_check'
+OWN_ROOT_ARGS='root=root rw rootfstype=9p init=/init'
+OWN_ROOT_ARGS+=' rootflags=trans=virtio,version=9p2000.L,msize=262144,cache=loose'
+
 say() {
 	printf '==> %s\n' "$*" >&2
 }

@@ -14,7 +14,7 @@ fi
 origin_of() {
 	if [ ! -d "/sys/module/$1" ]; then
 		echo none
-	elif grep -qs '^madcore' "/sys/module/$1/version"; then
+	elif [[ -f /sys/module/$1/version && $(<"/sys/module/$1/version") == madcore* ]]; then
 		echo madcore
 	else
 		echo stock
@@ -32,7 +32,8 @@ load_ours() {
 
 	[ -f "$file" ] || file=/modules/tests/$1.ko
 	# The ib_* modules are for the caller to choose.
-	for needed in $(modinfo -F depends "$file" | tr , ' '); do
+	needed=$(modinfo -F depends "$file") || return
+	for needed in ${needed//,/ }; do
 		[[ $needed != ib_* && ! -d /sys/module/$needed ]] || continue
 		if [ -f "/modules/tests/$needed.ko" ]; then
 			load_ours "$needed"

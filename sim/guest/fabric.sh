@@ -15,9 +15,18 @@ fabric_error() {
 	return 1
 }
 
+# nap MILLISECONDS: starts no process, which is what takes an emulated guest's time.
+nap() {
+	local seconds
+
+	printf -v seconds '%d.%03d' $(($1 / 1000)) $(($1 % 1000))
+	[ -p /run/nap ] || mkfifo /run/nap
+	read -r -t "$seconds" <>/run/nap || true
+}
+
 # eventually COMMAND...: until it succeeds. Shows its last attempt's output.
 eventually() {
-	local deadline=$((SECONDS + FABRIC_PATIENCE)) output
+	local deadline=$((SECONDS + FABRIC_PATIENCE)) output pause=100
 
 	until output=$("$@" 2>&1); do
 		if ((SECONDS >= deadline)); then
@@ -25,14 +34,16 @@ eventually() {
 			fabric_error "gave up after $FABRIC_PATIENCE s on: $*"
 			return
 		fi
-		sleep 0.3
+		# Ever longer, so that asking leaves the CPU to what is waited for.
+		nap $pause
+		pause=$((pause < 700 ? pause * 3 / 2 : 1000))
 	done
 	[ -z "$output" ] || echo "$output"
 }
 
 # fabric_spawn NAME COMMAND...: in the background, with its output in NAME.out.
 fabric_spawn() {
-	mkdir -p $FABRIC_STATE $FABRIC_LOGS
+	[[ -d $FABRIC_STATE && -d $FABRIC_LOGS ]] || mkdir -p $FABRIC_STATE $FABRIC_LOGS
 	# The child may be slow to do it, and the caller would read an earlier NAME's output.
 	: >"$FABRIC_LOGS/$1.out"
 	setsid "${@:2}" <&0 >"$FABRIC_LOGS/$1.out" 2>&1 &
@@ -118,7 +129,8 @@ fabric_port_is() {
 
 # fabric_counter N NAME: one of the bridge's counters.
 fabric_counter() {
-	madsim-bridge counters "madsim$1" | awk -v name="$2" '$1 == name { print $2; found = 1 } END { exit !found }'
+	[[ $'\n'$(madsim-bridge counters "madsim$1") =~ $'\n'$2[[:blank:]]+([0-9]+) ]] &&
+		echo "${BASH_REMATCH[1]}"
 }
 
 # fabric_console COMMAND: for ibsim, as in 'Unlink "H-0200000003000200"'. It

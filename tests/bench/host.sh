@@ -37,7 +37,7 @@ refuses() {
 		BENCH_OUT=$OUT/edited complains "$2" publish edited
 }
 
-require "every row counts, on both stacks and on bare verbs" every_row_counts
+vital "every row counts, on both stacks and on bare verbs" every_row_counts
 check "the profiler's total is the meter's" profile_agrees_with_meter
 check "a profile names source lines" prints ' sim/send\.c:[0-9]+ ' cat bench/trip-64.madcore.profile
 check "the table and the chart are written" publishes

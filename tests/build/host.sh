@@ -77,7 +77,7 @@ check "source of another version: names both" \
 	edited ../linux/Makefile 's/^SUBLEVEL = .*/SUBLEVEL = 1/' \
 	complains "is Linux 6.1.1, but $release is Linux 6.1" build
 
-require "make builds from a source tree" build
+vital "make builds from a source tree" build
 check "the modules are in build/<release>" modules_are_there
 check "ib_core has our MAD layer and not the stock one" no_stock_mad_code
 check "one edit compiles one file" one_edit_compiles_one_file

@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # The contract's rules, on the core that STACK names.
 #
-#   ONLY=regex    run the tests whose name, rules or claim match
-#   REAL_DMA=1    give the software HCA a real DMA device
+# ONLY chooses tests by their functions' names or their rules.
+#
 #   RECV_QUEUE=n  ib_core's recv_queue_size; a small one makes adapters cheaper
 
 # shellcheck source=tests/lib/guest.sh
@@ -17,14 +17,13 @@ EXPORTS=(ib_{register,unregister}_mad_agent ib_{create,free,post}_send_mad ib_mo
 	 ib_get_mad_data_offset ib_mad_kernel_rmpp_agent)
 
 declare -A tested=()
-nr_chosen=0
 
 # chosen NAME "RULES: claim": whether to run this test; if so, its rules count.
 chosen() {
 	local rule
 
-	[[ "$1 $2" =~ ${ONLY-} ]] || return
-	((++nr_chosen))
+	# shellcheck disable=SC2086 # a list
+	wanted "$1" ${2%%:*} || return
 	for rule in ${2%%:*}; do
 		[[ $rule != C* ]] || tested[$rule]=1
 	done
@@ -72,10 +71,6 @@ clamped_queue_sizes() {
 		load_kernel_tests madcore_contract && tee /dev/stderr <"$TESTS/queue_sizes" | grep -qx ok
 }
 
-no_dma_mapping_left() {
-	grep -x N /sys/kernel/debug/dma-api/disabled && ! grep madsim /sys/kernel/debug/dma-api/dump
-}
-
 # Prints what is wrong with the table of rules, or with the tests' cover of it.
 find_gaps() {
 	local rule level text number=0
@@ -110,16 +105,12 @@ for line in "${plan[@]}"; do
 	! chosen "${line%% *}" "${line#* }" || run_kernel_test "${line%% *}" "${line#* }"
 done
 
-[ -z "${REAL_DMA-}" ] || shell_test "C150: no DMA mapping outlives its device" no_dma_mapping_left
+! has_real_dma || shell_test "C150: no DMA mapping outlives its device" no_dma_mapping_left
 shell_test "C2: the twelve functions are exported to modules of any licence" exported_to_all
 shell_test "C3: the kernel's own ib_umad and ib_cm accept the core's symbol versions" \
 	prebuilt_clients_load
 shell_test "C8: the queue sizes are read-only and default to 128 and 512" default_queue_sizes
 shell_test "C1 C8: the core stops and restarts, with queue sizes held to 64..8192" \
 	clamped_queue_sizes
-if [ -z "${ONLY-}" ]; then
-	check "every MUST rule has a test that ran, or a reason" every_rule_is_covered
-elif [ "$nr_chosen" -eq 0 ]; then
-	fail "ONLY=$ONLY matches a test"
-fi
+[ -n "${ONLY-}" ] || check "every MUST rule has a test that ran, or a reason" every_rule_is_covered
 finish

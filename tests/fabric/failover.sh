@@ -16,7 +16,7 @@ lacks_is_sm() {
 }
 
 check "a second OpenSM becomes the standby" start_standby
-require "the standby takes over from a killed master" timed "failover" fail_over
+vital "the standby takes over from a killed master" timed "failover" fail_over
 check "the dead master's port loses IsSM" eventually lacks_is_sm 0
 check "the hosts learn the new SM's LID" prints "^$(fabric_port 2 lid)$" fabric_port 1 sm_lid
 check "the new SA lists every node" sa_lists_nodes "$NODES"

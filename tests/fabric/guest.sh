@@ -17,6 +17,11 @@ require "a fat tree of $NODES nodes is made" fabric_use_fat_tree "$NODES"
 require "three software HCAs are cabled to ibsim" timed "start-up" fabric_start 3
 
 for step in ${STEPS//,/ }; do
+	case $step in
+	sweep)	wanted sweep || true ;;
+	ipoib)	wanted ipoib || [[ failover =~ ^(${ONLY-})$ || bridge =~ ^(${ONLY-})$ ]] ;;
+	*)	wanted "$step" ;;
+	esac || continue
 	# shellcheck source=/dev/null
 	. "/madcore/tests/fabric/$step.sh"
 done

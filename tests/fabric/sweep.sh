@@ -23,7 +23,7 @@ only_the_sm_has_is_sm() {
 }
 
 check "without an SM the ports wait in INIT" ports_are INIT
-require "OpenSM reaches SUBNET UP, by SMPs that a remote kernel answers" \
+vital "OpenSM reaches SUBNET UP, by SMPs that a remote kernel answers" \
 	raises 1 received timed "SUBNET UP" sweep
 check "OpenSM uses /dev/infiniband/umad0" \
 	prints /dev/infiniband/umad0 ls -l "/proc/$(<"$FABRIC_STATE/sm0.pid")/fd"

@@ -5,7 +5,7 @@
 require "the $STACK layer and the tests load" load_layer
 for_tests_in bounds run_kernel_test
 
-if [ "$STACK" = madcore ] && [[ umad =~ ${ONLY-} ]]; then
+if [ "$STACK" = madcore ] && wanted umad bounds; then
 	limit=4096
 	export BOUND_KB=8192
 	! on_debug_kernel || limit=128 BOUND_KB=

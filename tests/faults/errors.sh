@@ -105,11 +105,7 @@ sweep_netlink() {
 every_kind_failed() {
 	echo "function, sites, failures:"
 	cat $CONTROLS/totals
-	! grep -E '^(should_failslab|__vmalloc_noprof|dma_map_page_attrs|madsim_).* 0$' $CONTROLS/totals
-}
-
-no_mapping_left() {
-	grep -x N /sys/kernel/debug/dma-api/disabled && ! grep madsim /sys/kernel/debug/dma-api/dump
+	grep -q . $CONTROLS/totals && ! grep ' 0$' $CONTROLS/totals
 }
 
 watch() {
@@ -118,7 +114,7 @@ watch() {
 
 require "what ib_core depends on is loaded" eval 'load_core && unload_module ib_core'
 require "the fault injector loads" eval 'load_ours fault_sites && watch 1'
-if [[ loading =~ ${ONLY-} ]]; then
+if wanted loading errors; then
 	shown "ib_core loads or fails cleanly" quietly sweep_loading ib_core
 	shown "ib_umad loads or fails cleanly" quietly sweep_loading ib_umad
 	unload_module ib_core
@@ -126,14 +122,11 @@ fi
 
 require "the layer and the tests load" eval 'watch 0 && load_layer && load_umad && watch 1'
 for_tests_in errors sweep
-if [[ umad =~ ${ONLY-} || netlink =~ ${ONLY-} ]]; then
-	require "two ports are cabled together" load_ours test_wire
-	[[ ! umad =~ ${ONLY-} ]] ||
-		shown "a program registers, subscribes, redirects, writes and reads" sweep_umad
-	[[ ! netlink =~ ${ONLY-} ]] || shown "madctl asks, adds a redirect and captures" sweep_netlink
-	rmmod test_wire
-fi
+require "two ports are cabled together" load_ours test_wire
+! wanted umad errors || shown "a program registers, subscribes, redirects, writes and reads" sweep_umad
+! wanted netlink errors || shown "madctl asks, adds a redirect and captures" sweep_netlink
+rmmod test_wire
 
 [ -n "${ONLY-}" ] || shown "each kind of call has failed" every_kind_failed
-check "no DMA mapping is left" no_mapping_left
+check "no DMA mapping is left" no_dma_mapping_left
 check "the fault injector unloads" rmmod fault_sites

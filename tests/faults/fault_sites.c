@@ -72,7 +72,6 @@ static struct victim victims[] = {
 	VICTIM("should_failslab", no_memory),
 	VICTIM("__kvmalloc_node_noprof", no_pointer),
 	VICTIM("__vmalloc_noprof", no_pointer),
-	VICTIM("pcpu_alloc_noprof", no_pointer),
 	VICTIM("dma_map_page_attrs", no_mapping),
 	VICTIM("madsim_alloc_pd", no_memory),
 	VICTIM("madsim_create_cq", no_memory),

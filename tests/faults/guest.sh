@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 # Faults and overload. STEPS lists the files here to run, each on freshly loaded modules.
+# ONLY chooses among those, the kernel tests, and the parts loading, umad and netlink.
 #
-#   ONLY=regex  run the kernel tests whose name or claim matches
 #   ROUNDS=n    removals under load
 #   SEED=n      the first seed, of the removals and of the model
 #   SEEDS=n     how many the model tries
@@ -29,7 +29,9 @@ for_tests_in() {
 
 	mapfile -t plan <"$TESTS/plan"
 	for line in "${plan[@]}"; do
-		[[ $line != *" $1: "* || ! $line =~ ${ONLY-} ]] || "$2" "${line%% *}" "${line#*: }"
+		if [[ $line == *" $1: "* ]] && wanted "${line%% *}" "$step"; then
+			"$2" "${line%% *}" "${line#*: }"
+		fi
 	done
 }
 
@@ -50,7 +52,7 @@ start_capture() {
 	capture=$!
 	until grep -qs capturing /tmp/capture; do
 		kill -0 "$capture" 2>/dev/null || return
-		sleep 0.3
+		nap 300
 	done
 }
 
@@ -59,6 +61,7 @@ end_capture() {
 }
 
 for step in ${STEPS//,/ }; do
+	[[ $step =~ ^(bounds|errors|large)$ ]] || wanted "$step" || continue
 	unload_module ib_core
 	# shellcheck source=/dev/null
 	. "/madcore/tests/faults/$step.sh"

@@ -5,7 +5,4 @@
 
 # A small window, so that queries have to wait for their turn.
 require "the layer loads" eval 'load_core mad_max_sa_window=2 && load_ours ib_madsim'
-dmesg --clear
-require "the model runs" load_ours madcore_kunit model_seed="$SEED" model_seeds="${SEEDS:-3}"
-dmesg --notime | awk -f /madcore/tests/lib/ktap.awk >/tmp/results
-relay_tap /tmp/results
+run_kunit model_seed="$SEED" model_seeds="${SEEDS:-3}"

@@ -23,4 +23,4 @@ check "the SM's port comes back from the error state by itself" break_qps 0
 check "so does another" break_qps 1
 check "OpenSM sweeps again, and activates a new port" new_port_is_swept
 check "the SA answers the other port by RMPP" eventually sa_lists_nodes $FABRIC_NODES
-check "the fabric stops" fabric_stop
+require "the fabric stops" fabric_stop

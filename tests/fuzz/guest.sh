@@ -27,7 +27,7 @@ went_deep() {
 require "the modules load" load_all
 for target in $TARGETS; do
 	FUZZ_TARGET=$target fuzz /out "$target" "$INPUTS" fuzz-driver -max_len=8192 -rss_limit_mb=0
-	[ -z "$GUIDED" ] || check "$target: the kernel's coverage guided it" grep -aq '^blocks: [1-9]' "/out/$target/log"
+	check "$target: the kernel's coverage guided it" grep -aq '^blocks: [1-9]' "/out/$target/log"
 done
 [[ $TARGETS != *wire* ]] || check "the inputs got past the first checks" went_deep
 finish

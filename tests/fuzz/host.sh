@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # Gives each parser HOST_INPUTS on the host, and each target in the guest
 # GUEST_INPUTS, starting from SEED and from what earlier runs have left in OUT.
-# GUIDED=1 instruments the modules. TARGETS chooses some of either kind.
+# TARGETS chooses some of either kind, apart by commas or spaces.
 
 # shellcheck source=tests/lib/host.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../lib/host.sh"
@@ -20,17 +20,15 @@ build_parsers() {
 build_driver() {
 	local wrap=--wrap=__sanitizer_cov_trace_pc
 
-	if [ -n "${GUIDED-}" ]; then
-		switch_build fuzz || return
-		kbuild_args=(KCOV_INSTRUMENT="$(only_for_product)" CFLAGS_KCOV=-fsanitize-coverage=trace-pc
-			     "LDFLAGS_ib_"{core,umad}".o=$wrap")
-		PARTS='core umad sim tests/lib'
-	fi
-	build_parts debug tests/fuzz && build_program tests/fuzz/driver
+	switch_build fuzz || return
+	kbuild_args=(KCOV_INSTRUMENT="$(only_for_product)" CFLAGS_KCOV=-fsanitize-coverage=trace-pc
+		     "LDFLAGS_ib_"{core,umad}".o=$wrap")
+	PARTS='core umad sim tests/lib' build_parts debug tests/fuzz && build_program tests/fuzz/driver
 }
 
 parsers=() in_guest=()
-for target in ${TARGETS:-$PARSERS $IN_GUEST}; do
+TARGETS=${TARGETS:-$PARSERS $IN_GUEST}
+for target in ${TARGETS//,/ }; do
 	if [[ " $PARSERS " == *" $target "* ]]; then
 		parsers+=("$target")
 	elif [[ " $IN_GUEST " == *" $target "* ]]; then
@@ -49,7 +47,7 @@ done
 if [ ${#in_guest[@]} -gt 0 ]; then
 	require "the modules and the driver build" build_driver
 	relay_guest debug "$OUT" APPEND=panic_on_warn=1 TIMEOUT=$((900 + GUEST_INPUTS)) SEED="$SEED" \
-		TARGETS="${in_guest[*]}" INPUTS="$GUEST_INPUTS" GUIDED="${GUIDED-}" \
+		TARGETS="${in_guest[*]}" INPUTS="$GUEST_INPUTS" \
 		bash /madcore/tests/fuzz/guest.sh
 fi
 done_testing

@@ -137,11 +137,11 @@ unsupported_on_a_stock_core() {
 
 require "our ib_core and ib_umad load" load_modules
 require "three software HCAs are cabled to ibsim" eval 'fabric_use_fat_tree 8 && fabric_start 3'
-require "a subscription made before there is an SM is accepted later" subscribe_without_an_sm
+vital "a subscription made before there is an SM is accepted later" subscribe_without_an_sm
 check "a meaningless filter gets EINVAL" complains 'Invalid argument' madcore-events -C madsim1 -l 9-3
 check "the descriptor survives bad input and loses nothing" inform-descriptor madsim1
 
-require "three programs and a kernel client are accepted, with a record each" start_subscribers
+vital "three programs and a kernel client are accepted, with a record each" start_subscribers
 check "OpenSM's refusal of trap 256 reaches its subscriber" security_trap_is_refused
 check "subscribers to any trap replace the generic records with one" start_wildcards
 check "pulling a cable reaches those who asked" unlink_node
@@ -150,7 +150,7 @@ check "so does a new multicast group" joining_reaches groups
 check "one of two equal subscribers is killed, and the other goes on" one_leaves
 check "the wildcards leave, and the records by number return" wildcards_leave
 check "a stopped reader loses only its own events, and learns how many" stopped_reader_loses_its_own
-require "after a failover all are subscribed again, and told so" fail_over
+vital "after a failover all are subscribed again, and told so" fail_over
 check "the first SM missed no acknowledgment" every_report_was_acknowledged
 check "events come from the new SM" events_come_from_the_new_sm
 check "each has seen exactly its own events" all_see "groups links vendors kernel"

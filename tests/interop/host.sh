@@ -10,14 +10,13 @@ start_guest() {
 	local cable="-chardev pipe,id=cable,path=${OUT//,/,,}/$1-cable"
 
 	QEMU_ARGS="$cable -device virtio-serial-pci -device virtserialport,chardev=cable" \
-		"$TOP/scripts/guest" 6.12 "$OUT/$1" STACK="$1" LID="$2" PEER_LID="$3" MEMORY=512 \
+		boot_guest 6.12 "$OUT/$1" STACK="$1" LID="$2" PEER_LID="$3" MEMORY=512 \
 		bash /madcore/tests/interop/guest.sh >"$OUT/$1.tap" 2>&1 &
 	guests[$1]=$!
 }
 
 declare -A guests
 
-require "the modules and the program build" build_parts 6.12 tests/interop
 mkfifo "$OUT"/{madcore,stock}-cable.in
 ln -s madcore-cable.in "$OUT/stock-cable.out"
 ln -s stock-cable.in "$OUT/madcore-cable.out"

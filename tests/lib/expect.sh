@@ -2,13 +2,24 @@
 # shellcheck shell=bash
 # Judging a command by its output, on the host or in the guest.
 
+# has_line PATTERN TEXT: as grep -E, which takes an emulated guest longer to start than to run.
+has_line() {
+	local lines line
+
+	mapfile -t lines <<<"$2"
+	for line in "${lines[@]}"; do
+		[[ ! $line =~ $1 ]] || return 0
+	done
+	return 1
+}
+
 # prints PATTERN COMMAND...: COMMAND succeeds, and a line of its output matches.
 prints() {
 	local output status=0
 
 	output=$("${@:2}" 2>&1) || status=$?
 	echo "$output"
-	[ $status -eq 0 ] && grep -aqE -- "$1" <<<"$output"
+	[ $status -eq 0 ] && has_line "$1" "$output"
 }
 
 # complains PATTERN COMMAND...: COMMAND fails, and a line of its output matches.
@@ -17,7 +28,7 @@ complains() {
 
 	output=$("${@:2}" 2>&1) || status=$?
 	echo "$output"
-	[ $status -ne 0 ] && grep -aqE -- "$1" <<<"$output"
+	[ $status -ne 0 ] && has_line "$1" "$output"
 }
 
 # prints_times COUNT PATTERN COMMAND...

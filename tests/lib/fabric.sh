@@ -28,6 +28,14 @@ raises() {
 	((after > before))
 }
 
+# For runs with FABRIC=1: 12 nodes, with OpenSM on HCA 0 and nothing on HCA 1. The run
+# before may have left it up, and finish stops it.
+shared_fabric() {
+	fabric_has_ended sm0 || return 0
+	{ [ -d /sys/module/ib_core ] || load_core; } && fabric_use_fat_tree 12 && fabric_up 2 &&
+		eventually fabric_port_is 1 ACTIVE
+}
+
 start_sm() {
 	fabric_start_sm "$1" --priority "$2" --Pconfig /madcore/tests/lib/partitions.conf
 }

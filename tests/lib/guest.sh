@@ -56,10 +56,35 @@ live_objects() {
 	usage=$(live_slab "$1") && echo "${usage% *}"
 }
 
-# The end of every suite: unload, look for leaks, and only then give the plan.
+no_dma_mapping_left() {
+	grep -x N /sys/kernel/debug/dma-api/disabled && ! grep madsim /sys/kernel/debug/dma-api/dump
+}
+
+# run_kunit [PARAMETER=value...]: KUnit runs the cases as their module loads, and logs them.
+run_kunit() {
+	dmesg --clear
+	require "the KUnit module loads" load_ours madcore_kunit "$@"
+	dmesg --notime | tee /out/ktap | awk -f /madcore/tests/lib/ktap.awk >/tmp/results
+	relay_tap /tmp/results
+}
+
+# After a run that failed, so that the next in this guest has a fair start.
+clear_away() {
+	local file
+
+	for file in "$FABRIC_STATE"/*.pid; do
+		[ ! -f "$file" ] || fabric_end "$(basename "$file" .pid)" KILL
+	done
+	unload_module ib_core
+}
+
+# The end of every suite: unload, look for leaks, and only then give the plan. In a shared
+# guest NEXT says what follows, and the last run does for all what need be done only once.
 finish() {
+	[ "${NEXT-}" != fabric ] || done_testing
+	[ -z "${FABRIC-}" ] || require "the fabric stops" fabric_stop
 	check "ib_core and all that uses it unload" unload_module ib_core
-	if on_debug_kernel; then
+	if on_debug_kernel && [ -z "${NEXT-}" ]; then
 		check "kmemleak finds nothing" nothing_leaked
 		check "lockdep watched to the end" lockdep_still_on
 	fi

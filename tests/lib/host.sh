@@ -12,6 +12,7 @@
 # The folders whose C files are not the product's kernel code.
 NOT_PRODUCT=(stock sim kunit tests samples tools)
 kbuild_args=()
+MAX_BOOTS=3
 
 # build_parts KERNEL FOLDER...: the product, the software HCA, and the modules and
 # programs of these folders. Kbuild also gets the array kbuild_args.
@@ -22,12 +23,9 @@ build_parts() {
 	[ "$1" != debug ] || parts+=" kunit"
 	parts=${PARTS:-$parts}
 	for folder in "${@:2}"; do
-		[[ ! -f $TOP/$folder/Kbuild || " $parts " == *" $folder "* ]] || parts+=" $folder"
+		[[ " $parts " == *" $folder "* ]] || parts+=" $folder"
 	done
-	PARTS=$parts "$TOP/scripts/build-for" "$1" -s "${kbuild_args[@]}" || return
-	for folder in "${@:2}"; do
-		[ ! -d "$TOP/$folder/programs" ] || build_program "$folder/programs" || return
-	done
+	PARTS=$parts "$TOP/scripts/build-for" "$1" -s "${kbuild_args[@]}"
 }
 
 # build_program FOLDER [MAKE-ARG...]
@@ -35,14 +33,36 @@ build_program() {
 	flock "$BUILD/bin" make -s --no-print-directory -C "$TOP/$1" O="$BUILD/bin" "${@:2}"
 }
 
-# relay_guest KERNEL OUT-DIR ARG...: scripts/guest, whose TAP becomes part of ours.
+# boot_guest KERNEL OUT-DIR [VAR=value...] COMMAND...: scripts/guest, whose output comes
+# when it has ended. A boot that the emulator spoilt does not count.
+boot_guest() {
+	local out=$2 boots status
+
+	mkdir -p "$out"
+	for ((boots = 1; ; boots++)); do
+		status=0
+		"$TOP/scripts/guest" "$@" >"$out/output" 2>&1 || status=$?
+		if ! ran_stale_code "$out/console.log" || grep -aq '^not ok ' "$out/output" ||
+		   [ $boots -eq $MAX_BOOTS ]; then
+			break
+		fi
+		mv "$out/console.log" "$out.stale-$boots.log"
+		echo "# QEMU ran stale code and the run starts again; see $out.stale-$boots.log"
+	done
+	cat "$out/output"
+	rm "$out/output"
+	return $status
+}
+
+# relay_guest KERNEL OUT-DIR [VAR=value...] COMMAND...: boot_guest, whose TAP becomes
+# part of ours. LABEL, if set, goes before the name of each test.
 relay_guest() {
 	local status=0
 
 	mkdir -p "$2"
-	"$TOP/scripts/guest" "$@" >"$2/guest.tap" 2>&1 || status=$?
-	relay_tap "$2/guest.tap"
-	check "the guest ends well, and its kernel never complains" test $status -eq 0
+	boot_guest "$1" "$2" ${ONLY:+"ONLY=$ONLY"} "${@:3}" >"$2/guest.tap" || status=$?
+	relay_tap <(sed -E "s/^(not )?ok [0-9]+ - /&${LABEL:+$LABEL: }/" "$2/guest.tap")
+	check "${LABEL:+$LABEL: }the guest ends well, and its kernel never complains" test $status -eq 0
 }
 
 # For Kbuild's switches such as GCOV_PROFILE: y for an object of the product, else n.

@@ -4,13 +4,17 @@
 
 TESTS=/sys/kernel/debug/madcore_rig
 
-# load_kernel_tests MODULE [PARAMETER=value...]: on the ib_core that is loaded. Its adapters
-# have a real DMA device if the kernel was booted with swiotlb=force.
+# With this, the rig's adapters have a real DMA device, whose buffers bounce.
+has_real_dma() {
+	[[ $(</proc/cmdline) == *swiotlb=force* ]]
+}
+
+# load_kernel_tests MODULE [PARAMETER=value...]: on the ib_core that is loaded.
 load_kernel_tests() {
 	local core=/sys/module/ib_core/parameters is_madcore=0 real_dma=0
 
 	[ "$(core_in_use)" != madcore ] || is_madcore=1
-	[[ $(</proc/cmdline) != *swiotlb=force* ]] || real_dma=1
+	! has_real_dma || real_dma=1
 	[ -d /sys/module/ib_madsim ] || load_ours ib_madsim || return
 	unload_module madcore_rig &&
 		load_ours madcore_rig madcore=$is_madcore real_dma=$real_dma \

@@ -8,11 +8,15 @@ tap_failures=0
 # note [TEXT]: TEXT or standard input, as a comment.
 # shellcheck disable=SC2120
 note() {
+	local line
+
 	if [ $# -gt 0 ]; then
-		echo "$*"
-	else
-		cat
-	fi | sed 's/^/# /'
+		note <<<"$*"
+		return
+	fi
+	while IFS= read -r line || [ -n "$line" ]; do
+		echo "# $line"
+	done
 }
 
 pass() {
@@ -25,28 +29,50 @@ fail() {
 }
 
 # check NAME COMMAND...: passes if COMMAND succeeds; else shows its output.
-# COMMAND runs in this shell, so it may set variables.
 check() {
-	local name=$1 log status=0
-
-	shift
-	log=$(mktemp)
-	"$@" >"$log" 2>&1 || status=$?
-	if [ $status -eq 0 ]; then
-		pass "$name"
-	else
-		fail "$name"
-		tail -n 40 "$log" | note
-	fi
-	rm -f "$log"
-	return $status
+	succeeds_or_fails "$@" && pass "$1"
 }
 
-# require NAME COMMAND...: a check without which the rest would mean nothing.
+# require NAME COMMAND...: a step of the set-up. It is no test, and shows only if it fails.
 require() {
-	check "$@" && return
+	succeeds_or_fails "$@" || bail_out "$1"
+}
+
+# vital NAME COMMAND...: a check without which the rest would mean nothing.
+vital() {
+	check "$@" || bail_out "$1"
+}
+
+# COMMAND runs in this shell, so it may set variables. An emulated guest is slow to
+# start a process, so this starts none of its own.
+succeeds_or_fails() {
+	local tap_log=${OUT:-/tmp}/.check-$BASHPID-${#FUNCNAME[@]} tap_status=0
+
+	"${@:2}" >"$tap_log" 2>&1 || tap_status=$?
+	if [ $tap_status -ne 0 ]; then
+		fail "$1"
+		tail -n 40 "$tap_log" | note
+	fi
+	return $tap_status
+}
+
+bail_out() {
 	echo "Bail out! $1"
 	exit 1
+}
+
+# wanted NAME...: whether to run the part that has these names. ONLY, if set, is a regular
+# expression that must match the whole of one. tests/run fails if it matches no part.
+wanted() {
+	local name
+
+	[ -n "${ONLY-}" ] || return 0
+	for name; do
+		[[ $name =~ ^($ONLY)$ ]] || continue
+		echo "# Chosen: $1"
+		return 0
+	done
+	return 1
 }
 
 # relay_tap FILE: adopt the results of another TAP producer, such as a test

@@ -82,7 +82,7 @@ reports_bad_files() {
 	exits 1 "'/no/where'" madctl capture -w /no/where && exits 1 'No space' madctl capture -w /dev/full
 }
 
-require "nine captures see the traffic at once" capture_the_story
+vital "nine captures see the traffic at once" capture_the_story
 check "each filter chooses its packets" filters_choose
 check "drops come with their reasons" drops_have_reasons
 check "a packet with a GRH shows the GID of the far end" names_the_far_gid

@@ -83,12 +83,12 @@ events_end_with_the_device() {
 		prints 'madsim1 was removed' cat "$FABRIC_LOGS/all.out"
 }
 
-require "a sweep and the diagnostics are captured" sweep_is_captured
+vital "a sweep and the diagnostics are captured" sweep_is_captured
 check "an RMPP ACK is told from a request" \
 	grep ' madsim1/1 sent .* GetTable attribute NodeRecord .* rmpp ack segment 1 ' "$FABRIC_LOGS/sweep.out"
 check "agent and status show OpenSM" shows_opensm
 check "stats names a directed route that times out" names_a_silent_route
-require "events subscribes to generic Notices and to those of vendors" listen all 2
+vital "events subscribes to generic Notices and to those of vendors" listen all 2
 check "events names the details of traps, and shows those of an unknown one in hex" details_are_named
 check "events prints and filters the Notices of vendors" vendors_are_told_apart
 check "events prints the Notices of a pulled cable, decoded and filtered" events_are_decoded

@@ -87,6 +87,7 @@ load_wire() {
 }
 
 for step in ${STEPS//,/ }; do
+	wanted "$step" || continue
 	started=$SECONDS
 	[[ $step == layers || $step == fabric ]] || require "$step: the modules load" load_wire
 	# shellcheck source=/dev/null

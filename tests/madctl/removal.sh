@@ -39,7 +39,7 @@ die_in_a_dump() {
 }
 
 require "two captures, two dumps, top and a flood are under way" get_busy
-require "the device is removed without waiting for them" unplug
+vital "the device is removed without waiting for them" unplug
 check "its capture ends, and says why" capture_of_device_ends
 check "the dumps end in good order" dumps_end_early
 check "the capture of all ports, and top, go on with the next device" others_go_on

@@ -38,7 +38,7 @@ completes_words() {
 		completes dropped -w file capture dr && completes '' capture count ''
 }
 
-require "madctl installs, with its manual page and completion" installs
+vital "madctl installs, with its manual page and completion" installs
 # shellcheck source=tools/madctl/completion.sh
 . "$root/usr/share/bash-completion/completions/madctl"
 check "every object has help, a section of the manual page and completion" each_object_is_explained

@@ -40,9 +40,13 @@ uninstalls_only_its_own() {
 		diff <(printf '%s\n' . ./usr ./usr/sbin ./usr/sbin/bystander) <(cd "$DEST" && find .)
 }
 
-test_files() {
-	require "make deb" make_here deb
+test_packages() {
+	vital "make deb" make_here deb
 	check "there are four packages, of the modules' version" packages_have_the_modules_version
+}
+
+test_files() {
+	require "the host has lintian" "$TOP/scripts/setup-host" lintian
 	check "lintian finds no error" lintian --fail-on error "$BUILD"/deb/*.changes
 	check "make install DESTDIR= writes the files of the packages" installs_what_the_packages_have
 	check "no installed file names DESTDIR" prints_times 0 . \

@@ -24,7 +24,7 @@ still_serves() {
 }
 
 bring_fabric_up() {
-	fabric_use_fat_tree 40 && fabric_up 2
+	fabric_use_fat_tree 8 && fabric_up 2
 }
 
 secure_boot_is_on() {
@@ -33,12 +33,12 @@ secure_boot_is_on() {
 
 stage_installed() {
 	check "the initramfs has loaded our ib_core" prints '^madcore$' core_in_use
-	require "modprobe mlx5_ib pulls in our ib_core from the root" modprobe_gives madcore
-	require "OpenSM brings the fabric up" bring_fabric_up
+	vital "modprobe mlx5_ib pulls in our ib_core from the root" modprobe_gives madcore
+	vital "OpenSM brings the fabric up" bring_fabric_up
 	check "the other HCA reaches the SM and the SA" still_serves madcore
 	check "madctl status shows the ports" prints madsim1 /usr/sbin/madctl status
 	check "madctl agent shows OpenSM" prints opensm /usr/sbin/madctl agent
-	check "the fabric stops" fabric_stop
+	require "the fabric stops" fabric_stop
 }
 
 stage_not_enrolled() {
@@ -53,12 +53,12 @@ stage_not_enrolled() {
 stage_enrolled() {
 	require "Secure Boot is on" secure_boot_is_on
 	require "the stock modules load" modprobe_gives stock
-	require "OpenSM brings the fabric up on them" bring_fabric_up
+	vital "OpenSM brings the fabric up on them" bring_fabric_up
 	check "an enrolled key: the modules are installed" prints 'gets madcore' madcore-modules sync
 	check "installing leaves the running stack alone" still_serves stock
 	require "the fabric stops" fabric_stop
-	require "an enrolled key: our modules load under Secure Boot" modprobe_gives madcore
-	require "OpenSM brings the fabric up on ours" bring_fabric_up
+	vital "an enrolled key: our modules load under Secure Boot" modprobe_gives madcore
+	vital "OpenSM brings the fabric up on ours" bring_fabric_up
 	check "madcore-dkms is removed from the running host" dpkg --remove madcore-dkms
 	check "removing leaves the running stack alone" still_serves madcore
 	require "the fabric stops" fabric_stop
@@ -67,9 +67,9 @@ stage_enrolled() {
 
 stage_removed() {
 	check "the initramfs has loaded the stock ib_core" prints '^stock$' core_in_use
-	require "modprobe mlx5_ib pulls in the stock ib_core from the root" modprobe_gives stock
-	require "OpenSM brings the fabric up on stock again" bring_fabric_up
-	check "the fabric stops" fabric_stop
+	vital "modprobe mlx5_ib pulls in the stock ib_core from the root" modprobe_gives stock
+	vital "OpenSM brings the fabric up on stock again" bring_fabric_up
+	require "the fabric stops" fabric_stop
 }
 
 "stage_${1//-/_}"

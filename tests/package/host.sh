@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # The packages and "make install", in a Debian root with real dpkg, DKMS and
 # initramfs-tools. It compiles in a chroot, and boots the root to see the result.
+# STEPS lists the stages; each starts where the last one ended.
 
 set -o pipefail
 # shellcheck source=tests/lib/host.sh
@@ -21,9 +22,13 @@ trap 'rm -rf "$WORK"' EXIT
 # shellcheck source=tests/package/stages.sh
 . "$TOP/tests/package/stages.sh"
 
+STEPS=${STEPS:-packages,files,installation,security_fixes,new_kernel,withdrawal,secure_boot,removal,make_install}
+
+parts=()
+[[ $STEPS != *security_fixes* ]] || parts=(6.1/source 6.12/{image,headers,source})
 require "the host has QEMU" "$TOP/scripts/setup-host" guest
-require "a Debian root is in the cache" "$TOP/tests/package/setup-root"
-for stage in files installation security_fixes new_kernel withdrawal secure_boot removal make_install; do
+require "a Debian root is in the cache" "$TOP/tests/package/setup-root" "${parts[@]}"
+for stage in ${STEPS//,/ }; do
 	start=$SECONDS
 	"test_$stage"
 	note "$stage took $((SECONDS - start)) s"

@@ -43,7 +43,7 @@ pack() {
 
 # fixed_source FIX DIR: the source, with a change that modinfo can see in ib_core.
 fixed_source() {
-	cp -r "$DEBIAN/$SERIES/source.tree" "$2" &&
+	cp -r "$DEBIAN/$SERIES/source/linux" "$2" &&
 		echo "MODULE_INFO(fix, \"$1\");" >>"$2/linux-source-$SERIES/drivers/infiniband/core/device.c"
 }
 
@@ -54,7 +54,7 @@ publish() {
 	local part
 
 	for part in image headers source; do
-		cp -a "$DEBIAN/$SERIES/$part" "$WORK" &&
+		cp -a "$DEBIAN/$SERIES/$part/tree" "$WORK/$part" &&
 			sed -i -E "/^Version:/ s/\$/+fix$1/; s/(linux-image-[^ ]* \\(= [^)]*)/\\1+fix$1/g" \
 				"$WORK/$part/DEBIAN/control" || return
 	done

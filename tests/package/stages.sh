@@ -13,8 +13,12 @@ install_ours() {
 
 # The kernel at Debian's own version, to go with Debian's own source package.
 install_kernel() {
-	cp -a "$DEBIAN/$SERIES"/{image,headers} "$WORK" && pack image && pack headers &&
-		dpkg_install image headers
+	local part
+
+	for part in image headers; do
+		cp -a "$DEBIAN/$SERIES/$part/tree" "$WORK/$part" && pack $part || return
+	done
+	dpkg_install image headers
 }
 
 # Only its place makes a module a vendor's.
@@ -36,7 +40,7 @@ test_installation() {
 	about 6.1
 	require "a clean root is unpacked" unpack_root
 	require "Debian's kernel and headers install" install_kernel
-	require "no source: the packages install, and say what is missing" \
+	vital "no source: the packages install, and say what is missing" \
 		prints 'keeps its stock modules: it needs linux-source-6.1 .* not installed' install_ours
 	check "no source: both modules are stock" has_no_build
 	check "no source: status gives the reason" \
@@ -49,7 +53,7 @@ test_installation() {
 	check "a vendor's OFED: refused, with its file" \
 		prints "already replaced.*$VENDOR_CORE" dpkg_install vendor source
 	check "a vendor's OFED: nothing is built" is_not_built
-	require "with the vendor gone and the source there, it builds" builds 1 in_root dpkg --purge vendor
+	vital "with the vendor gone and the source there, it builds" builds 1 in_root dpkg --purge vendor
 	check "modprobe and the initramfs have our modules" has_madcore
 	check "DKMS knows of them" prints "^madcore/.*$R.*: installed$" in_root dkms status
 	check "with nothing changed, a trigger does and says nothing" \
@@ -171,7 +175,7 @@ test_secure_boot() {
 	# An emulated CPU would take minutes to update it.
 	require "the initramfs does without RDMA" remake_initramfs
 	boot secure not-enrolled
-	require "another key: the modules are built again" use_enrolled_key
+	vital "another key: the modules are built again" use_enrolled_key
 	require "they are left for the guest to install" in_root dkms uninstall "$(dkms_name)" -k "$R"
 	boot secure enrolled
 	require "the initramfs has RDMA again" remake_initramfs mlx5_ib
@@ -201,7 +205,7 @@ test_make_install() {
 	local make=(in_root env HOME=/root make -C /madcore)
 
 	require "there is a source tree of our own" fixed_source own "$ROOT/opt/source"
-	require "make install builds from KSRC" builds 1 "${make[@]}" install KSRC=/opt/source/linux-source-6.1
+	vital "make install builds from KSRC" builds 1 "${make[@]}" install KSRC=/opt/source/linux-source-6.1
 	check "modprobe and the initramfs have that build" has_fix own
 	check "madctl runs from /usr/local" prints status in_root /usr/local/sbin/madctl --help
 	check "madcore-dkms refuses to go over make install" complains 'make uninstall' \

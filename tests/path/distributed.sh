@@ -48,8 +48,8 @@ set_tavor off
 require "OpenSM lists all 100 paths" learn_opensms_paths
 check "a server refuses the port of the SM" \
 	complains 'already has an SA' path-record-server -C "madsim$SM"
-require "two servers learn the subnet" eval "start_server $EVEN_SERVER && start_server $ODD_SERVER"
-require "the SM's node redirects PathRecord to them" start_redirector
+vital "two servers learn the subnet" eval "start_server $EVEN_SERVER && start_server $ODD_SERVER"
+vital "the SM's node redirects PathRecord to them" start_redirector
 check "a second redirector is refused" \
 	complains 'cannot redirect' madcore-redirector -C "madsim$SM" -a 0x35 3 2 lid=9
 check "so is a target that makes no sense" \

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 # shellcheck disable=SC2119 # no module needs parameters
-# Redirecting from user space, and path selectors. ONLY=wire or ONLY=fabric runs one half.
+# Redirecting from user space, and path selectors. STEPS lists the parts: wire and fabric.
 
 set -o pipefail
 # shellcheck source=tests/lib/guest.sh
@@ -9,23 +9,25 @@ set -o pipefail
 # shellcheck source=tests/path/helpers.sh
 . /madcore/tests/path/helpers.sh
 
+STEPS=${STEPS:-wire,fabric}
+
 require "our modules load" eval 'load_core && load_umad && load_ours ib_madsim'
 
-if [ "${ONLY-}" != fabric ]; then
+if [[ $STEPS == *wire* ]] && wanted wire; then
 	require "two cabled ports appear" load_ours test_wire
 	path-test redirection >/tmp/results 2>&1
 	relay_tap /tmp/results
 	require "they are removed" rmmod test_wire
 fi
 
-if [ "${ONLY-}" != wire ]; then
+if [[ $STEPS == *fabric* ]] && wanted fabric; then
 	require "the kernel's asker loads" load_ours path_asker
 	require "five software HCAs are plugged in" start_fabric
 	# shellcheck source=tests/path/tavor.sh
 	timed "the table against OpenSM" . /madcore/tests/path/tavor.sh
 	# shellcheck source=tests/path/distributed.sh
 	timed "the distributed SA" . /madcore/tests/path/distributed.sh
-	check "the fabric stops" fabric_stop
+	require "the fabric stops" fabric_stop
 	note <$TIMES
 fi
 finish

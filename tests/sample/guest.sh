@@ -10,10 +10,6 @@ COUNTERS=/sys/kernel/debug/madcore/counters
 PARAMETERS=/sys/module/ib_core/parameters
 TRACING=/sys/kernel/tracing
 
-start_fabric() {
-	fabric_use_fat_tree 8 && fabric_up 2 && eventually fabric_port_is 1 ACTIVE
-}
-
 start_tracing() {
 	mount -t tracefs trace "$TRACING" && echo 'class == 0x33' >"$TRACING/events/madcore/filter" &&
 		echo 1 >"$TRACING/events/madcore/enable"
@@ -40,8 +36,7 @@ set_limit() {
 	echo "$2" >"$PARAMETERS/$1" && prints "^$2$" cat "$PARAMETERS/$1"
 }
 
-require "our ib_core loads" load_core
-require "OpenSM brings up a small fabric" start_fabric
+require "OpenSM brings up a small fabric" shared_fabric
 require "the tracepoints can be enabled" start_tracing
 
 require "the sample loads" load_ours madcore_ping lid="$(fabric_lid 0)"
@@ -64,5 +59,5 @@ check "the drop is counted" grep -E '^madsim0 1 1 drop_no_owner [1-9]' $COUNTERS
 check "a limit can be changed" set_limit mad_max_reassemblies 100
 check "a limit of 0 is refused" complains 'Invalid argument' set_limit mad_max_reassemblies 0
 
-check "the fabric stops" fabric_stop
+echo 0 >"$TRACING/events/madcore/enable"
 finish

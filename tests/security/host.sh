@@ -5,12 +5,6 @@
 # shellcheck source=tests/lib/host.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../lib/host.sh"
 
-compile_policy() {
-	"$TOP/scripts/setup-host" security &&
-		secilc -o "$OUT/policy" -f /dev/null "$TOP/tests/security/policy.cil"
-}
-
-require "the policy compiles" compile_policy
-require "the modules and the programs build" build_parts debug tests/security
+require "the policy compiles" secilc -o "$OUT/policy" -f /dev/null "$TOP/tests/security/policy.cil"
 relay_guest debug "$OUT" APPEND=lsm=selinux bash /madcore/tests/security/guest.sh
 done_testing

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2119 # no module needs parameters
 # ib_umad and the sharing of a port, on each pair of modules in PAIRS.
-# ONLY=wire or ONLY=fabric runs one half.
+# Its parts are wire and, with FABRIC=1, fabric, which is on our modules.
 
 set -o pipefail
 # shellcheck source=tests/lib/guest.sh
@@ -57,22 +57,22 @@ test_on_wire() {
 
 check "our ib_umad has the module aliases of the stock one" has_aliases
 
+if [ -n "${FABRIC-}" ] && wanted fabric; then
+	require "OpenSM brings up a fabric" shared_fabric
+	# shellcheck source=tests/share/service-records.sh
+	timed "ServiceRecords" . /madcore/tests/share/service-records.sh
+	# shellcheck source=tests/share/ibacm.sh
+	timed ibacm . /madcore/tests/share/ibacm.sh
+fi
+[ -z "${FABRIC-}" ] || require "the fabric stops" fabric_stop
+
 for pair in ${PAIRS//,/ }; do
 	STACK=${pair%/*} UMAD=${pair#*/}
+	require "$pair: the last pair unloads" unload_module ib_core
 	require "$pair: the $STACK ib_core and the $UMAD ib_umad load" load_pair
-	[ "${ONLY-}" = fabric ] || timed "$pair on the wire" test_on_wire
+	! wanted wire || timed "$pair on the wire" test_on_wire
 	require "$pair: the device is removed" rmmod test_wire
-
-	if [ "$pair" = madcore/madcore ] && [ "${ONLY-}" != wire ]; then
-		require "OpenSM brings up a fabric" eval 'fabric_use_fat_tree 12 && fabric_up 2'
-		# shellcheck source=tests/share/service-records.sh
-		timed "ServiceRecords" . /madcore/tests/share/service-records.sh
-		# shellcheck source=tests/share/ibacm.sh
-		timed ibacm . /madcore/tests/share/ibacm.sh
-		check "the fabric stops" fabric_stop
-	fi
-	require "$pair: the modules unload" unload_module ib_core
 done
 
-note <$TIMES
+[ ! -f $TIMES ] || note <$TIMES
 finish

@@ -34,7 +34,7 @@ sample_builds() {
 }
 
 require "the host has the tools" "$TOP/scripts/setup-host" guest
-require "libmadcore installs" make -C "$TOP/tools/libmadcore" O="$OUT/objects" PREFIX="$prefix" install
+vital "libmadcore installs" make -C "$TOP/tools/libmadcore" O="$OUT/objects" PREFIX="$prefix" install
 check "it has a soname" prints 'SONAME.*\[libmadcore\.so\.0\]' readelf -d "$library"
 check "it exports its header's functions with versions, and nothing else" exports_what_it_declares
 check "each has a manual page" documents_what_it_exports

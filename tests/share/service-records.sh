@@ -48,9 +48,8 @@ kill_server() {
 	fabric_end records KILL && table_is opensm-has-this
 }
 
-eventually fabric_port_is 1 ACTIVE
 check "OpenSM stores a ServiceRecord" eval 'record set 9 opensm-has-this && table_is opensm-has-this'
-require "the ServiceRecord server starts beside it" start_server
+vital "the ServiceRecord server starts beside it" start_server
 check "saquery -S is now answered by the server, whose table is empty" table_is
 check "Set adds records, and GetTable lists them" fill_table
 check "Get finds one, with its lease" prints '"second", 8[0-9]{4} s left' record get 2

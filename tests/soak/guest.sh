@@ -92,10 +92,10 @@ require "a program subscribes to all traps" start_subscriber
 
 note "seconds, rounds, MADs received, KiB of slab and vmalloc, MAD buffers:"
 soak
-require "every round of $MINUTES min succeeds: $rounds" test $? -eq 0
+vital "every round of $MINUTES min succeeds: $rounds" test $? -eq 0
 check "the subscriber hears of each pulled cable once" eventually heard_every_round
 check "the kernel's memory grows by at most $MAX_GROWTH_KIB KiB" is_flat 4 $MAX_GROWTH_KIB
 check "the MAD buffers grow by at most $MAX_GROWTH_BUFFERS" is_flat 5 $MAX_GROWTH_BUFFERS
 check "kmemleak finds nothing while the fabric is up" nothing_leaked
-check "the fabric stops" eval 'fabric_end events && fabric_stop'
+require "the fabric stops" eval 'fabric_end events && fabric_stop'
 finish

@@ -12,7 +12,7 @@ bring_up() {
 
 require "the $STACK ib_core loads" load_core
 require "the example imports" /madcore/sim/topologies/import /madcore/sim/topologies/example.topo /tmp/example
-require "OpenSM brings it up" bring_up /tmp/example
+vital "OpenSM brings it up" bring_up /tmp/example
 check "an HCA keeps the LID that the dump gave it" prints '^11$' fabric_lid 0
 check "an NDR link runs at HDR" prints '^200 Gb/sec \(4X HDR\)' fabric_port 0 rate
 check "an HCA that was cabled on port 2 is ACTIVE" fabric_port_is 3 ACTIVE
@@ -20,7 +20,7 @@ check "an HCA that was cabled on port 2 is ACTIVE" fabric_port_is 3 ACTIVE
 check "an odd description is kept" grep -Fx 'store #2 s=9 $(reboot) lid 5 100%s' /sys/class/infiniband/madsim1/node_desc
 check "ibnetdiscover --full gives the same fabric back" dump_matches_topology --full
 check "so does ibnetdiscover --grouping" dump_matches_topology --grouping
-check "the fabric stops" fabric_stop
+require "the fabric stops" fabric_stop
 check "OpenSM brings up that dump in turn" bring_up /tmp/again
-check "the fabric stops again" fabric_stop
+require "the fabric stops again" fabric_stop
 finish

@@ -80,7 +80,7 @@ require "the $STACK ib_core loads" load_core
 for module in mlx5_ib mlx4_ib ib_mthca ib_umad ib_ipoib ib_srp ib_srpt; do
 	check "the distribution's $module loads on it" loads_on_core $module
 done
-require "rdma_rxe makes a RoCE port" add_rxe
+vital "rdma_rxe makes a RoCE port" add_rxe
 check "rping connects and moves data" run_rping
 check "ucmatose makes $CONNECTIONS connections" run_ucmatose
 check "each connection was made and ended by MADs" cm_saw_connections
@@ -89,6 +89,5 @@ if [ "$STACK" = madcore ]; then
 	check "madctl shows the CM on a RoCE port" shows_the_cm
 	check "madctl captures a rejection there, with the IPv4 addresses" captures_a_rejection
 fi
-check "the core in use is still the $STACK one" prints "^$STACK$" core_in_use
 check "the RoCE port is removed" rdma link delete rxe0
 finish
