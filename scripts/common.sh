@@ -15,6 +15,8 @@ STRICT_BUILD=(W=1 'CFLAGS_MODULE=$(if $(findstring /stock/,$@),,-Werror)')
 # For every guest, and for one that boots a Debian root of its own.
 # shellcheck disable=SC2034
 KERNEL_ARGS='console=ttyS0 loglevel=5 oops=panic panic=-1 mitigations=off no_timer_check'
+# An emulator translates a program again for each address at which it is loaded.
+KERNEL_ARGS+=' norandmaps'
 OWN_ROOT_ARGS='root=root rw rootfstype=9p init=/init'
 OWN_ROOT_ARGS+=' rootflags=trans=virtio,version=9p2000.L,msize=262144,cache=loose'
 
