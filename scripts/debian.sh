@@ -22,7 +22,8 @@ debian_update() {
 	[ "$(dpkg --print-architecture)" = amd64 ] || die "the test bed needs an amd64 host"
 	mkdir -p "$APT_STATE/lists/partial" "$APT_STATE/cache"
 	touch "$APT_STATE/status"
-	private_apt apt-get -qq update || say "Not every package list could be updated"
+	(flock 9 && private_apt apt-get -qq update) 9>"$APT_STATE/update.lock" ||
+		say "Not every package list could be updated"
 }
 
 # debian_dependency PACKAGE REGEX: the first dependency whose name matches.
