@@ -24,6 +24,7 @@ for n in "${!names[@]}"; do
 	}
 	echo "# It took $((SECONDS - start)) s."
 	rm -rf /tmp/*
+	[ "$next" = fabric ] || rm -rf /run/fabric
 	# A fabric that is handed on has its logs open there.
 	umount --lazy /out || exit
 done

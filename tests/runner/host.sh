@@ -102,7 +102,9 @@ JOBS=2 check "two guests run at once" ends 0 '3 passed, 0 failed' in-company wel
 runs_are 'a 6.12 test 2' 'b 6.12 test 1 CPUS=2'
 JOBS=2 check "a guest with two CPUs is two jobs" ends 0 '3 passed, 0 failed' alone well
 runs_are 'a 6.12 test 2 IDLE=1' 'b 6.12 test 1 IDLE=1'
-check "two that mostly sleep are one" ends 0 '3 passed, 0 failed' in-company well
+check "two that are half idle are one" ends 0 '3 passed, 0 failed' in-company well
+runs_are 'a 6.12 test 2' 'b 6.12 test 1 CPUS=2 IDLE=1'
+JOBS=2 check "so is one such with two CPUs" ends 0 '3 passed, 0 failed' in-company well
 
 runs_are 'a 6.12 test 1 BOOT=x' 'b 6.12 test 1 BOOT=x'
 check "two runs share a boot" ends 0 '2 passed, 0 failed' both-well
