@@ -29,7 +29,7 @@ ib_core-y += $(addprefix path/,selector.o tavor.o)
 ib_core-y += $(addprefix redirect/,admin.o busy.o cache.o course.o follow.o heard.o lookup.o \
 	offer.o outset.o pacer.o service.o target.o)
 ib_core-y += $(addprefix mad/,address.o counters.o debugfs.o delivery.o dispatch.o driver.o \
-	figures.o issm.o limits.o match.o owner.o poller.o pool.o port.o qp.o recovery.o \
+	figures.o issm.o limits.o match.o owner.o poller.o port.o qp.o recovery.o \
 	recv_buf.o recv_queue.o reply.o send_buf.o send_queue.o settings.o tap.o timers.o \
 	transaction.o wheel.o workqueues.o)
 ib_core-y += $(addprefix tid/,number.o table.o)

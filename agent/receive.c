@@ -117,8 +117,11 @@ static __always_inline enum mad_drop admit(const struct mad_target *target, stru
 		return MAD_DROP_REDIRECT_STALE;
 	if (target->send || control)
 		return MAD_NOT_DROPPED;
-	/* An agent that runs RMPP itself needs the segments that follow the first. */
-	if (recv->is_response && !(rmpp && agent->takes_strays))
+	/*
+	 * An agent that runs RMPP itself needs the segments that follow the first
+	 * (C129). The SA client would leak them, and a full TID cannot be restored.
+	 */
+	if (recv->is_response && (!rmpp || agent->is_sa_client || agent->full_tid))
 		return MAD_DROP_UNMATCHED;
 	return mad_delivery_admits(agent);
 }

@@ -68,7 +68,8 @@ static void free_agent(struct mad_agent *agent)
 	kfree_rcu(agent, rcu);
 }
 
-static struct mad_agent *alloc_agent(struct mad_qp *qp, const struct madcore_agent_attr *attr)
+static struct mad_agent *alloc_agent(struct mad_qp *qp, const struct madcore_agent_attr *attr,
+				     const char *role)
 {
 	struct mad_agent *agent = kzalloc(sizeof(*agent), GFP_KERNEL);
 	struct ib_mad_agent *client;
@@ -87,11 +88,12 @@ static struct mad_agent *alloc_agent(struct mad_qp *qp, const struct madcore_age
 
 	kref_get(&qp->port->kref);
 	agent->qp = qp;
+	agent->role = role;
 	agent->options = attr->options;
 	agent->full_tid = attr->options & MADCORE_AGENT_FULL_TID;
-	/* The SA client, which is part of this module, would leak each of them. */
-	agent->takes_strays = !agent->full_tid &&
-			      !within_module((unsigned long)attr->recv_handler, THIS_MODULE);
+	/* The layer's own agents have a role or full TIDs. */
+	agent->is_sa_client = !agent->full_tid && !role &&
+			      within_module((unsigned long)attr->recv_handler, THIS_MODULE);
 	mad_owner_init(&agent->owner,
 		       attr->recv_handler ? (void *)attr->recv_handler : attr->send_handler);
 	atomic_set(&agent->packets, 1);
@@ -164,12 +166,11 @@ static int join_qp(struct mad_agent *agent)
 struct mad_agent *mad_agent_open(struct mad_qp *qp, const struct madcore_agent_attr *attr,
 				 const char *role)
 {
-	struct mad_agent *agent = alloc_agent(qp, attr);
+	struct mad_agent *agent = alloc_agent(qp, attr, role);
 	int ret;
 
 	if (!agent)
 		return ERR_PTR(-ENOMEM);
-	agent->role = role;
 
 	mutex_lock(&qp->dispatch.mutex);
 	ret = join_qp(agent);

@@ -27,7 +27,7 @@ struct mad_agent {
 	struct mad_qp *qp;
 	struct mad_claim claim;
 	u32 options;			/* enum madcore_agent_option */
-	bool takes_strays;		/* gets RMPP responses that match no request */
+	bool is_sa_client;		/* that of sa_query.c, which is part of this module */
 	bool full_tid;
 	bool holds_issm;
 	struct mad_owner owner;
@@ -109,10 +109,18 @@ static inline void mad_agent_uncharge(struct mad_agent *agent, u32 packets)
 		wake_up_var(&agent->packets);
 }
 
-/* Charges even if it returns false, for being over the limit. */
+/* Returns false, having charged nothing, if that would pass the limit. */
 static inline bool mad_agent_charge(struct mad_agent *agent, u32 packets)
 {
-	return (u32)atomic_add_return(packets, &agent->packets) - 1 <= mad_limit(send_packets);
+	u32 limit = mad_limit(send_packets);
+
+	/* So many could make the count wrap. */
+	if (packets > limit)
+		return false;
+	if ((u32)atomic_add_return(packets, &agent->packets) - 1 <= limit)
+		return true;
+	mad_agent_uncharge(agent, packets);
+	return false;
 }
 
 #endif

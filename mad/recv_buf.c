@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/sizes.h>
 
-#include "mad/pool.h"
 #include "mad/port.h"
 #include "mad/recv_buf.h"
 
@@ -22,24 +21,40 @@ struct mad_packed {
 static_assert(offsetof(struct mad_packed, mad) !=
 	      MAD_OFFSET - offsetof(struct mad_recv, client.recv_buf));
 
-static struct mad_pool pools[2] __read_mostly;	/* by ->large */
+static struct kmem_cache *caches[2] __read_mostly;	/* by ->large */
 
-/* For process context. Each buffer needs mad_recv_init() before it is used or freed. */
+static void link_parts(const struct mad_port *port, struct mad_recv *recv)
+{
+	recv->client.wc = &recv->wc;
+	recv->client.recv_buf.grh = &recv->grh;
+	recv->client.recv_buf.mad = (void *)recv + MAD_OFFSET;
+	recv->client.mad_seg_size = IB_MGMT_MAD_SIZE;
+	recv->large = port->opa;
+}
+
+/*
+ * Returns how many zeroed buffers it got; for process context. Each needs
+ * mad_recv_init() before it is used or freed.
+ */
 unsigned int mad_recv_alloc_many(const struct mad_port *port, gfp_t gfp, struct mad_recv **buffers,
 				 unsigned int count)
 {
-	return mad_pool_alloc_many(&pools[port->opa], gfp, (void **)buffers, count);
+	unsigned int i;
+
+	count = kmem_cache_alloc_bulk(caches[port->opa], gfp | __GFP_ZERO, count, (void **)buffers);
+	for (i = 0; i < count; i++)
+		link_parts(port, buffers[i]);
+	return count;
 }
 
-/* The result is a message of one packet. Its MAD is not initialised. */
+/* The result is a message of one zeroed packet. */
 struct mad_recv *mad_recv_alloc(const struct mad_port *port, gfp_t gfp)
 {
-	struct mad_recv *recv = mad_pool_alloc(&pools[port->opa], gfp);
+	struct mad_recv *recv = kmem_cache_zalloc(caches[port->opa], gfp);
 
 	if (recv) {
+		link_parts(port, recv);
 		mad_recv_init(recv);
-		/* Clients read this even if the packet has no GRH. */
-		memset(&recv->grh, 0, sizeof(recv->grh));
 	}
 	return recv;
 }
@@ -54,7 +69,7 @@ struct mad_recv *mad_recv_copy(const struct mad_port *port, const struct mad_rec
 		copy->wc = recv->wc;
 		copy->grh = recv->grh;
 		copy->reply_qkey = recv->reply_qkey;
-		memcpy_and_pad(mad_recv_mad(copy), port->mad_size, mad_recv_mad(recv), length, 0);
+		memcpy(mad_recv_mad(copy), mad_recv_mad(recv), length);
 	}
 	return copy;
 }
@@ -121,7 +136,7 @@ void mad_recv_pack(struct mad_packer *packer, struct mad_recv *first, struct mad
 	copy->client.mad = &copy->mad;
 	copy->mad = *packet->client.recv_buf.mad;
 	list_replace(&packet->client.recv_buf.list, &copy->client.list);
-	mad_pool_free(&pools[packet->large], packet);
+	kmem_cache_free(caches[packet->large], packet);
 }
 
 /* From the back, so that a block goes after all that is in it. @head is only compared. */
@@ -135,7 +150,7 @@ static noinline void free_packets(struct list_head *link, const struct list_head
 		recv = mad_recv_of_packet(link);
 		link = link->prev;
 		if (copy->client.mad != &copy->mad)
-			mad_pool_free(&pools[recv->large], recv);
+			kmem_cache_free(caches[recv->large], recv);
 		else if (copy->starts_block)
 			kfree(copy);
 	}
@@ -152,51 +167,30 @@ void mad_recv_free(struct mad_recv *recv)
 	struct list_head *message = &recv->client.rmpp_list;
 
 	if (likely(message->next == message->prev))
-		mad_pool_free(&pools[recv->large], recv);
+		kmem_cache_free(caches[recv->large], recv);
 	else
 		free_packets(message->prev, message);
 }
 
-/* What never changes. With a constructor, init_on_alloc leaves the buffers alone too. */
-static void construct(void *object)
-{
-	struct mad_recv *recv = object;
-
-	recv->client.wc = &recv->wc;
-	recv->client.recv_buf.grh = &recv->grh;
-	recv->client.recv_buf.mad = object + MAD_OFFSET;
-	recv->client.mad_seg_size = IB_MGMT_MAD_SIZE;
-	recv->large = false;
-}
-
-static void construct_large(void *object)
-{
-	construct(object);
-	((struct mad_recv *)object)->large = true;
-}
-
 /* ib_umad copies the MAD, and only that, to user space. */
-static int create_pool(bool large, const char *name, unsigned int mad_size)
+static struct kmem_cache *create_cache(const char *name, unsigned int mad_size)
 {
-	return mad_pool_init(&pools[large],
-			     kmem_cache_create_usercopy(name, MAD_OFFSET + mad_size,
-							__alignof__(struct mad_recv), 0, MAD_OFFSET,
-							mad_size,
-							large ? construct_large : construct));
+	return kmem_cache_create_usercopy(name, MAD_OFFSET + mad_size, __alignof__(struct mad_recv),
+					  0, MAD_OFFSET, mad_size, NULL);
 }
 
 int mad_recv_caches_init(void)
 {
-	int ret = create_pool(false, "ib_mad_recv", IB_MGMT_MAD_SIZE) ?:
-		  create_pool(true, "opa_mad_recv", OPA_MGMT_MAD_SIZE);
-
-	if (ret)
-		mad_recv_caches_exit();
-	return ret;
+	caches[false] = create_cache("ib_mad_recv", IB_MGMT_MAD_SIZE);
+	caches[true] = create_cache("opa_mad_recv", OPA_MGMT_MAD_SIZE);
+	if (caches[false] && caches[true])
+		return 0;
+	mad_recv_caches_exit();
+	return -ENOMEM;
 }
 
 void mad_recv_caches_exit(void)
 {
-	mad_pool_destroy(&pools[false]);
-	mad_pool_destroy(&pools[true]);
+	kmem_cache_destroy(caches[false]);
+	kmem_cache_destroy(caches[true]);
 }

@@ -108,8 +108,6 @@ static struct ib_recv_wr *build_chain(struct mad_qp *qp, unsigned int count)
 
 	while (count) {
 		recv = rq->batch[count - 1];
-		/* Clients read this even if the packet has no GRH. */
-		memset(&recv->grh, 0, sizeof(recv->grh));
 		recv->dma = ib_dma_map_single(device, &recv->grh, size, DMA_FROM_DEVICE);
 		if (unlikely(ib_dma_mapping_error(device, recv->dma)))
 			break;

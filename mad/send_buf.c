@@ -6,7 +6,6 @@
 #include "mad/agent.h"
 #include "mad/counters.h"
 #include "mad/limits.h"
-#include "mad/pool.h"
 #include "mad/send_buf.h"
 
 #define CHUNK_SIZE	SZ_4K
@@ -21,7 +20,18 @@ struct mad_segments {
 	void *chunks[];
 };
 
-static struct mad_pool pools[MAD_SEND_KINDS] __read_mostly;
+/*
+ * By kind, and by whether the agent is the kernel's SA client. That may cancel a
+ * send just after it was freed (C75), so its memory is type-safe: see
+ * mad_txn_modify(). SLUB cannot poison such memory, so no other agent gets it.
+ */
+static const char * const cache_names[MAD_SEND_KINDS][2] = {
+	[MAD_SEND_PLAIN] = { "ib_mad_send", "ib_mad_send_sa" },
+	[MAD_SEND_TWO_HEADERS] = { "ib_mad_send_tid" },
+	[MAD_SEND_OPA] = { "opa_mad_send", "opa_mad_send_sa" },
+};
+
+static struct kmem_cache *caches[MAD_SEND_KINDS][2] __read_mostly;
 
 static unsigned int mad_size(const struct mad_send *send)
 {
@@ -100,51 +110,15 @@ static u32 count_packets(struct mad_agent *agent, bool rmpp, int hdr_len, int da
 	return DIV_ROUND_UP((u32)data_len, size - hdr_len) ?: 1;
 }
 
-static __always_inline unsigned int room_size(enum mad_send_kind kind)
+static unsigned int room_size(enum mad_send_kind kind)
 {
 	return (kind == MAD_SEND_PLAIN ? 0 : IB_MGMT_MAD_HDR) +
 	       (kind == MAD_SEND_OPA ? OPA_MGMT_MAD_SIZE : IB_MGMT_MAD_SIZE);
 }
 
-/* With @kind a constant, this is a few stores. */
-static __always_inline void init_send(struct mad_send *send, struct mad_agent *agent,
-				      enum mad_send_kind kind, u32 remote_qpn, u16 pkey_index,
-				      int hdr_len, int data_len)
-{
-	const size_t zeroed_from = offsetof(struct mad_send, segments);
-
-	send->buf.next = NULL;
-	send->buf.mad = send->room + (kind == MAD_SEND_PLAIN ? 0 : IB_MGMT_MAD_HDR);
-	send->buf.mad_agent = mad_agent_public(agent);
-	send->buf.ah = NULL;
-	send->buf.context[0] = NULL;
-	send->buf.context[1] = NULL;
-	send->buf.hdr_len = hdr_len;
-	send->buf.data_len = data_len;
-	memset_after(&send->buf, 0, data_len);
-
-	/* Not ->live_on, which a late cancel may read at any time. */
-	send->window.count = 1;
-	send->remote_qpn = remote_qpn;
-	send->remote_qkey = IB_QP_SET_QKEY;
-	send->pkey_index = pkey_index;
-	send->length = kind == MAD_SEND_OPA ? OPA_MGMT_MAD_SIZE : IB_MGMT_MAD_SIZE;
-	send->kind = kind;
-	memset((void *)send + zeroed_from, 0, sizeof(*send) - zeroed_from + room_size(kind));
-}
-
-static noinline struct mad_send *over_limit(struct mad_agent *agent, struct mad_send *send,
-					    enum mad_send_kind kind, u32 packets)
-{
-	mad_count_for(agent, MAD_EVENT_SEND_OVER_LIMIT);
-	mad_pool_free(&pools[kind], send);
-	mad_agent_uncharge(agent, packets);
-	return ERR_PTR(-ENOMEM);
-}
-
-static noinline struct mad_send *create_any(struct mad_agent *agent, u32 remote_qpn, u16 pkey_index,
-					    int rmpp, int hdr_len, int data_len, gfp_t gfp,
-					    u8 base_version)
+/* The arguments are those of ib_create_send_mad(). */
+struct mad_send *mad_send_create(struct mad_agent *agent, u32 remote_qpn, u16 pkey_index, int rmpp,
+				 int hdr_len, int data_len, gfp_t gfp, u8 base_version)
 {
 	unsigned int size = mad_port_mad_size(agent->qp->port, base_version);
 	u32 packets = count_packets(agent, rmpp, hdr_len, data_len, size);
@@ -153,22 +127,28 @@ static noinline struct mad_send *create_any(struct mad_agent *agent, u32 remote_
 
 	if (!packets || (rmpp && !mad_agent_runs_rmpp(mad_agent_public(agent))))
 		return ERR_PTR(-EINVAL);
-	/* So many could make the agent's count wrap. */
-	if (packets > mad_limit(send_packets)) {
+	if (!mad_agent_charge(agent, packets)) {
 		mad_count_for(agent, MAD_EVENT_SEND_OVER_LIMIT);
 		return ERR_PTR(-ENOMEM);
 	}
 	if (size == OPA_MGMT_MAD_SIZE)
 		kind = MAD_SEND_OPA;
-	/* Only segments are charged to a cgroup: this part may go on to another user. */
-	send = mad_pool_alloc(&pools[kind], gfp & ~__GFP_ACCOUNT);
-	if (!send)
+	send = kmem_cache_zalloc(caches[kind][agent->is_sa_client], gfp);
+	if (!send) {
+		mad_agent_uncharge(agent, packets);
 		return ERR_PTR(-ENOMEM);
-	if (!mad_agent_charge(agent, packets))
-		return over_limit(agent, send, kind, packets);
+	}
 
-	init_send(send, agent, kind, remote_qpn, pkey_index, hdr_len, data_len);
+	send->buf.mad = send->room + (kind == MAD_SEND_PLAIN ? 0 : IB_MGMT_MAD_HDR);
+	send->buf.mad_agent = mad_agent_public(agent);
+	send->buf.hdr_len = hdr_len;
+	send->buf.data_len = data_len;
 	send->window.count = packets;
+	send->remote_qpn = remote_qpn;
+	send->remote_qkey = IB_QP_SET_QKEY;
+	send->pkey_index = pkey_index;
+	send->kind = kind;
+	send->length = size;
 	if (mad_send_is_opa(send) && packets == 1)
 		send->length = max_t(int, hdr_len + data_len, IB_MGMT_MAD_HDR);
 	if (rmpp && init_rmpp(send, gfp)) {
@@ -178,25 +158,7 @@ static noinline struct mad_send *create_any(struct mad_agent *agent, u32 remote_
 	return send;
 }
 
-/* The arguments are those of ib_create_send_mad(). The common case calls nothing. */
-struct mad_send *mad_send_create(struct mad_agent *agent, u32 remote_qpn, u16 pkey_index, int rmpp,
-				 int hdr_len, int data_len, gfp_t gfp, u8 base_version)
-{
-	struct mad_send *send = NULL;
-
-	if (likely(!rmpp && base_version != OPA_MGMT_BASE_VERSION && !agent->full_tid &&
-		   (u64)(u32)hdr_len + (u32)data_len <= IB_MGMT_MAD_SIZE))
-		send = mad_pool_take(&pools[MAD_SEND_PLAIN]);
-	if (unlikely(!send))
-		return create_any(agent, remote_qpn, pkey_index, rmpp, hdr_len, data_len, gfp,
-				  base_version);
-	if (unlikely(!mad_agent_charge(agent, 1)))
-		return over_limit(agent, send, MAD_SEND_PLAIN, 1);
-	init_send(send, agent, MAD_SEND_PLAIN, remote_qpn, pkey_index, hdr_len, data_len);
-	return send;
-}
-
-static noinline void free_any(struct mad_send *send)
+void mad_send_free(struct mad_send *send)
 {
 	struct mad_agent *agent = mad_send_agent(send);
 	u32 packets = send->window.count;
@@ -206,19 +168,8 @@ static noinline void free_any(struct mad_send *send)
 		return;
 	if (send->segments)
 		free_segments(send->segments);
-	kmem_cache_free(pools[send->kind].cache, send);
+	kmem_cache_free(caches[send->kind][agent->is_sa_client], send);
 	mad_agent_uncharge(agent, packets);
-}
-
-void mad_send_free(struct mad_send *send)
-{
-	struct mad_agent *agent = mad_send_agent(send);
-
-	if (likely(send->state == MAD_SEND_IDLE && !send->segments) &&
-	    mad_pool_keep(&pools[send->kind], send))
-		mad_agent_uncharge(agent, 1);
-	else
-		free_any(send);
 }
 
 /* For a send whose AH lasts only until post returns. The QP must not be closed. */
@@ -245,29 +196,28 @@ int mad_send_copy_ah(struct mad_send *send)
 	return 0;
 }
 
-static void construct(void *send)
-{
-	((struct mad_send *)send)->live_on = NULL;
-}
-
-/* Type-safe for mad_txn_modify(). ib_umad copies the MAD from user space. */
-static int create_pool(enum mad_send_kind kind, const char *name)
+/* ib_umad copies the MAD from user space. */
+static int create_cache(enum mad_send_kind kind, bool type_safe)
 {
 	const unsigned int offset = sizeof(struct mad_send), size = room_size(kind);
+	const char *name = cache_names[kind][type_safe];
 
-	return mad_pool_init(&pools[kind],
-			     kmem_cache_create_usercopy(name, offset + size,
-							__alignof__(struct mad_send),
-							SLAB_TYPESAFE_BY_RCU, offset, size,
-							construct));
+	if (!name)
+		return 0;
+	caches[kind][type_safe] = kmem_cache_create_usercopy(name, offset + size,
+							     __alignof__(struct mad_send),
+							     type_safe ? SLAB_TYPESAFE_BY_RCU : 0,
+							     offset, size, NULL);
+	return caches[kind][type_safe] ? 0 : -ENOMEM;
 }
 
 int mad_send_caches_init(void)
 {
-	int ret = create_pool(MAD_SEND_PLAIN, "ib_mad_send") ?:
-		  create_pool(MAD_SEND_TWO_HEADERS, "ib_mad_send_tid") ?:
-		  create_pool(MAD_SEND_OPA, "opa_mad_send");
+	enum mad_send_kind kind;
+	int ret = 0;
 
+	for (kind = 0; kind < MAD_SEND_KINDS && !ret; kind++)
+		ret = create_cache(kind, false) ?: create_cache(kind, true);
 	if (ret)
 		mad_send_caches_exit();
 	return ret;
@@ -277,6 +227,8 @@ void mad_send_caches_exit(void)
 {
 	enum mad_send_kind kind;
 
-	for (kind = 0; kind < MAD_SEND_KINDS; kind++)
-		mad_pool_destroy(&pools[kind]);
+	for (kind = 0; kind < MAD_SEND_KINDS; kind++) {
+		kmem_cache_destroy(caches[kind][false]);
+		kmem_cache_destroy(caches[kind][true]);
+	}
 }

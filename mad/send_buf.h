@@ -89,7 +89,6 @@ struct mad_send {
 	enum mad_send_kind kind;
 	u8 status;			/* enum ib_wc_status, once it has ended */
 
-	/* Creation zeroes from here to the end of the MAD. */
 	struct mad_segments *segments;	/* NULL without RMPP */
 	struct mad_address *address;	/* in place of buf.ah, the QP and the keys */
 	void *wire_copy;		/* from kmalloc(); goes out in place of the MAD */
