@@ -8,6 +8,7 @@
 #include "mad/agent.h"
 #include "mad/recv_buf.h"
 
+struct madcore_target;
 struct rmpp_reassembly;
 
 /* options.c */
@@ -68,6 +69,16 @@ struct mad_recv *mad_transfer_receive(struct mad_agent *agent, struct mad_send *
 /* replier.c */
 int mad_replier_open(struct mad_qp *qp);
 void mad_replier_close(struct mad_qp *qp);
+
+/* retry.c; the rest is in retry.h */
+int mad_retry_modify(struct mad_send *send, u32 timeout_ms);
+
+/* resolver.c */
+int mad_resolver_open(struct mad_qp *qp);
+void mad_resolver_close(struct mad_qp *qp);
+struct mad_send *mad_resolver_ask(struct mad_send *request, const struct madcore_target *target,
+				  u32 time_ms);
+void mad_resolver_cancel(struct mad_send *query);
 
 /* qp.c */
 int mad_qp_equip(struct mad_qp *qp);

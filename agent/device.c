@@ -1,19 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Devices coming and going. */
 #include "agent/agent.h"
-#include "redirect/service.h"
+#include "redirect/admin.h"
+#include "sa/sa.h"
+
+/* Some drivers tell of a new SM only by asking clients to register again. */
+static bool may_have_new_lids(enum ib_event_type event)
+{
+	return event == IB_EVENT_PORT_ACTIVE || event == IB_EVENT_LID_CHANGE ||
+	       event == IB_EVENT_SM_CHANGE || event == IB_EVENT_CLIENT_REREGISTER;
+}
+
+static void update_lids(struct mad_port *port)
+{
+	struct mad_qp *gsi = mad_port_qp(port, 1);
+	struct mad_sa_route route;
+
+	if (!gsi || !gsi->sa)
+		return;
+	mad_sa_update(gsi->sa, &route);
+	redirect_admin_flush(port, false);
+}
 
 static void port_event(struct ib_event_handler *handler, struct ib_event *event)
 {
 	struct mad_port *port = container_of(handler, struct mad_port, events);
-	struct mad_qp *gsi = mad_port_qp(port, 1);
 
 	/* The events of a whole device have no port, and mean nothing to these. */
-	if (event->element.port_num != port->num || !gsi)
+	if (event->element.port_num != port->num)
 		return;
-	redirect_service_event(gsi, event->event);
-	if (event->event == IB_EVENT_PKEY_CHANGE)
+	if (may_have_new_lids(event->event)) {
+		update_lids(port);
+	} else if (event->event == IB_EVENT_PKEY_CHANGE) {
+		redirect_admin_check_pkeys(port);
 		mad_own_qps_check_pkeys(port);
+	}
 }
 
 static void strip_port(struct mad_port *port)
@@ -54,8 +75,7 @@ static int open_port(struct ib_device *device, u32 num)
 	INIT_IB_EVENT_HANDLER(&port->events, device, port_event);
 	ib_register_event_handler(&port->events);
 	/* For what has happened to the port until now. */
-	list_for_each_entry(qp, &port->qps, link)
-		redirect_service_event(qp, IB_EVENT_PORT_ACTIVE);
+	update_lids(port);
 	mad_port_publish(port);
 	return 0;
 }

@@ -17,7 +17,6 @@
 #include <rdma/ib_cache.h>
 
 #include "agent/agent.h"
-#include "mad/transaction.h"
 #include "mad/wire.h"
 #include "stock/core_priv.h"
 
@@ -67,7 +66,7 @@ EXPORT_SYMBOL(ib_register_mad_agent);
  * ib_unregister_mad_agent() - end an agent
  * @mad_agent: The agent.
  *
- * Outstanding sends complete with IB_WC_WR_FLUSH_ERR, and new posts fail. On
+ * Outstanding sends are cancelled as by ib_cancel_mad(), and new posts fail. On
  * return no handler is running or will run. Received MADs stay valid.
  *
  * Context: Sleeps until every send buffer of the agent has been freed.
@@ -163,15 +162,15 @@ EXPORT_SYMBOL(ib_post_send_mad);
  * ib_modify_mad() - change the timeout of an outstanding send, or cancel it
  * @send_buf: The buffer, or NULL.
  * @timeout_ms: The timeout of this attempt, from now, and of later ones. 0
- *	cancels: the send completes with IB_WC_WR_FLUSH_ERR, and what has not
- *	reached the hardware is never sent.
+ *	cancels: the send completes with IB_WC_WR_FLUSH_ERR. If it has not been
+ *	sent yet it still leaves once, unless it is a Get or another read.
  *
  * Context: Any. Never calls a handler or waits for one.
  * Return: 0, or -EINVAL if the send is not posted or already has its outcome.
  */
 int ib_modify_mad(struct ib_mad_send_buf *send_buf, u32 timeout_ms)
 {
-	return send_buf ? mad_txn_modify(mad_send_of(send_buf), timeout_ms) : -EINVAL;
+	return send_buf ? mad_retry_modify(mad_send_of(send_buf), timeout_ms) : -EINVAL;
 }
 EXPORT_SYMBOL(ib_modify_mad);
 

@@ -3,29 +3,23 @@
 #include <rdma/ib_cache.h>
 
 #include "agent/agent.h"
-#include "redirect/course.h"
+#include "agent/retry.h"
+#include "redirect/cache.h"
 #include "rmpp/reassembly.h"
+#include "sa/sa.h"
 
 #define MAX_OWN_QPS	64
-
-static int open_resolver(struct mad_qp *qp)
-{
-	struct mad_agent *resolver;
-
-	if (!qp->steering || !rdma_cap_ib_sa(qp->port->device, qp->port->num))
-		return 0;
-	resolver = mad_agent_open(qp, &lookup_agent_attr, "resolver");
-	if (IS_ERR(resolver))
-		return PTR_ERR(resolver);
-	redirect_service_of(qp)->resolver = resolver;
-	return 0;
-}
 
 /* Whether or not it succeeds, mad_qp_stop() and mad_qp_strip() must follow in the end. */
 int mad_qp_equip(struct mad_qp *qp)
 {
-	return rmpp_table_create(qp) ?: redirect_service_create(qp) ?: mad_replier_open(qp) ?:
-	       open_resolver(qp) ?: mad_qp_start(qp);
+	int ret = rmpp_table_create(qp);
+
+	/* A RoCE port has no SA, and no LIDs for a redirect to name. */
+	if (!ret && qp->type == IB_QPT_GSI && !rdma_cap_eth_ah(qp->port->device, qp->port->num))
+		ret = mad_sa_create(qp) ?: redirect_cache_create(qp);
+	mad_retry_init(qp);
+	return ret ?: mad_replier_open(qp) ?: mad_resolver_open(qp) ?: mad_qp_start(qp);
 }
 
 /* The QP has been stopped. */
@@ -33,10 +27,10 @@ void mad_qp_strip(struct mad_qp *qp)
 {
 	rmpp_table_destroy(qp);
 	mad_replier_close(qp);
-	if (qp->steering && redirect_service_of(qp)->resolver)
-		mad_agent_close(redirect_service_of(qp)->resolver);
-	redirect_service_destroy(qp);
+	mad_resolver_close(qp);
+	redirect_cache_destroy(qp);
 	mad_timers_stop(&qp->timers);
+	mad_sa_destroy(qp);
 }
 
 static void shut_own(struct mad_qp *qp)

@@ -4,18 +4,17 @@
 
 #include "agent/agent.h"
 #include "agent/reports.h"
+#include "agent/retry.h"
 #include "mad/counters.h"
 #include "mad/driver.h"
 #include "mad/match.h"
 #include "mad/reply.h"
 #include "mad/tap.h"
 #include "mad/transaction.h"
-#include "redirect/course.h"
 #include "redirect/offer.h"
 #include "rmpp/packet.h"
 #include "rmpp/reassembly.h"
 #include "smi/route.h"
-#include "stock/core_priv.h"
 
 static __always_inline enum mad_drop check_header(const struct mad_qp *qp,
 						  const struct ib_mad_hdr *hdr)
@@ -45,6 +44,10 @@ static noinline bool follow_route(struct mad_qp *qp, struct mad_recv *recv)
 	struct smi_node node = smi_node_of(qp->port->device, qp->port->num);
 	u8 ingress = node.is_switch ? recv->wc.port_num : node.port;
 
+	if (mad_is_opa_smp(node.opa, &recv->hdr))
+		trace_ib_mad_handle_opa_smi(mad_recv_mad(recv));
+	else
+		trace_ib_mad_handle_ib_smi(mad_recv_mad(recv));
 	switch (smi_route_receive(&node, &recv->hdr, ingress, &recv->egress_port)) {
 	case SMI_HERE:
 		return true;
@@ -108,12 +111,11 @@ static __always_inline enum mad_drop admit(const struct mad_target *target, stru
 	/* Those reach no handler, so they need no room. */
 	bool control = layer_runs_rmpp && !rmpp_is_data(mad_rmpp_hdr(&recv->hdr));
 
-	if (ib_mad_enforce_security(&agent->priv, recv->wc.pkey_index))
+	if (mad_agent_check_pkey(agent, recv->wc.pkey_index))
 		return MAD_DROP_DENIED;
 	if (unlikely(!mad_agent_public(agent)->recv_handler) && !control)
 		return MAD_DROP_UNMATCHED;
-	if (target->send && unlikely(target->send->steered) &&
-	    !course_heard(target->send, recv, rmpp))
+	if (target->send && target->send->managed && !mad_retry_accepts(target->send, recv))
 		return MAD_DROP_REDIRECT_STALE;
 	if (target->send || control)
 		return MAD_NOT_DROPPED;
@@ -140,6 +142,7 @@ static __always_inline void dispatch(struct mad_qp *qp, struct mad_recv *recv, b
 			refuse(qp, recv);
 		return;
 	}
+	trace_ib_mad_recv_done_agent(target.agent);
 	layer_runs_rmpp = rmpp && mad_agent_runs_rmpp(mad_agent_public(target.agent));
 	drop = admit(&target, recv, rmpp, layer_runs_rmpp);
 	if (unlikely(drop)) {
@@ -156,7 +159,8 @@ static __always_inline void dispatch(struct mad_qp *qp, struct mad_recv *recv, b
 			return;
 	}
 	if (target.send) {
-		if (unlikely(recv->hdr.status) && course_intercept(target.send, recv))
+		if (unlikely(recv->hdr.status || target.send->wire_copy) &&
+		    mad_retry_takes_response(target.send, recv))
 			return;
 		mad_txn_answered(qp, target.send, recv);
 	}
@@ -211,6 +215,7 @@ void mad_receive(struct mad_qp *qp, struct mad_recv **batch, unsigned int count)
 		return;
 
 	spin_lock_irq(&qp->lock);
+	qp->poller.dispatching = true;
 	mad_qp_read_clock(qp);
 	for (next = batch; next < left; next++) {
 		if (unlikely(mad_rmpp_active(&(*next)->hdr)))
@@ -218,5 +223,6 @@ void mad_receive(struct mad_qp *qp, struct mad_recv **batch, unsigned int count)
 		else
 			dispatch(qp, *next, false);
 	}
+	qp->poller.dispatching = false;
 	spin_unlock_irq(&qp->lock);
 }

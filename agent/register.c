@@ -8,8 +8,8 @@
 #include "mad/issm.h"
 #include "mad/transaction.h"
 #include "mad/wire.h"
-#include "redirect/pacer.h"
 #include "rmpp/reassembly.h"
+#include "sa/sa.h"
 #include "stock/core_priv.h"
 #include "tid/number.h"
 
@@ -51,10 +51,10 @@ static int init_claim(struct mad_claim *claim, const struct madcore_agent_attr *
 
 static int init_pacing(struct mad_agent *agent)
 {
-	if (!agent->qp->steering || agent->options & MADCORE_AGENT_NO_PACING)
+	if (!agent->qp->sa || agent->options & MADCORE_AGENT_NO_PACING)
 		return 0;
-	agent->sa_lines = sa_lines_create();
-	return agent->sa_lines ? 0 : -ENOMEM;
+	agent->sa_flows = mad_sa_flows_create(&agent->qp->sa->pacer);
+	return agent->sa_flows ? 0 : -ENOMEM;
 }
 
 static void free_agent(struct mad_agent *agent)
@@ -62,7 +62,7 @@ static void free_agent(struct mad_agent *agent)
 	if (mad_agent_public(agent)->hi_tid)
 		tid_number_release(&agent_numbers, mad_agent_public(agent)->hi_tid);
 	kfree(agent->claim.attributes);
-	kfree(agent->sa_lines);
+	kfree(agent->sa_flows);
 	mad_owner_release(&agent->owner);
 	mad_port_put(agent->qp->port);
 	kfree_rcu(agent, rcu);
@@ -157,6 +157,7 @@ static int join_qp(struct mad_agent *agent)
 	spin_unlock_irq(&qp->lock);
 
 	trace_mad_agent_open(client, qp->qpn);
+	trace_ib_mad_create_agent(agent);
 	tid_number_publish(&agent_numbers, client->hi_tid, agent);
 	mad_dispatch_publish(&qp->dispatch, &agent->claim);
 	return 0;
@@ -278,6 +279,7 @@ void mad_agent_close(struct mad_agent *agent)
 
 	mutex_lock(&qp->dispatch.mutex);
 	trace_mad_agent_close(client, qp->qpn);
+	trace_ib_mad_unregister_agent(agent);
 	ib_mad_agent_security_cleanup(client);
 	spin_lock_irq(&qp->lock);
 	list_del(&agent->link);

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "agent/reports.h"
 #include "mad/counters.h"
-#include "stock/core_priv.h"
 
 DEFINE_STATIC_KEY_FALSE(mad_reports_watched);
 
-/* Lasts until the agent, which needs a recv_handler, is unregistered. Sleeps. */
+/*
+ * Lasts until the agent, which needs a recv_handler, is unregistered. Sleeps. The agent has
+ * the label of whichever subscriber came first, so that label no longer binds it.
+ */
 int mad_watch_reports(struct ib_mad_agent *client)
 {
 	struct mad_agent *agent = mad_agent_of(client);
@@ -15,6 +17,7 @@ int mad_watch_reports(struct ib_mad_agent *client)
 	spin_lock_irq(&qp->lock);
 	if (!qp->report_watcher) {
 		qp->report_watcher = agent;
+		agent->is_proxy = true;
 		ret = 0;
 	}
 	spin_unlock_irq(&qp->lock);
@@ -45,8 +48,6 @@ static enum mad_drop deliver_copy(struct mad_agent *watcher, const struct mad_re
 	enum mad_drop drop = mad_delivery_admits(watcher);
 	struct mad_recv *copy;
 
-	if (ib_mad_enforce_security(&watcher->priv, report->wc.pkey_index))
-		return MAD_DROP_DENIED;
 	if (drop)
 		return drop;
 	copy = mad_recv_copy(port, report, report->client.mad_len);

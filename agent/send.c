@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The path of a send, up to the point where it becomes a transaction. */
 #include "agent/agent.h"
+#include "agent/retry.h"
 #include "mad/counters.h"
 #include "mad/match.h"
 #include "mad/transaction.h"
 #include "mad/wire.h"
 #include "path/tavor.h"
-#include "redirect/course.h"
 #include "rmpp/reassembly.h"
 #include "rmpp/sender.h"
 #include "smi/route.h"
-#include "stock/core_priv.h"
 
 /*
  * mlx4 and mthca forward traps with an AH that may be destroyed as soon as post
@@ -38,14 +37,14 @@ static __always_inline int post_to_wire(struct mad_qp *qp, struct mad_send *send
 	}
 	tavor_narrow(send);
 
-	if (course_may_differ(qp, send) && !course_set(qp, send))
-		return 0;
-	if (unlikely(send->segments))
+	if (mad_retry_applies(qp, send))
+		ret = mad_retry_start(send);
+	else if (unlikely(send->segments))
 		ret = mad_txn_start_with_window(send, rmpp_first_window(qp, send));
 	else
 		ret = mad_txn_start(qp, send);
 	if (unlikely(ret))
-		course_undo_post(send);
+		mad_txn_undo_post(send);
 	return ret;
 }
 
@@ -67,6 +66,10 @@ static noinline enum smi_verdict route(struct mad_port *port, struct mad_send *s
 	struct smi_node node = smi_node_of(port->device, port->num);
 	enum smi_verdict verdict;
 
+	if (mad_is_opa_smp(port->opa, mad_send_hdr(send)))
+		trace_ib_mad_handle_out_opa_smi(send->buf.mad);
+	else
+		trace_ib_mad_handle_out_ib_smi(send->buf.mad);
 	verdict = smi_route_send(&node, mad_send_hdr(send), &send->egress_port);
 	/* The hop pointer is in this field. */
 	mad_send_wire_hdr(send)->class_specific = mad_send_hdr(send)->class_specific;
@@ -91,6 +94,7 @@ int mad_post(struct mad_send *send, bool routed)
 		     (client->rmpp_version && !mad_class_has_rmpp(hdr->mgmt_class))))
 		return -EINVAL;
 	send->located = false;
+	send->transmitted = false;
 	if (unlikely(send->segments))
 		prepare_segments(qp, send);
 	if (unlikely(qp->type == IB_QPT_UD))
@@ -101,7 +105,7 @@ int mad_post(struct mad_send *send, bool routed)
 		mad_match_choose_tid(send);
 	mad_trace(post, qp, mad_send_wire_hdr(send), client->hi_tid);
 	ret = likely(mad_agent_can_post(agent)) ?
-	      ib_mad_enforce_security(&agent->priv, send->pkey_index) : -ENODEV;
+	      mad_agent_check_pkey(agent, send->pkey_index) : -ENODEV;
 	if (!ret && unlikely(mad_is_directed(hdr)) && !routed)
 		verdict = route(qp->port, send);
 	if (!ret && verdict == SMI_WIRE)

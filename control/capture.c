@@ -16,12 +16,14 @@
 
 #include "control/commands.h"
 #include "control/devices.h"
+#include "mad/label.h"
 #include "mad/tap.h"
 
 #define ANY	U32_MAX
 
 struct filter {
 	struct net *net;
+	struct mad_label label;
 	u32 device_index;
 	u32 port;
 	u32 agent;		/* 0 for any */
@@ -70,7 +72,8 @@ static bool passes(const struct filter *filter, const struct mad_sighting *seen)
 	       (!filter->agent || filter->agent == seen->agent) &&
 	       accepts(filter->device_index, port->device->index) &&
 	       accepts(filter->port, port->num) &&
-	       rdma_dev_access_netns(port->device, filter->net);
+	       control_net_owns(filter->net, port->device) &&
+	       !mad_label_check(&filter->label, seen->qp, seen->pkey_index);
 }
 
 static void describe(struct madcore_packet *packet, const struct mad_sighting *seen)
@@ -217,6 +220,7 @@ static void free_capture(struct capture *capture)
 {
 	control_watch_end(&capture->watch);
 	put_net(capture->filter.net);
+	mad_label_release(&capture->filter.label);
 	vfree(capture->buffer);
 	kfree(capture->next);
 	kfree(capture);
@@ -259,13 +263,30 @@ static void parse_filter(struct filter *filter, struct genl_info *info)
 		__set_bit(((const u8 *)nla_data(classes))[i], filter->classes);
 }
 
+/* The initial namespace may wait for devices to come. Any other has to be given one. */
+static int check_namespace(struct genl_info *info)
+{
+	const struct net *net = genl_info_net(info);
+	bool owns_one = net_eq(net, &init_net);
+	struct mad_port *port;
+
+	mutex_lock(&mad_ports_mutex);
+	list_for_each_entry(port, &mad_ports, link)
+		owns_one |= control_net_owns(net, port->device);
+	mutex_unlock(&mad_ports_mutex);
+	if (owns_one)
+		return 0;
+	GENL_SET_ERR_MSG(info, "no device belongs to this network namespace");
+	return -EPERM;
+}
+
 static int watch_device(struct capture *capture, struct genl_info *info)
 {
 	struct mad_port *port;
 	int ret;
 
 	if (!info->attrs[MADCORE_A_DEVICE_INDEX] && !info->attrs[MADCORE_A_PORT])
-		return 0;
+		return check_namespace(info);
 	port = control_get_port(info, false);
 	if (IS_ERR(port))
 		return PTR_ERR(port);
@@ -293,7 +314,7 @@ static struct file *start_capture(struct genl_info *info, u32 size)
 	capture->buffer = __vmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (capture->next && capture->buffer)
 		ret = kfifo_init(&capture->records, capture->buffer, size) ?:
-		      watch_device(capture, info);
+		      mad_label_init(&capture->filter.label) ?: watch_device(capture, info);
 
 	file = ret ? ERR_PTR(ret) :
 		     anon_inode_getfile("[madcore-capture]", &capture_fops, capture, O_RDONLY);

@@ -76,14 +76,23 @@ static struct mad_port *get_named_port(const struct net *net, struct nlattr **at
 	return ERR_PTR(-ENODEV);
 }
 
-/* A reference to the request's port or, if it names only a device, to the first of that. */
+/*
+ * For commands that change or capture: a reference to the request's port or, if it names
+ * only a device, to the first of that.
+ */
 struct mad_port *control_get_port(struct genl_info *info, bool port_required)
 {
 	struct position range;
+	struct mad_port *port;
 
 	if (port_required && GENL_REQ_ATTR_CHECK(info, MADCORE_A_PORT))
 		return ERR_PTR(-EINVAL);
-	return get_named_port(genl_info_net(info), info->attrs, &range, info->extack);
+	port = get_named_port(genl_info_net(info), info->attrs, &range, info->extack);
+	if (IS_ERR(port) || control_net_owns(genl_info_net(info), port->device))
+		return port;
+	mad_port_put(port);
+	GENL_SET_ERR_MSG(info, "the device belongs to another network namespace");
+	return ERR_PTR(-EPERM);
 }
 
 int control_dump_start(struct netlink_callback *cb)

@@ -52,6 +52,12 @@ static inline int control_put_gid(struct sk_buff *skb, const union ib_gid *gid)
 	return nla_put(skb, MADCORE_A_GID, sizeof(*gid), gid);
 }
 
+/* In the RDMA core's shared mode every namespace sees every device, but only one has it. */
+static inline bool control_net_owns(const struct net *net, const struct ib_device *device)
+{
+	return net_eq(read_pnet(&device->coredev.rdma_net), net);
+}
+
 static inline u32 control_u32_or(const struct nlattr *attr, u32 otherwise)
 {
 	return attr ? nla_get_u32(attr) : otherwise;

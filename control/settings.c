@@ -137,6 +137,11 @@ int control_setting_set(struct sk_buff *skb, struct genl_info *info)
 		return -EINVAL;
 	}
 
+	if (!for_port && !net_eq(genl_info_net(info), &init_net)) {
+		GENL_SET_ERR_MSG(info, "only the initial network namespace sets all ports");
+		return -EPERM;
+	}
+
 	name = nla_data(attrs[MADCORE_A_NAME]);
 	setting = find_setting(name);
 	if (!inherit && value == MAD_FOLLOW_PARAMETER)

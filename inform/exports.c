@@ -43,8 +43,10 @@ struct madcore_subscription *madcore_subscribe(struct ib_device *device, u32 por
 	subscription->filter = attr->filter;
 	inform_queue_init(&subscription->queue, attr, attr->queue_length ?: max_length);
 
-	ret = inform_port_join(device, port_num, subscription);
+	ret = mad_label_init(&subscription->label) ?:
+	      inform_port_join(device, port_num, subscription);
 	if (ret) {
+		mad_label_release(&subscription->label);
 		kfree(subscription);
 		return ERR_PTR(ret);
 	}
@@ -65,6 +67,7 @@ void madcore_unsubscribe(struct madcore_subscription *subscription)
 {
 	inform_port_leave(subscription);
 	inform_queue_destroy(&subscription->queue);
+	mad_label_release(&subscription->label);
 	kfree(subscription);
 }
 EXPORT_SYMBOL_GPL(madcore_unsubscribe);

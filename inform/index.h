@@ -12,6 +12,7 @@
 #include <linux/xarray.h>
 
 #include "inform/queue.h"
+#include "mad/label.h"
 
 /* What the port knows of a topic's record at the SA. */
 enum inform_record {
@@ -51,6 +52,7 @@ enum inform_standing {
 struct madcore_subscription {
 	struct inform_port *port;	/* holds a reference */
 	struct madcore_filter filter;
+	struct mad_label label;
 	struct inform_queue queue;
 
 	struct inform_topic *topic;	/* NULL once the device is gone */

@@ -131,20 +131,22 @@ static void conclude(struct inform_port *port)
 }
 
 /* Not every driver raises an event when the SM or the LID changes. */
-static int find_sa(struct inform_port *port, struct inform_route *route)
+static int find_sa(struct inform_port *port, struct mad_sa_route *route)
 {
 	struct inform_keeper *keeper = &port->keeper;
-	int ret = inform_route_find(port->agent, route);
+	int ret = mad_sa_update(inform_qp(port->agent)->sa, route);
 
-	if (ret || (route->port.sm_lid == port->sm_lid && route->port.lid == keeper->lid))
+	if (!ret && (!route->port_active || !route->sm_lid))
+		ret = -ENETDOWN;
+	if (ret || (route->sm_lid == port->sm_lid && route->port_lid == keeper->lid))
 		return ret;
 
 	if (port->sm_lid)
 		start_over(port);
-	keeper->lid = route->port.lid;
+	keeper->lid = route->port_lid;
 	keeper->sa_lists = false;
 	WRITE_ONCE(port->sa_lid, 0);
-	WRITE_ONCE(port->sm_lid, route->port.sm_lid);
+	WRITE_ONCE(port->sm_lid, route->sm_lid);
 	return 0;
 }
 
@@ -169,7 +171,7 @@ static bool choose_task(struct inform_port *port)
 	return true;
 }
 
-static int send_audit(struct inform_port *port, const struct inform_route *route)
+static int send_audit(struct inform_port *port, const struct mad_sa_route *route)
 {
 	struct inform_keeper *keeper = &port->keeper;
 
@@ -178,7 +180,7 @@ static int send_audit(struct inform_port *port, const struct inform_route *route
 	return inform_request_list(&keeper->request, port->agent, route);
 }
 
-static int send_set(struct inform_port *port, const struct inform_route *route)
+static int send_set(struct inform_port *port, const struct mad_sa_route *route)
 {
 	struct inform_keeper *keeper = &port->keeper;
 	struct inform_topic *topic = keeper->topic;
@@ -201,7 +203,7 @@ static void commit_to_set(struct inform_port *port)
 /* Subscribers come and go while the port is queried, so the task is chosen afresh. */
 static int send_request(struct inform_port *port)
 {
-	struct inform_route route;
+	struct mad_sa_route route;
 	bool chosen;
 	int ret;
 

@@ -158,7 +158,18 @@ static void put_port(struct inform_port *port)
 	kref_put(&port->kref, free_port);
 }
 
-static int admit(struct inform_port *port, struct madcore_subscription *subscription)
+/* Could the subscriber have sent the SA an InformInfo itself? Each Report is checked too. */
+static int check_label(struct inform_port *port, const struct madcore_subscription *subscription)
+{
+	struct mad_qp *qp = inform_qp(port->agent);
+	u16 pkey_index;
+
+	if (mad_sa_pkey_index(qp->port, &pkey_index))
+		return 0;
+	return mad_label_check(&subscription->label, qp, pkey_index);
+}
+
+static int add_subscriber(struct inform_port *port, struct madcore_subscription *subscription)
 {
 	int ret = -ENOSPC;
 
@@ -168,6 +179,12 @@ static int admit(struct inform_port *port, struct madcore_subscription *subscrip
 	else
 		mad_count(inform_qp(port->agent), MAD_EVENT_SUBSCRIBE_OVER_LIMIT);
 	mutex_unlock(&port->mutex);
+	return ret;
+}
+
+static int admit(struct inform_port *port, struct madcore_subscription *subscription)
+{
+	int ret = check_label(port, subscription) ?: add_subscriber(port, subscription);
 
 	/* After a failure too: the port may have been opened for nothing. */
 	inform_keeper_kick(port);
@@ -178,7 +195,7 @@ static int admit(struct inform_port *port, struct madcore_subscription *subscrip
 static bool has_service(struct ib_device *device, u32 num)
 {
 	return rdma_cap_ib_mad(device, num) && rdma_cap_ib_sa(device, num) &&
-	       !rdma_cap_opa_mad(device, num);
+	       !rdma_cap_opa_mad(device, num) && !rdma_cap_eth_ah(device, num);
 }
 
 int inform_port_join(struct ib_device *device, u32 num, struct madcore_subscription *subscription)

@@ -15,12 +15,15 @@ struct report {
 	struct madcore_notice notice __aligned(SIPHASH_ALIGNMENT);
 	struct ib_mad_hdr hdr;
 	u32 slid;
+	u16 pkey_index;
 };
 
-/* The layer has dropped what is too short to hold a Notice. */
-static bool is_well_formed(const struct ib_mad_hdr *hdr)
+static bool is_well_formed(const struct mad_recv *recv)
 {
-	return hdr->class_version == IB_SA_CLASS_VERSION && !hdr->status &&
+	const struct ib_mad_hdr *hdr = &recv->hdr;
+
+	return recv->wc.byte_len >= sizeof(struct ib_grh) + IB_MGMT_MAD_SIZE &&
+	       hdr->class_version == IB_SA_CLASS_VERSION && !hdr->status &&
 	       hdr->attr_id == cpu_to_be16(IB_SA_ATTR_NOTICE) && !mad_rmpp_active(hdr);
 }
 
@@ -28,7 +31,7 @@ static enum mad_drop screen(const struct inform_port *port, const struct mad_rec
 {
 	u32 sm_lid = READ_ONCE(port->sm_lid);
 
-	if (!is_well_formed(&recv->hdr))
+	if (!is_well_formed(recv))
 		return MAD_DROP_REPORT_MALFORMED;
 	if (!sm_lid || !recv->wc.slid ||
 	    (recv->wc.slid != sm_lid && recv->wc.slid != READ_ONCE(port->sa_lid)))
@@ -57,6 +60,10 @@ static unsigned int offer(struct mad_qp *qp, struct inform_topic *topic,
 		if (!inform_filter_matches(&subscription->filter, &report->notice))
 			continue;
 		matches++;
+		if (mad_label_check(&subscription->label, qp, report->pkey_index)) {
+			mad_count_drop(qp, &report->hdr, MAD_DROP_DENIED);
+			continue;
+		}
 		ret = inform_queue_notice(&subscription->queue, &report->notice);
 		if (ret)
 			mad_count_drop(qp, &report->hdr, ret == -ENOSPC ? MAD_DROP_SUBSCRIBER_FULL :
@@ -89,7 +96,9 @@ static enum mad_drop fan_out(struct inform_port *port, struct mad_qp *qp,
 /* Takes over @recv, which is the service's own copy. */
 void inform_report_receive(struct inform_port *port, struct mad_qp *qp, struct mad_recv *recv)
 {
-	struct report report = { .hdr = recv->hdr, .slid = recv->wc.slid };
+	struct report report = {
+		.hdr = recv->hdr, .slid = recv->wc.slid, .pkey_index = recv->wc.pkey_index,
+	};
 	enum mad_drop drop = screen(port, recv);
 
 	if (drop) {

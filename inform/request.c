@@ -4,7 +4,6 @@
 #include <rdma/ib_sa.h>
 
 #include "inform/request.h"
-#include "mad/address.h"
 
 #define TIMEOUT_MS		2000
 #define RETRIES			1
@@ -20,57 +19,19 @@
  */
 #define OUR_MARK		0xbeef
 
-/* Fails while the port has no SM to talk to. */
-int inform_route_find(struct ib_mad_agent *agent, struct inform_route *route)
-{
-	int ret = ib_query_port(agent->device, agent->port_num, &route->port);
-
-	if (ret)
-		return ret;
-	if (route->port.state < IB_PORT_ACTIVE || !route->port.sm_lid)
-		return -ENETDOWN;
-	/* Settles for limited membership. */
-	return ib_find_cached_pkey(agent->device, agent->port_num, IB_DEFAULT_PKEY_FULL,
-				   &route->pkey_index);
-}
-
-static struct ib_ah *create_ah(struct ib_mad_agent *agent, const struct ib_port_attr *port)
-{
-	struct rdma_ah_attr attr = mad_sa_ah_attr(agent->device, agent->port_num, port);
-
-	return rdma_create_ah(agent->qp->pd, &attr, RDMA_CREATE_AH_SLEEPABLE);
-}
-
-/* The layer gives each request of this agent a TID of its own. */
 static struct ib_sa_mad *prepare(struct inform_request *request, struct ib_mad_agent *agent,
-				 const struct inform_route *route, u8 method, u16 attribute)
+				 const struct mad_sa_route *route, u8 method, u16 attribute)
 {
-	struct ib_mad_send_buf *send;
-	struct ib_sa_mad *mad;
-	struct ib_ah *ah;
+	struct mad_send *send;
 
-	send = ib_create_send_mad(agent, 1, route->pkey_index, 0, IB_MGMT_SA_HDR, IB_MGMT_SA_DATA,
-				  GFP_KERNEL, IB_MGMT_BASE_VERSION);
+	send = mad_sa_request_create(mad_agent_of(agent), route, method, attribute, GFP_KERNEL);
 	if (IS_ERR(send))
 		return ERR_CAST(send);
-	ah = create_ah(agent, &route->port);
-	if (IS_ERR(ah)) {
-		ib_free_send_mad(send);
-		return ERR_CAST(ah);
-	}
-	send->ah = ah;
-	send->timeout_ms = TIMEOUT_MS;
-	send->retries = RETRIES;
-	request->send = send;
+	send->buf.timeout_ms = TIMEOUT_MS;
+	send->buf.retries = RETRIES;
+	request->send = &send->buf;
 	init_completion(&request->done);
-
-	mad = send->mad;
-	mad->mad_hdr.base_version = IB_MGMT_BASE_VERSION;
-	mad->mad_hdr.mgmt_class = IB_MGMT_CLASS_SUBN_ADM;
-	mad->mad_hdr.class_version = IB_SA_CLASS_VERSION;
-	mad->mad_hdr.method = method;
-	mad->mad_hdr.attr_id = cpu_to_be16(attribute);
-	return mad;
+	return send->buf.mad;
 }
 
 /* The request is done, or was never posted. */
@@ -78,8 +39,7 @@ void inform_request_free(struct inform_request *request)
 {
 	if (request->response)
 		ib_free_recv_mad(request->response);
-	rdma_destroy_ah(request->send->ah, RDMA_DESTROY_AH_SLEEPABLE);
-	ib_free_send_mad(request->send);
+	mad_sa_request_free(mad_send_of(request->send));
 	request->response = NULL;
 	request->send = NULL;
 }
@@ -95,7 +55,7 @@ static int post(struct inform_request *request)
 
 /* Adds or removes a record. Only its kind and number are not wildcards. */
 int inform_request_set(struct inform_request *request, struct ib_mad_agent *agent,
-		       const struct inform_route *route, bool generic, u16 number, bool subscribe)
+		       const struct mad_sa_route *route, bool generic, u16 number, bool subscribe)
 {
 	const struct inform_info info = {
 		.lid_begin = cpu_to_be16(MADCORE_ANY_LID),
@@ -119,7 +79,7 @@ int inform_request_set(struct inform_request *request, struct ib_mad_agent *agen
 
 /* Asks for all records of this port. */
 int inform_request_list(struct inform_request *request, struct ib_mad_agent *agent,
-			const struct inform_route *route)
+			const struct mad_sa_route *route)
 {
 	struct ib_sa_mad *mad;
 	union ib_gid gid;

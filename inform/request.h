@@ -4,7 +4,8 @@
 #define MADCORE_INFORM_REQUEST_H
 
 #include <linux/completion.h>
-#include <rdma/ib_mad.h>
+
+#include "sa/sa.h"
 
 /* InformInfo, as it is on the wire. */
 struct inform_info {
@@ -28,11 +29,6 @@ struct inform_info_record {
 	struct inform_info info;
 };
 
-struct inform_route {
-	struct ib_port_attr port;
-	u16 pkey_index;
-};
-
 /* The handlers own @response from the post until @done. */
 struct inform_request {
 	struct ib_mad_send_buf *send;		/* NULL if no request is out */
@@ -54,12 +50,10 @@ struct inform_listing {
 	unsigned int stride;
 };
 
-int inform_route_find(struct ib_mad_agent *agent, struct inform_route *route);
-
 int inform_request_set(struct inform_request *request, struct ib_mad_agent *agent,
-		       const struct inform_route *route, bool generic, u16 number, bool subscribe);
+		       const struct mad_sa_route *route, bool generic, u16 number, bool subscribe);
 int inform_request_list(struct inform_request *request, struct ib_mad_agent *agent,
-			const struct inform_route *route);
+			const struct mad_sa_route *route);
 enum inform_answer inform_request_answer(const struct inform_request *request, u16 *status);
 void inform_request_free(struct inform_request *request);
 

@@ -32,6 +32,7 @@ EXPORT_SYMBOL_GPL(mad_figures_of_qp);
 EXPORT_SYMBOL_GPL(mad_figures_of_silence);
 EXPORT_SYMBOL_GPL(mad_limits);
 EXPORT_SYMBOL_GPL(mad_poller_kick);
+EXPORT_SYMBOL_GPL(mad_poller_wait);
 EXPORT_SYMBOL_GPL(mad_port_get);
 EXPORT_SYMBOL_GPL(mad_port_put);
 EXPORT_SYMBOL_GPL(mad_port_qp);

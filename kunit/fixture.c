@@ -51,8 +51,7 @@ static bool run_one_round(struct fixture *f)
 
 	for (qp = next_qp(f, NULL); qp; qp = next_qp(f, qp)) {
 		mad_poller_kick(qp);
-		while (flush_work(&qp->poller))
-			;
+		mad_poller_wait(qp);
 	}
 	for (kind = 0; kind < MAD_LANES; kind++)
 		if (kind != MAD_WORK_RECEIVE || gates_open)

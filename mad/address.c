@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/slab.h>
-#include <rdma/ib_sa.h>
 
 #include "mad/address.h"
 #include "mad/match.h"
@@ -31,24 +30,4 @@ void mad_address_free(struct mad_address *address)
 {
 	rdma_destroy_ah(address->ah, 0);
 	kfree(address);
-}
-
-/* The way to the SA of a port that has the attributes @port. */
-struct rdma_ah_attr mad_sa_ah_attr(struct ib_device *device, u32 port_num,
-				   const struct ib_port_attr *port)
-{
-	struct rdma_ah_attr attr = {
-		.type = rdma_ah_find_type(device, port_num),
-		.port_num = port_num,
-		.sl = port->sm_sl,
-	};
-	union ib_gid sa_gid = {
-		.global.subnet_prefix = cpu_to_be64(port->subnet_prefix),
-		.global.interface_id = cpu_to_be64(IB_SA_WELL_KNOWN_GUID),
-	};
-
-	rdma_ah_set_dlid(&attr, port->sm_lid);
-	if (rdma_is_grh_required(device, port_num))
-		rdma_ah_set_grh(&attr, &sa_gid, 0, 0, 0, 0);
-	return attr;
 }

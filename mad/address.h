@@ -31,8 +31,6 @@ struct mad_address {
 struct mad_address *mad_address_create(struct mad_port *port, struct rdma_ah_attr *attr,
 				       size_t size);
 void mad_address_free(struct mad_address *address);
-struct rdma_ah_attr mad_sa_ah_attr(struct ib_device *device, u32 port_num,
-				   const struct ib_port_attr *port);
 
 /* Both accept NULL. */
 static inline struct mad_address *mad_address_get(struct mad_address *address)

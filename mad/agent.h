@@ -12,9 +12,10 @@
 #include "mad/qp.h"
 #include "mad/recv_buf.h"
 #include "mad/send_buf.h"
+#include "stock/core_priv.h"
 #include "tid/number.h"
 
-struct sa_line;
+struct mad_sa_flow;
 
 /*
  * A registered client. Lookups find it under RCU, and may use it once they hold
@@ -38,16 +39,17 @@ struct mad_agent {
 
 	/* Under qp->lock. */
 	bool open;
+	bool is_proxy;			/* acts for clients, and checks their labels itself */
 	struct tid_counter tids;	/* with @full_tid */
 	struct list_head link;		/* in qp->agents; changes need the dispatch mutex too */
-	struct hlist_head live;		/* sends that have not ended */
+	struct hlist_head live;		/* sends that can still be cancelled */
 	unsigned int outstanding;	/* sends whose send_handler has not been called */
 	struct list_head backlog;	/* sends waiting for the send queue */
 	struct list_head turn;		/* in qp->sq.turns while it has a backlog */
 	struct list_head reassemblies;
 	unsigned int queued;		/* all that its receive lane has had, in 256-byte MADs */
 	struct mad_lane lanes[MAD_LANES];
-	struct sa_line *sa_lines;	/* NULL if it is not paced */
+	struct mad_sa_flow *sa_flows;	/* NULL if it is not paced */
 
 	unsigned int taken;		/* of @queued; written by that lane's worker */
 	struct mad_stats stats;
@@ -74,6 +76,12 @@ static inline bool mad_agent_can_post(const struct mad_agent *agent)
 	lockdep_assert_held(&agent->qp->lock);
 
 	return agent->open && agent->qp->state != MAD_QP_CLOSED;
+}
+
+/* 0, or the security module's refusal. */
+static inline int mad_agent_check_pkey(struct mad_agent *agent, u16 pkey_index)
+{
+	return unlikely(agent->is_proxy) ? 0 : ib_mad_enforce_security(&agent->priv, pkey_index);
 }
 
 static inline bool mad_agent_runs_rmpp(const struct ib_mad_agent *agent)

@@ -6,6 +6,7 @@
 #include <trace/events/madcore.h>
 
 #include "mad/agent.h"
+#include "mad/trace.h"
 
 /* Fires one of the packet events of <trace/events/madcore.h>. */
 #define mad_trace(event, qp, hdr, detail)						\

@@ -11,9 +11,14 @@ static unsigned long all_workers(enum mad_work kind)
 	return kind == MAD_WORK_RECEIVE ? 1 : GENMASK(MAD_LANE_WORKERS - 1, 0);
 }
 
-/* On this CPU, the new worker runs only when the one at work sleeps or is done. */
+void mad_worker_queue(struct mad_worker *worker)
+{
+	queue_work(mad_workqueues[worker->lane->kind], &worker->work);
+}
+
 void mad_lane_start_worker(struct mad_lane *lane)
 {
+	struct mad_poller *poller = &lane->agent->qp->poller;
 	unsigned int i;
 
 	if (lane->starting || !lane->idle)
@@ -21,7 +26,10 @@ void mad_lane_start_worker(struct mad_lane *lane)
 	i = __ffs(lane->idle);
 	lane->idle &= ~BIT(i);
 	lane->starting = true;
-	queue_work(mad_workqueues[lane->kind], &lane->workers[i].work);
+	if (poller->dispatching && !poller->deferred)
+		poller->deferred = &lane->workers[i];
+	else
+		mad_worker_queue(&lane->workers[i]);
 }
 
 static enum mad_work lane_for(enum ib_wc_status status)
@@ -156,9 +164,9 @@ static void run_completions(struct mad_lane *lane)
 	}
 }
 
-static void run_worker(struct work_struct *work)
+/* The agent and its QP may be gone when this returns. */
+void mad_worker_run(struct mad_worker *worker, bool on_poller)
 {
-	struct mad_worker *worker = container_of(work, struct mad_worker, work);
 	struct mad_lane *lane = worker->lane;
 	struct mad_agent *agent = lane->agent;
 	struct mad_qp *qp = agent->qp;
@@ -170,6 +178,8 @@ static void run_worker(struct work_struct *work)
 	else
 		run_completions(lane);
 
+	if (on_poller)
+		WRITE_ONCE(qp->poller.lent, false);
 	lane->idle |= BIT(worker - lane->workers);
 	if (lane->length) {
 		mad_lane_start_worker(lane);
@@ -179,6 +189,11 @@ static void run_worker(struct work_struct *work)
 		wake_up_var(agent->lanes);
 	}
 	spin_unlock_irq(&qp->lock);
+}
+
+static void mad_lane_work(struct work_struct *work)
+{
+	mad_worker_run(container_of(work, struct mad_worker, work), false);
 }
 
 static bool is_idle(struct mad_agent *agent)
@@ -227,7 +242,7 @@ void mad_delivery_init(struct mad_agent *agent)
 		mad_fifo_init(&lane->items);
 		for (i = 0; i < MAD_LANE_WORKERS; i++) {
 			lane->workers[i].lane = lane;
-			INIT_WORK(&lane->workers[i].work, run_worker);
+			INIT_WORK(&lane->workers[i].work, mad_lane_work);
 		}
 	}
 }

@@ -42,6 +42,8 @@ struct mad_lane {
 void mad_delivery_init(struct mad_agent *agent);
 void mad_delivery_begin(struct mad_agent *agent);
 void mad_lane_start_worker(struct mad_lane *lane);
+void mad_worker_queue(struct mad_worker *worker);
+void mad_worker_run(struct mad_worker *worker, bool on_poller);
 void mad_deliver_completion(struct mad_send *send);
 void mad_delivery_wait(struct mad_agent *agent);
 

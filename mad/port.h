@@ -28,7 +28,7 @@ struct mad_port {
 	struct list_head qps;		/* QP0, QP1 or both */
 
 	struct mad_settings settings;
-	u32 lid;			/* as of the last event; only where QP1 has steering */
+	u32 lid;			/* as of the last event; 0 on RoCE or without QP1 */
 
 	struct mutex issm_mutex;	/* guards the next two */
 	unsigned int issm_holders;

@@ -155,8 +155,7 @@ void mad_qp_stop(struct mad_qp *qp)
 	mad_timer_disarm(&qp->poll_timer);
 	spin_unlock_irq(&qp->lock);
 
-	/* A poller that starts later sees the state and leaves the CQ alone. */
-	cancel_work_sync(&qp->poller);
+	mad_poller_wait(qp);
 
 	/* The mutex keeps agents from leaving while their sends are cancelled. */
 	mutex_lock(&qp->dispatch.mutex);
@@ -178,12 +177,9 @@ void mad_qp_stop(struct mad_qp *qp)
 	ib_destroy_cq(qp->cq);
 	mad_send_queue_release(qp);
 	mad_recv_queue_release(qp);
-
-	/* With the CQ gone, no event can queue the poller again. */
-	cancel_work_sync(&qp->poller);
 }
 
-/* The memory stays for a grace period: see mad_txn_modify(). */
+/* The memory stays for a grace period: see mad_retry_modify(). */
 void mad_qp_free(struct mad_qp *qp)
 {
 	unsigned int class;

@@ -21,7 +21,10 @@
 #include "tid/table.h"
 
 struct mad_agent;
-struct mad_steering;
+struct mad_sa;
+struct mad_txn_ops;
+struct mad_worker;
+struct redirect_cache;
 struct rmpp_table;
 
 enum mad_qp_state {
@@ -38,6 +41,24 @@ enum mad_qp_fault {
 	MAD_FAULT_FATAL = BIT(1),	/* the whole QP is in the error state */
 };
 
+struct mad_poll_work {
+	struct work_struct work;
+	struct mad_qp *qp;
+};
+
+/* See poller.c. */
+struct mad_poller {
+	spinlock_t lock;		/* guards this group; nothing of ours is taken under it */
+	bool active;			/* works[turn] is queued, or polls */
+	bool kicked;			/* while it was active */
+	bool turn;
+	struct mad_poll_work works[2];
+
+	bool dispatching;		/* it has qp->lock; written under that */
+	bool lent;			/* works[!turn] runs a handler; cleared under qp->lock */
+	struct mad_worker *deferred;	/* it has started this one, and not queued it yet */
+};
+
 struct mad_qp {
 	struct rcu_head rcu;
 
@@ -51,7 +72,10 @@ struct mad_qp {
 	mad_receive_fn receive;
 	struct mad_agent *replier;		/* sends the layer's own replies */
 	struct rmpp_table *reassemblies;
-	struct mad_steering *steering;		/* only on QP1, and not on RoCE */
+	const struct mad_txn_ops *txn_ops;
+	struct mad_sa *sa;			/* these three only on QP1, and not on RoCE */
+	struct redirect_cache *redirects;
+	struct mad_agent *resolver;		/* asks the SA for the LIDs of targets */
 
 	spinlock_t lock;			/* guards this group */
 	struct ib_qp *ibqp;			/* only names the QP's type once closed */
@@ -69,7 +93,7 @@ struct mad_qp {
 	struct mad_silence *silence;
 
 	/* The poller's. */
-	struct work_struct poller;
+	struct mad_poller poller;
 	struct mad_recv_queue rq;
 	unsigned int faults;
 	u64 next_rebuild;
@@ -117,6 +141,7 @@ __printf(2, 3) void mad_qp_warn(struct mad_qp *qp, const char *format, ...);
 
 /* poller.c */
 void mad_poller_init(struct mad_qp *qp);
+void mad_poller_wait(struct mad_qp *qp);
 void mad_poller_kick(struct mad_qp *qp);
 void mad_poller_kick_in(struct mad_qp *qp, u32 ms);
 unsigned int mad_poller_poll(struct mad_qp *qp);

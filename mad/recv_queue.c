@@ -22,15 +22,12 @@ static __always_inline void take_back(struct mad_qp *qp, struct mad_recv *recv)
 	ib_dma_unmap_single(qp->port->device, recv->dma, buffer_size(qp), DMA_FROM_DEVICE);
 }
 
-static enum mad_drop check_completion(struct mad_qp *qp, struct mad_recv *recv,
-				      const struct ib_wc *wc)
+/* What a short packet leaves of its buffer reads as zeros. */
+static enum mad_drop check_completion(const struct ib_wc *wc)
 {
 	if (wc->status != IB_WC_SUCCESS)
 		return MAD_DROP_RECEIVE_ERROR;
 	if (wc->byte_len < sizeof(struct ib_grh) + IB_MGMT_MAD_HDR)
-		return MAD_DROP_TRUNCATED;
-	if (mad_port_mad_size(qp->port, recv->hdr.base_version) == IB_MGMT_MAD_SIZE &&
-	    wc->byte_len < PLAIN_LENGTH)
 		return MAD_DROP_TRUNCATED;
 	return MAD_NOT_DROPPED;
 }
@@ -40,7 +37,7 @@ static noinline bool accept_unusual(struct mad_qp *qp, struct mad_recv *recv)
 {
 	static const struct ib_mad_hdr no_header;
 	const struct ib_wc *wc = &recv->wc;
-	enum mad_drop drop = check_completion(qp, recv, wc);
+	enum mad_drop drop = check_completion(wc);
 
 	if (drop) {
 		if (wc->status == IB_WC_WR_FLUSH_ERR)
@@ -82,6 +79,7 @@ void mad_recv_queue_complete(struct mad_qp *qp, const struct ib_wc *wc, const st
 
 		mad_tally(mad_class_stats(qp, recv->hdr.mgmt_class), MAD_EVENT_RECEIVED);
 		mad_trace(receive, qp, &recv->hdr, recv->wc.slid);
+		trace_ib_mad_recv_done_handler(qp, recv);
 		*next++ = recv;
 	}
 

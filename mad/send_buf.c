@@ -23,7 +23,7 @@ struct mad_segments {
 /*
  * By kind, and by whether the agent is the kernel's SA client. That may cancel a
  * send just after it was freed (C75), so its memory is type-safe: see
- * mad_txn_modify(). SLUB cannot poison such memory, so no other agent gets it.
+ * mad_retry_modify(). SLUB cannot poison such memory, so no other agent gets it.
  */
 static const char * const cache_names[MAD_SEND_KINDS][2] = {
 	[MAD_SEND_PLAIN] = { "ib_mad_send", "ib_mad_send_sa" },

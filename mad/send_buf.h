@@ -10,14 +10,14 @@
 #include "tid/table.h"
 
 struct mad_agent;
-struct mad_detour;
 struct mad_qp;
 struct mad_segments;
 
 enum mad_send_state {
 	MAD_SEND_IDLE,			/* the client's */
-	MAD_SEND_HELD,			/* kept back by the QP's steering */
+	MAD_SEND_PAUSED,		/* sends nothing until agent/retry.c resumes it */
 	MAD_SEND_QUEUED,		/* has a packet waiting for the send queue */
+	MAD_SEND_CANCELLED,		/* as QUEUED, and ends once that packet is posted */
 	MAD_SEND_IN_HARDWARE,		/* all that may be sent is on its way */
 	MAD_SEND_AWAITING_ACK,
 	MAD_SEND_AWAITING_RESPONSE,
@@ -40,21 +40,7 @@ struct mad_window {
 	u32 next;	/* the next to hand to the hardware */
 };
 
-/* The steering's own: see redirect/course.h. Times are the low bits of jiffies. */
-struct mad_course {
-	struct mad_detour *detour;
-	u32 deadline;		/* the end of the total time */
-	u32 wake_at;		/* the end of this attempt or back-off */
-	u32 trust_until;
-	u32 sent_at;		/* when this attempt began to wait */
-	u8 window;		/* of the pacer */
-	u8 round;
-	u8 place;		/* enum sa_place */
-	u8 trust;		/* enum course_trust */
-	bool heard;		/* from its present address */
-	bool ignored;		/* by that, for long enough to mean something */
-	bool moved;		/* has or had another address than the client's */
-};
+#define MAD_SEND_CB_SIZE	56
 
 /*
  * A send buffer and its transaction. The client owns it while it is idle. From
@@ -68,13 +54,13 @@ struct mad_send {
 	/* These mean nothing until post sets them, or a flag below says so. */
 	struct hlist_node live_link;	/* in agent->live, until it ends */
 	union {
-		struct list_head link;	/* in agent->backlog, or the pacer's line */
+		struct list_head link;	/* in agent->backlog */
 		struct mad_link lane_link;
 	};
 	struct mad_timer timer;
 	struct tid_entry entry;		/* in qp->pending */
 	struct mad_destination to;	/* with @located */
-	struct mad_course course;	/* with @steered */
+	u8 cb[MAD_SEND_CB_SIZE] __aligned(8);	/* with @managed: agent/retry.c's own */
 	u32 posted_us;
 	u32 timeout_ms;
 	u32 max_retries;
@@ -98,7 +84,9 @@ struct mad_send {
 	u8 egress_port;
 	u8 wire_offset;			/* how far before the MAD the header for the wire is */
 	bool held;			/* by a mad_recv that must be delivered first */
-	bool steered;
+	bool managed;			/* is more than retried: see struct mad_txn_ops */
+	bool transmitted;		/* since its post */
+	bool skips_wire_copy;
 	bool located;
 	bool twin;			/* see match.c */
 
@@ -122,6 +110,11 @@ static inline struct mad_send *mad_send_of(struct ib_mad_send_buf *buf)
 static inline bool mad_send_is_opa(const struct mad_send *send)
 {
 	return send->kind == MAD_SEND_OPA;
+}
+
+static inline bool mad_send_is_queued(const struct mad_send *send)
+{
+	return send->state == MAD_SEND_QUEUED || send->state == MAD_SEND_CANCELLED;
 }
 
 /* The AH that may be used after post has returned. */

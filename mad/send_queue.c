@@ -33,8 +33,7 @@ static void rotate(struct list_head *list)
 		list_rotate_left(list);
 }
 
-/* Moves packets from the backlogs to the hardware while it has room. */
-void mad_send_queue_run(struct mad_qp *qp)
+static void run(struct mad_qp *qp, bool after_completions)
 {
 	struct mad_agent *agent;
 	struct mad_send *send;
@@ -51,12 +50,18 @@ void mad_send_queue_run(struct mad_qp *qp)
 		rotate(&qp->sq.turns);
 		rotate(&agent->backlog);
 
-		if (qp->state == MAD_QP_BROKEN || mad_send_queue_transmit(qp, send))
+		if (qp->state == MAD_QP_BROKEN || mad_send_queue_transmit(qp, send, after_completions))
 			mad_txn_refused(send);
 		else
 			mad_txn_advance(send);
 	}
 	qp->sq.running = false;
+}
+
+/* Moves packets from the backlogs to the hardware while it has room. */
+void mad_send_queue_run(struct mad_qp *qp)
+{
+	run(qp, false);
 }
 
 static void fail_slot(struct mad_qp *qp, struct mad_slot *slot, enum ib_wc_status status,
@@ -95,12 +100,15 @@ unsigned int mad_send_queue_complete(struct mad_qp *qp, const struct ib_wc *wc,
 			return 0;
 
 	spin_lock_irq(&qp->lock);
+	qp->poller.dispatching = true;
 	now = mad_timers_now(&qp->timers);
 	for (; wc < end; wc++) {
 		if (!(wc->wr_id & MAD_WR_ID_SEND))
 			continue;
 		count++;
 		slot = (void *)(unsigned long)(wc->wr_id - MAD_WR_ID_SEND);
+		trace_ib_mad_send_done_agent(mad_send_agent(slot->send));
+		trace_ib_mad_send_done_handler(slot->send, wc);
 		if (unlikely(wc->status != IB_WC_SUCCESS)) {
 			complete_with_error(qp, slot, wc);
 			continue;
@@ -111,9 +119,17 @@ unsigned int mad_send_queue_complete(struct mad_qp *qp, const struct ib_wc *wc,
 		mad_txn_packet_sent(qp, send, now);
 	}
 	qp->sq.posted -= count;
-	mad_send_queue_run(qp);
+	run(qp, true);
+	qp->poller.dispatching = false;
 	spin_unlock_irq(&qp->lock);
 	return count;
+}
+
+/* What was cancelled in the hardware is to leave too: see mad_txn_cancel(). */
+static bool is_to_leave(const struct mad_send *send)
+{
+	return send->state != MAD_SEND_ENDED ||
+	       (send->status == IB_WC_WR_FLUSH_ERR && !mad_is_read(mad_send_hdr(send)));
 }
 
 /* After a fault: posts the flushed packets again or fails them, then goes on. */
@@ -126,7 +142,8 @@ void mad_send_queue_resume(struct mad_qp *qp, bool repost)
 
 	while ((link = mad_fifo_take(&qp->sq.flushed))) {
 		slot = container_of(link, struct mad_slot, link);
-		if (repost && slot->send->state != MAD_SEND_ENDED) {
+		if (repost && is_to_leave(slot->send)) {
+			trace_ib_mad_error_handler(slot->send);
 			mad_slot_drop_address(slot);
 			if (!mad_slot_post(qp, slot, slot->send))
 				continue;

@@ -24,7 +24,7 @@ struct mad_settings mad_parameters __read_mostly = { {
 	[MAD_SETTING_TAVOR] = MAD_AUTO,
 	[MAD_SETTING_MAX_REDIRECTS] = 3072,
 	[MAD_SETTING_REDIRECT_AGE_S] = 300,
-	[MAD_SETTING_MAX_SA_WINDOW] = 256,
+	[MAD_SETTING_MAX_SA_WINDOW] = SZ_16K,
 } };
 
 static const char * const switch_names[] = {

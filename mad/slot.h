@@ -86,8 +86,9 @@ static __always_inline void mad_slot_free(struct mad_qp *qp, struct mad_slot *sl
 	qp->sq.free = &slot->link;
 }
 
-/* Hands the next packet of @send to the hardware. The QP runs, and has room. */
-static __always_inline int mad_send_queue_transmit(struct mad_qp *qp, struct mad_send *send)
+/* Hands the next packet of @send to a QP that runs and has room, for which it may have @waited. */
+static __always_inline int mad_send_queue_transmit(struct mad_qp *qp, struct mad_send *send,
+						   bool waited)
 {
 	struct mad_slot *slot = container_of(qp->sq.free, struct mad_slot, link);
 	struct ib_device *device = qp->port->device;
@@ -98,8 +99,10 @@ static __always_inline int mad_send_queue_transmit(struct mad_qp *qp, struct mad
 	lockdep_assert_held(&qp->lock);
 
 	/* RMPP segments and copies have headers of their own. */
-	if (unlikely(send->segments || send->wire_copy)) {
-		packet = send->wire_copy ?: mad_send_segment(send, send->window.next);
+	if (unlikely(send->segments)) {
+		packet = mad_send_segment(send, send->window.next);
+	} else if (unlikely(send->wire_copy) && !send->skips_wire_copy) {
+		packet = send->wire_copy;
 	} else {
 		packet = mad_send_wire_hdr(send);
 		apart = send->wire_offset;
@@ -120,10 +123,15 @@ static __always_inline int mad_send_queue_transmit(struct mad_qp *qp, struct mad
 	}
 	mad_tally_send(qp, send, MAD_EVENT_SENT);
 	mad_trace(transmit, qp, packet, send->window.next);
+	if (waited)
+		trace_ib_mad_send_done_resend(send);
+	else
+		trace_ib_mad_ib_send_mad(send);
 	if (mad_tapped())
 		mad_tap_sent(send, packet, packet + apart + IB_MGMT_MAD_HDR);
 	send->window.next++;
 	send->in_hardware++;
+	send->transmitted = true;
 	return 0;
 }
 

@@ -20,6 +20,8 @@ void mad_txn_end(struct mad_send *send, enum ib_wc_status status, u32 vendor_err
 {
 	if (send->state == MAD_SEND_ENDED)
 		return;
+	if (send->state == MAD_SEND_CANCELLED)
+		status = IB_WC_WR_FLUSH_ERR;
 	if (status == IB_WC_RESP_TIMEOUT_ERR)
 		mad_count_timeout(send);
 	mad_txn_conclude(qp_of(send), send, status, vendor_err);
@@ -39,7 +41,11 @@ void mad_txn_advance(struct mad_send *send)
 
 	lockdep_assert_held(&qp_of(send)->lock);
 
-	if (send->state == MAD_SEND_HELD || (more && send->state == MAD_SEND_QUEUED))
+	if (send->state == MAD_SEND_CANCELLED) {
+		mad_txn_end(send, IB_WC_WR_FLUSH_ERR, 0);
+		return;
+	}
+	if (send->state == MAD_SEND_PAUSED || (more && send->state == MAD_SEND_QUEUED))
 		return;
 	mad_txn_leave_state(send);
 	send->state = MAD_SEND_IN_HARDWARE;
@@ -74,34 +80,20 @@ static void check_stall(struct mad_qp *qp, struct mad_send *send)
 }
 
 /* Keeps the send from sending anything more until mad_txn_resume(). */
-void mad_txn_hold(struct mad_send *send, u64 until)
+void mad_txn_pause(struct mad_send *send, u64 until)
 {
 	mad_txn_leave_state(send);
-	send->state = MAD_SEND_HELD;
+	send->state = MAD_SEND_PAUSED;
 	mad_timer_arm_at(&qp_of(send)->timers, &send->timer, until);
 }
 
 /* Sends what the window calls for. */
 void mad_txn_resume(struct mad_send *send)
 {
-	if (send->state == MAD_SEND_HELD)
+	if (send->state == MAD_SEND_PAUSED)
 		send->state = MAD_SEND_IN_HARDWARE;
 	mad_txn_advance(send);
 	mad_send_queue_run(qp_of(send));
-}
-
-/* Takes the window back to the last ACK, if the send may be repeated. */
-bool mad_txn_spend_retry(struct mad_send *send)
-{
-	/* A request that was acknowledged in full has arrived; only its response is late. */
-	if (!send->retries_left || send->window.acked == send->window.count)
-		return false;
-	send->retries_left--;
-	send->buf.retries++;
-	mad_count_send(send, MAD_EVENT_RETRIED);
-	mad_trace(retry, qp_of(send), mad_send_wire_hdr(send), send->retries_left);
-	send->window.next = send->window.acked + 1;
-	return true;
 }
 
 /* Takes over a reference on @address, which is NULL for the client's. */
@@ -123,14 +115,10 @@ void mad_txn_expired(struct mad_timer *timer)
 	struct mad_send *send = container_of(timer, struct mad_send, timer);
 	struct mad_qp *qp = qp_of(send);
 
-	if (send->state == MAD_SEND_QUEUED)
+	if (mad_send_is_queued(send))
 		check_stall(qp, send);
-	else if (send->steered)
-		qp->steering->expired(send);
-	else if (mad_txn_spend_retry(send))
-		mad_txn_resume(send);
 	else
-		mad_txn_end(send, IB_WC_RESP_TIMEOUT_ERR, 0);
+		qp->txn_ops->expired(send);
 }
 
 /* As mad_txn_start(), for any @window, and however busy the send queue is. */
@@ -145,7 +133,7 @@ int mad_txn_start_with_window(struct mad_send *send, u32 window)
 	mad_txn_rewind(send);
 	send->window.end = window;
 	if (mad_qp_sends_at_once(qp)) {
-		ret = mad_send_queue_transmit(qp, send);
+		ret = mad_send_queue_transmit(qp, send, false);
 		if (ret)
 			return ret;
 	}
@@ -154,8 +142,8 @@ int mad_txn_start_with_window(struct mad_send *send, u32 window)
 	return 0;
 }
 
-/* Posts a request, but sends nothing. The caller then holds it or advances it. */
-void mad_txn_start_held(struct mad_send *send)
+/* Posts a request, but sends nothing. The caller then pauses it or advances it. */
+void mad_txn_start_paused(struct mad_send *send)
 {
 	struct mad_qp *qp = qp_of(send);
 
@@ -180,7 +168,7 @@ void mad_txn_start_local(struct mad_send *send, struct mad_recv *result)
 /* An SMP that went to an agent of this port waits for its response, once. */
 void mad_txn_await_local(struct mad_send *send)
 {
-	mad_txn_start_held(send);
+	mad_txn_start_paused(send);
 	send->retries_left = 0;
 	send->window.next = 2;
 	mad_txn_advance(send);
@@ -225,65 +213,47 @@ void mad_txn_acked(struct mad_send *send, bool progress)
 	mad_send_queue_run(qp_of(send));
 }
 
+/*
+ * The CM posts its last DREQ and cancels it at once, and a program may close its file
+ * right after a Delete. So only a read, which nobody waits for now, may stay unsent.
+ */
+void mad_txn_cancel(struct mad_send *send)
+{
+	if (send->state != MAD_SEND_QUEUED || send->transmitted ||
+	    mad_is_read(mad_send_hdr(send))) {
+		mad_txn_end(send, IB_WC_WR_FLUSH_ERR, 0);
+		return;
+	}
+	mad_match_forget(qp_of(send), send);
+	__hlist_del(&send->live_link);
+	WRITE_ONCE(send->live_on, NULL);
+	send->state = MAD_SEND_CANCELLED;
+}
+
+/* On a closed QP, what is cancelled and still queued will never leave. */
+static bool cancel_one(struct mad_agent *agent)
+{
+	if (!hlist_empty(&agent->live))
+		mad_txn_cancel(hlist_entry(agent->live.first, struct mad_send, live_link));
+	else if (agent->qp->state == MAD_QP_CLOSED && !list_empty(&agent->backlog))
+		mad_txn_end(list_first_entry(&agent->backlog, struct mad_send, link),
+			    IB_WC_WR_FLUSH_ERR, 0);
+	else
+		return false;
+	return true;
+}
+
 /* The agent's posts must fail by now, since this drops the lock on the way. */
 void mad_txn_cancel_all(struct mad_agent *agent)
 	__must_hold(&agent->qp->lock)
 {
 	unsigned int count = 0;
 
-	while (!hlist_empty(&agent->live)) {
-		mad_txn_end(hlist_entry(agent->live.first, struct mad_send, live_link),
-			    IB_WC_WR_FLUSH_ERR, 0);
+	while (cancel_one(agent)) {
 		if (++count % CANCELS_PER_LOCK == 0) {
 			spin_unlock_irq(&agent->qp->lock);
 			cond_resched();
 			spin_lock_irq(&agent->qp->lock);
 		}
 	}
-}
-
-static __always_inline void cancel(struct mad_qp *qp, struct mad_send *send)
-{
-	mad_txn_conclude(qp, send, IB_WC_WR_FLUSH_ERR, 0);
-	if (!send->in_hardware)
-		mad_lane_add(&mad_send_agent(send)->lanes[MAD_WORK_DONE], &send->lane_link);
-}
-
-static noinline void set_timeout(struct mad_qp *qp, struct mad_send *send, u32 timeout_ms)
-{
-	if (!send->timeout_ms && !send->segments)
-		mad_match_expect(qp, send);
-	send->timeout_ms = timeout_ms;
-	send->buf.timeout_ms = timeout_ms;
-	if (send->steered)
-		qp->steering->modified(send);
-	mad_txn_advance(send);
-}
-
-/*
- * Sets a new timeout, or with 0 cancels. The SA client may get here just after
- * @send was freed. So only ->live_on is read without the lock, from type-safe
- * memory, and it counts only if the lock confirms it.
- */
-int mad_txn_modify(struct mad_send *send, u32 timeout_ms)
-{
-	unsigned long flags;
-	struct mad_qp *qp;
-	int ret = -EINVAL;
-
-	rcu_read_lock();
-	qp = READ_ONCE(send->live_on);
-	if (qp) {
-		spin_lock_irqsave(&qp->lock, flags);
-		if (READ_ONCE(send->live_on) == qp) {
-			if (timeout_ms)
-				set_timeout(qp, send, timeout_ms);
-			else
-				cancel(qp, send);
-			ret = 0;
-		}
-		spin_unlock_irqrestore(&qp->lock, flags);
-	}
-	rcu_read_unlock();
-	return ret;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A send from post to outcome. Others report what happened; this picks the next
- * state and its deadline. All but mad_txn_modify() need qp->lock. What every
+ * state and its deadline. All need qp->lock. What every
  * request goes through is inline, and the rest is in transaction.c.
  *
  * Having an outcome and completing are two things. mad_txn_conclude() fixes the
@@ -17,23 +17,21 @@
 #include "mad/match.h"
 #include "mad/slot.h"
 
-/* The layer above takes over the deadlines of each send that it has marked as steered. */
-struct mad_steering {
-	/* The send starts to wait for @ms. Returns when its timer is to expire. */
-	u64 (*waits)(struct mad_send *send, u32 ms, u64 now);
+/* The layer above decides what follows a wait. It hears more of a send that it marks as managed. */
+struct mad_txn_ops {
 	void (*expired)(struct mad_send *send);
-	void (*modified)(struct mad_send *send);
+	/* A managed send starts to wait for @ms. Returns when its timer is to expire. */
+	u64 (*waits)(struct mad_send *send, u32 ms, u64 now);
 	void (*ended)(struct mad_send *send);
 };
 
 int mad_txn_start_with_window(struct mad_send *send, u32 window);
-void mad_txn_start_held(struct mad_send *send);
+void mad_txn_start_paused(struct mad_send *send);
 void mad_txn_start_local(struct mad_send *send, struct mad_recv *result);
 void mad_txn_await_local(struct mad_send *send);
 void mad_txn_advance(struct mad_send *send);
-void mad_txn_hold(struct mad_send *send, u64 until);
+void mad_txn_pause(struct mad_send *send, u64 until);
 void mad_txn_resume(struct mad_send *send);
-bool mad_txn_spend_retry(struct mad_send *send);
 void mad_txn_readdress(struct mad_send *send, struct mad_address *address);
 void mad_txn_expired(struct mad_timer *timer);
 void mad_txn_packet_failed(struct mad_send *send, enum ib_wc_status status, u32 vendor_err);
@@ -41,8 +39,8 @@ void mad_txn_refused(struct mad_send *send);
 void mad_txn_acked(struct mad_send *send, bool progress);
 void mad_txn_end(struct mad_send *send, enum ib_wc_status status, u32 vendor_err);
 void mad_txn_left_hardware(struct mad_send *send);
+void mad_txn_cancel(struct mad_send *send);
 void mad_txn_cancel_all(struct mad_agent *agent);
-int mad_txn_modify(struct mad_send *send, u32 timeout_ms);
 
 /* Frees what a post has added. The hardware has nothing of the send. */
 static __always_inline void mad_txn_undo_post(struct mad_send *send)
@@ -55,6 +53,7 @@ static __always_inline void mad_txn_undo_post(struct mad_send *send)
 	if (unlikely(send->wire_copy)) {
 		kfree(send->wire_copy);
 		send->wire_copy = NULL;
+		send->skips_wire_copy = false;
 	}
 }
 
@@ -117,7 +116,7 @@ static __always_inline int mad_txn_start(struct mad_qp *qp, struct mad_send *sen
 
 	mad_txn_check_clock(qp);
 	mad_txn_rewind(send);
-	ret = mad_send_queue_transmit(qp, send);
+	ret = mad_send_queue_transmit(qp, send, false);
 	if (likely(!ret))
 		mad_txn_open(qp, send);
 	return ret;
@@ -129,7 +128,7 @@ static __always_inline void mad_txn_wait_in(struct mad_qp *qp, struct mad_send *
 	u64 deadline;
 
 	send->state = state;
-	deadline = unlikely(send->steered) ? qp->steering->waits(send, ms, now) :
+	deadline = unlikely(send->managed) ? qp->txn_ops->waits(send, ms, now) :
 					     now + mad_jiffies(ms);
 	mad_timer_start(&qp->timers, &send->timer, deadline);
 }
@@ -148,7 +147,7 @@ static __always_inline void mad_txn_packet_sent(struct mad_qp *qp, struct mad_se
 
 static __always_inline void mad_txn_leave_state(struct mad_send *send)
 {
-	if (unlikely(send->state == MAD_SEND_QUEUED))
+	if (unlikely(mad_send_is_queued(send)))
 		mad_send_queue_leave(send);
 	mad_timer_disarm(&send->timer);
 }
@@ -161,15 +160,16 @@ static __always_inline void mad_txn_conclude(struct mad_qp *qp, struct mad_send 
 
 	mad_txn_leave_state(send);
 	mad_match_forget(qp, send);
-	__hlist_del(&send->live_link);
+	if (likely(send->state != MAD_SEND_CANCELLED))
+		__hlist_del(&send->live_link);
 	WRITE_ONCE(send->live_on, NULL);
 
 	send->state = MAD_SEND_ENDED;
 	send->status = status;
 	send->vendor_err = vendor_err;
 	mad_trace(end, qp, mad_send_wire_hdr(send), status);
-	if (unlikely(send->steered))
-		qp->steering->ended(send);
+	if (unlikely(send->managed))
+		qp->txn_ops->ended(send);
 	if (unlikely(send->address || send->wire_copy) && !send->in_hardware)
 		mad_txn_undo_post(send);
 }

@@ -7,6 +7,11 @@
 #include <rdma/ib_mad.h>
 #include <rdma/opa_smi.h>
 
+/* <rdma/ib_sa.h> has these too, but would change the CRCs of agent/exports.c. */
+#define MAD_SA_GET_TABLE	0x12
+#define MAD_SA_GET_TRACE_TABLE	0x13
+#define MAD_SA_GET_MULTI	0x14
+
 /* In the first word of a GRH. */
 #define MAD_GRH_VERSION		(6U << 28)
 #define MAD_GRH_TCLASS_SHIFT	20
@@ -42,6 +47,21 @@ static inline bool mad_is_query(const struct ib_mad_hdr *hdr)
 	       hdr->method != IB_MGMT_METHOD_TRAP && hdr->method != IB_MGMT_METHOD_REPORT;
 }
 
+/* A request that changes nothing, so that it can be repeated or left out. */
+static inline bool mad_is_read(const struct ib_mad_hdr *hdr)
+{
+	switch (hdr->method) {
+	case IB_MGMT_METHOD_GET:
+		return !mad_is_response(hdr);
+	case MAD_SA_GET_TABLE:
+	case MAD_SA_GET_TRACE_TABLE:
+	case MAD_SA_GET_MULTI:
+		return hdr->mgmt_class == IB_MGMT_CLASS_SUBN_ADM;
+	default:
+		return false;
+	}
+}
+
 static inline bool mad_class_is_smp(u8 class)
 {
 	return class == IB_MGMT_CLASS_SUBN_LID_ROUTED || class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE;
@@ -52,9 +72,14 @@ static inline bool mad_is_directed(const struct ib_mad_hdr *hdr)
 	return hdr->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE;
 }
 
+static inline bool mad_is_opa_smp(bool opa_port, const struct ib_mad_hdr *hdr)
+{
+	return opa_port && hdr->class_version == OPA_SM_CLASS_VERSION;
+}
+
 static inline const u8 *mad_initial_path(bool opa_port, const struct ib_mad_hdr *hdr)
 {
-	if (opa_port && hdr->class_version == OPA_SM_CLASS_VERSION)
+	if (mad_is_opa_smp(opa_port, hdr))
 		return ((const struct opa_smp *)hdr)->route.dr.initial_path;
 	return ((const struct ib_smp *)hdr)->initial_path;
 }

@@ -13,7 +13,7 @@ enum mad_work {
 	MAD_WORK_DONE,		/* send_handler: sent, or cancelled */
 	MAD_WORK_TIMEOUT,	/* send_handler: timed out */
 	MAD_WORK_ERROR,		/* send_handler: any other failure */
-	MAD_WORK_POLL,		/* completion queues and timers; never calls a client */
+	MAD_WORK_POLL,		/* completion queues and timers */
 	MAD_WORK_KINDS
 };
 
@@ -21,5 +21,6 @@ extern struct workqueue_struct *mad_workqueues[MAD_WORK_KINDS];
 
 int mad_workqueues_init(void);
 void mad_workqueues_exit(void);
+bool mad_on_rescuer(void);
 
 #endif

@@ -1,20 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <rdma/ib_cache.h>
+
 #include "mad/match.h"
 #include "redirect/admin.h"
-#include "redirect/service.h"
+#include "redirect/cache.h"
 #include "redirect/target.h"
 
-/* Runs @action under the QP's lock, which keeps the service while the QP is not closed. */
-static int with_service(struct mad_port *port, int (*action)(struct redirect_service *, void *),
+/* Runs @action under the QP's lock, which keeps the cache while the QP is not closed. */
+static int with_cache(struct mad_port *port, int (*action)(struct redirect_cache *, void *),
 			void *arg)
 {
 	struct mad_qp *qp = mad_port_qp(port, 1);
 	int ret;
 
-	if (!qp || !qp->steering)
+	if (!qp || !qp->redirects)
 		return -EOPNOTSUPP;
 	spin_lock_irq(&qp->lock);
-	ret = qp->state == MAD_QP_CLOSED ? -ENODEV : action(redirect_service_of(qp), arg);
+	ret = qp->state == MAD_QP_CLOSED ? -ENODEV : action(qp->redirects, arg);
 	spin_unlock_irq(&qp->lock);
 	cond_resched();
 	return ret;
@@ -25,20 +27,20 @@ struct walk {
 	struct redirect_record *record;
 };
 
-static int read_next(struct redirect_service *service, void *arg)
+static int read_next(struct redirect_cache *cache, void *arg)
 {
 	struct walk *walk = arg;
-	struct redirect_entry *entry = redirect_cache_next(&service->cache, walk->cursor);
+	struct redirect_entry *entry = redirect_cache_next(cache, walk->cursor);
 
 	if (entry)
-		*walk->record = redirect_entry_record(&service->cache, entry);
+		*walk->record = redirect_entry_record(cache, entry);
 	return !!entry;
 }
 
 int redirect_admin_next(struct mad_port *port, unsigned long *cursor,
 			struct redirect_record *record)
 {
-	return with_service(port, read_next, &(struct walk){ cursor, record });
+	return with_cache(port, read_next, &(struct walk){ cursor, record });
 }
 
 struct change {
@@ -51,7 +53,7 @@ static const union ib_gid *gid_of(const struct redirect_origin *origin)
 	return memchr_inv(&origin->gid, 0, sizeof(origin->gid)) ? &origin->gid : NULL;
 }
 
-static struct redirect_key key_of(const struct redirect_service *service,
+static struct redirect_key key_of(const struct redirect_cache *cache,
 				  const struct redirect_origin *origin)
 {
 	struct mad_destination to = {
@@ -59,18 +61,18 @@ static struct redirect_key key_of(const struct redirect_service *service,
 		.lid = origin->lid,
 	};
 
-	return redirect_key_of(service, origin->class, origin->oui, &to, origin->qpn);
+	return redirect_key_of(cache, origin->class, origin->oui, &to, origin->qpn);
 }
 
-static int delete_entry(struct redirect_service *service, void *arg)
+static int delete_entry(struct redirect_cache *cache, void *arg)
 {
 	const struct change *change = arg;
-	struct redirect_key key = key_of(service, change->origin);
-	struct redirect_entry *entry = redirect_cache_find(&service->cache, &key);
+	struct redirect_key key = key_of(cache, change->origin);
+	struct redirect_entry *entry = redirect_cache_find(cache, &key);
 
 	if (!entry)
 		return -ENOENT;
-	redirect_cache_remove(&service->cache, entry);
+	redirect_cache_remove(cache, entry);
 	return 0;
 }
 
@@ -78,22 +80,22 @@ int redirect_admin_delete(struct mad_port *port, const struct redirect_origin *o
 {
 	if (redirect_class_complaint(origin->class, origin->oui))
 		return -ENOENT;
-	return with_service(port, delete_entry, &(struct change){ origin });
+	return with_cache(port, delete_entry, &(struct change){ origin });
 }
 
-static int add_entry(struct redirect_service *service, void *arg)
+static int add_entry(struct redirect_cache *cache, void *arg)
 {
 	const struct change *change = arg;
-	struct redirect_key key = key_of(service, change->origin);
+	struct redirect_key key = key_of(cache, change->origin);
 	struct redirect_entry *entry;
 	int ret;
 
-	entry = redirect_entry_create(service->cache.qp->port, &change->target,
-				      gid_of(change->origin));
+	entry = redirect_entry_create(cache->qp->port, &change->target,
+				      gid_of(change->origin), 0);
 	if (IS_ERR(entry))
 		return PTR_ERR(entry);
-	delete_entry(service, arg);
-	ret = redirect_cache_add(&service->cache, &key, entry, true);
+	delete_entry(cache, arg);
+	ret = redirect_cache_add(cache, &key, entry, true);
 	mad_address_put(&entry->address);
 	return ret;
 }
@@ -121,7 +123,7 @@ int redirect_admin_add(struct mad_port *port, const struct redirect_origin *orig
 
 	change.target.pkey = target->pkey ?: IB_DEFAULT_PKEY_FULL;
 	change.target.qkey = target->qkey ?: IB_QP1_QKEY;
-	ret = with_service(port, add_entry, &change);
+	ret = with_cache(port, add_entry, &change);
 	if (ret != -ENOKEY)
 		return ret;
 	*why = "the port does not have the target's P_Key";
@@ -134,18 +136,18 @@ struct flush {
 	unsigned int left;	/* so that learning cannot keep it going for ever */
 };
 
-static int flush_one(struct redirect_service *service, void *arg)
+static int flush_one(struct redirect_cache *cache, void *arg)
 {
 	struct flush *flush = arg;
 	struct redirect_entry *entry;
 
 	if (!flush->cursor)
-		flush->left = 2 * service->cache.index.count;
-	entry = redirect_cache_next(&service->cache, &flush->cursor);
+		flush->left = 2 * cache->index.count;
+	entry = redirect_cache_next(cache, &flush->cursor);
 	if (!entry || !flush->left-- ||
 	    (redirect_entry_is_permanent(entry) && !flush->permanent_too))
 		return 0;
-	redirect_cache_remove(&service->cache, entry);
+	redirect_cache_remove(cache, entry);
 	return 1;
 }
 
@@ -154,24 +156,48 @@ int redirect_admin_flush(struct mad_port *port, bool permanent_too)
 	struct flush flush = { .permanent_too = permanent_too };
 	int ret, removed = 0;
 
-	while ((ret = with_service(port, flush_one, &flush)) > 0)
+	while ((ret = with_cache(port, flush_one, &flush)) > 0)
 		removed++;
 	return ret ?: removed;
 }
 
-static int read_usage(struct redirect_service *service, void *arg)
+static int check_next_pkey(struct redirect_cache *cache, void *cursor)
 {
-	const struct sa_window *window = &service->pacer.windows[0];
+	struct redirect_entry *entry = redirect_cache_next(cache, cursor);
+	struct mad_port *port = cache->qp->port;
+
+	if (entry && ib_find_cached_pkey(port->device, port->num, entry->address.pkey,
+					 &entry->address.pkey_index))
+		redirect_cache_remove(cache, entry);
+	return !!entry;
+}
+
+void redirect_admin_check_pkeys(struct mad_port *port)
+{
+	unsigned long cursor = 0;
+
+	redirect_admin_flush(port, false);
+	while (with_cache(port, check_next_pkey, &cursor) > 0)
+		;
+}
+
+static int read_usage(struct redirect_cache *cache, void *arg)
+{
+	struct mad_sa *sa = cache->qp->sa;
+	const struct mad_sa_window *window = mad_sa_window_find(&sa->pacer, sa->route.sm_lid, 1);
 	struct redirect_usage *usage = arg;
 
-	usage->entries = service->cache.index.count;
-	usage->sa_window = min(window->size, mad_setting(service->cache.qp->port, MAX_SA_WINDOW));
-	usage->sa_outstanding = window->outstanding;
-	usage->sa_waiting = window->waiting;
+	sa->pacer.max_size = mad_setting(cache->qp->port, MAX_SA_WINDOW);
+	*usage = (struct redirect_usage){
+		.entries = cache->index.count,
+		.sa_window = mad_sa_window_size(&sa->pacer, window),
+		.sa_outstanding = window ? mad_sa_in_flight(window) : 0,
+		.sa_waiting = window ? window->held : 0,
+	};
 	return 0;
 }
 
 int redirect_admin_usage(struct mad_port *port, struct redirect_usage *usage)
 {
-	return with_service(port, read_usage, usage);
+	return with_cache(port, read_usage, usage);
 }

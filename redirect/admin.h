@@ -49,6 +49,9 @@ int redirect_admin_delete(struct mad_port *port, const struct redirect_origin *o
 /* Returns the number of entries removed. */
 int redirect_admin_flush(struct mad_port *port, bool permanent_too);
 
+/* After a change of the P_Key table, only permanent entries whose P_Key is still there stay. */
+void redirect_admin_check_pkeys(struct mad_port *port);
+
 struct redirect_usage {
 	u32 entries;
 	u32 sa_window;		/* these three are for the SM's LID */

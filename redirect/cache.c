@@ -34,7 +34,7 @@ static void set_grh(struct mad_port *port, struct rdma_ah_attr *attr,
  */
 struct redirect_entry *redirect_entry_create(struct mad_port *port,
 					     const struct madcore_target *target,
-					     const union ib_gid *origin_gid)
+					     const union ib_gid *origin_gid, u8 path_bits)
 {
 	struct rdma_ah_attr attr = { .type = rdma_ah_find_type(port->device, port->num) };
 	struct redirect_entry *entry;
@@ -45,6 +45,7 @@ struct redirect_entry *redirect_entry_create(struct mad_port *port,
 		return ERR_PTR(-ENOKEY);
 	rdma_ah_set_dlid(&attr, target->lid);
 	rdma_ah_set_sl(&attr, target->sl);
+	rdma_ah_set_path_bits(&attr, path_bits);
 	if (redirect_target_has_gid(target))
 		set_grh(port, &attr, target);
 
@@ -205,20 +206,30 @@ struct redirect_entry *redirect_cache_next(struct redirect_cache *cache, unsigne
 	return entry;
 }
 
-int redirect_cache_init(struct redirect_cache *cache, struct mad_qp *qp)
+int redirect_cache_create(struct mad_qp *qp)
 {
+	struct redirect_cache *cache = kzalloc(sizeof(*cache), GFP_KERNEL);
+
+	if (!cache || tid_table_init(&cache->index, &qp->lock)) {
+		kfree(cache);
+		return -ENOMEM;
+	}
 	cache->qp = qp;
 	xa_init_flags(&cache->by_id, XA_FLAGS_ALLOC);
 	mad_timer_init(&cache->ageing, age);
-	return tid_table_init(&cache->index, &qp->lock);
+	qp->redirects = cache;
+	return 0;
 }
 
 /* The QP is closed, so only the timer still comes here. */
-void redirect_cache_destroy(struct redirect_cache *cache)
+void redirect_cache_destroy(struct mad_qp *qp)
 {
+	struct redirect_cache *cache = qp->redirects;
 	struct redirect_entry *entry;
 	unsigned long cursor = 0;
 
+	if (!cache)
+		return;
 	spin_lock_irq(&cache->qp->lock);
 	mad_timer_disarm(&cache->ageing);
 	while ((entry = redirect_cache_next(cache, &cursor))) {
@@ -230,4 +241,5 @@ void redirect_cache_destroy(struct redirect_cache *cache)
 	xa_destroy(&cache->by_id);
 	spin_unlock_irq(&cache->qp->lock);
 	tid_table_destroy(&cache->index);
+	kfree(cache);
 }

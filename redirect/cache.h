@@ -8,6 +8,7 @@
 #include "mad/address.h"
 #include "mad/qp.h"
 #include "redirect/admin.h"
+#include "sa/sa.h"
 
 #define REDIRECT_FIRST_PERMANENT	(S32_MAX + 1U)
 
@@ -19,8 +20,8 @@ struct redirect_key {
 } __packed __aligned(4);
 
 /*
- * A target, with its AH ready. Every address of a steered send is one of these,
- * cached or not. The cache holds a reference, and so does each send on its way.
+ * A target, with its AH ready. The cache holds a reference, and so does each send
+ * on its way there.
  */
 struct redirect_entry {
 	struct mad_address address;
@@ -43,12 +44,12 @@ struct redirect_cache {
 	unsigned int of_class[U8_MAX + 1];	/* so that other classes need not look */
 };
 
-int redirect_cache_init(struct redirect_cache *cache, struct mad_qp *qp);
-void redirect_cache_destroy(struct redirect_cache *cache);
+int redirect_cache_create(struct mad_qp *qp);
+void redirect_cache_destroy(struct mad_qp *qp);
 
 struct redirect_entry *redirect_entry_create(struct mad_port *port,
 					     const struct madcore_target *target,
-					     const union ib_gid *origin_gid);
+					     const union ib_gid *origin_gid, u8 path_bits);
 struct madcore_target redirect_entry_target(const struct redirect_entry *entry);
 struct redirect_record redirect_entry_record(const struct redirect_cache *cache,
 					     const struct redirect_entry *entry);
@@ -66,6 +67,19 @@ static inline struct redirect_entry *redirect_entry_of(struct mad_address *addre
 static inline u32 redirect_key_service(u8 class, u32 oui)
 {
 	return oui << 8 | class;
+}
+
+/* Clients reach the SA with a GRH or without, and it is to have one entry. */
+static inline struct redirect_key redirect_key_of(const struct redirect_cache *cache, u8 class,
+						  u32 oui, const struct mad_destination *to,
+						  u32 qpn)
+{
+	return (struct redirect_key){
+		.peer = mad_sa_is_at(cache->qp->sa, class, to->lid, qpn) ? to->lid : to->peer,
+		.lid = to->lid,
+		.qpn = qpn,
+		.service = redirect_key_service(class, oui),
+	};
 }
 
 static inline bool redirect_entry_is_permanent(const struct redirect_entry *entry)

@@ -1,30 +1,62 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From a redirect to the next attempt, and to what the cache learns. */
 #include "mad/counters.h"
 #include "mad/match.h"
-#include "redirect/course.h"
+#include "redirect/follow.h"
 #include "redirect/target.h"
-#include "stock/core_priv.h"
 
-static struct course_stop stop_at(const struct mad_destination *to, u32 qpn, u16 pkey_index)
+static struct redirect_cache *cache_of(const struct mad_send *send)
 {
-	return (struct course_stop){ to->peer, to->lid, qpn, pkey_index, to->sl };
+	return mad_send_agent(send)->qp->redirects;
 }
 
-static bool same_stop(struct course_stop a, struct course_stop b)
+static struct redirect_key key_of(const struct mad_send *send, const struct mad_destination *origin)
 {
-	return a.peer == b.peer && a.lid == b.lid && a.qpn == b.qpn &&
-	       a.pkey_index == b.pkey_index && a.sl == b.sl;
+	const struct ib_mad_hdr *hdr = mad_send_hdr(send);
+
+	return redirect_key_of(cache_of(send), hdr->mgmt_class, mad_oui(hdr), origin,
+			       send->remote_qpn);
 }
 
-static bool has_asked(const struct mad_detour *detour, struct course_stop stop)
+static struct redirect_hop hop_at(const struct mad_destination *to, u32 qpn, u32 qkey,
+				  u16 pkey_index)
 {
-	unsigned int i;
+	return (struct redirect_hop){ to->peer, to->lid, qpn, qkey, pkey_index, to->sl };
+}
 
-	for (i = 0; i < detour->hops; i++)
-		if (same_stop(detour->stops[i], stop))
+static bool has_asked(const struct redirect_trail *trail, const struct mad_address *address)
+{
+	const struct redirect_hop *hop;
+
+	for (hop = trail->hops; hop < trail->hops + trail->nr_hops; hop++)
+		if (hop->peer == address->to.peer && hop->lid == address->to.lid &&
+		    hop->qpn == address->qpn && hop->qkey == address->qkey &&
+		    hop->pkey_index == address->pkey_index && hop->sl == address->to.sl)
 			return true;
 	return false;
+}
+
+static enum redirect_verdict cannot_follow(const struct mad_send *send, enum mad_event reason)
+{
+	mad_count_send(send, reason);
+	return REDIRECT_DELIVER;
+}
+
+/* Takes the target from @reply. If that can be followed, redirect_resolve() comes next. */
+enum redirect_verdict redirect_read(struct redirect_trail *trail, struct mad_send *send,
+				    const struct mad_recv *reply)
+{
+	bool opa = reply->client.mad_seg_size == OPA_MGMT_MAD_SIZE;
+	enum mad_event reason;
+
+	trail->target = redirect_target_read(&reply->hdr, opa);
+	if (!redirect_target_is_usable(&trail->target, opa, &reason))
+		return cannot_follow(send, reason);
+	if (trail->nr_hops == REDIRECT_MAX_HOPS)
+		return cannot_follow(send, MAD_EVENT_REDIRECT_NO_PATH);
+
+	trail->hops[trail->nr_hops++] = hop_at(mad_send_locate(send), mad_send_qpn(send),
+					       mad_send_qkey(send), mad_send_pkey_index(send));
+	return trail->target.lid ? REDIRECT_FOLLOW : REDIRECT_NEEDS_LID;
 }
 
 static bool same_target(const struct redirect_entry *a, const struct redirect_entry *b)
@@ -35,16 +67,11 @@ static bool same_target(const struct redirect_entry *a, const struct redirect_en
 }
 
 /* Takes over the reference on @entry, and returns one on the entry to use. */
-static struct redirect_entry *learn(struct mad_send *send, const struct mad_destination *origin,
+static struct redirect_entry *learn(struct redirect_cache *cache, const struct redirect_key *key,
 				    struct redirect_entry *entry)
 {
-	struct redirect_service *service = course_service(send);
-	const struct ib_mad_hdr *hdr = mad_send_hdr(send);
-	struct redirect_entry *known;
-	struct redirect_key key;
+	struct redirect_entry *known = redirect_cache_find(cache, key);
 
-	key = redirect_key_of(service, hdr->mgmt_class, mad_oui(hdr), origin, send->remote_qpn);
-	known = redirect_cache_find(&service->cache, &key);
 	if (known && same_target(known, entry)) {
 		mad_address_put(&entry->address);
 		mad_address_get(&known->address);
@@ -53,125 +80,103 @@ static struct redirect_entry *learn(struct mad_send *send, const struct mad_dest
 	if (known && redirect_entry_is_permanent(known))
 		return entry;
 	if (known)
-		redirect_cache_remove(&service->cache, known);
+		redirect_cache_remove(cache, known);
 	/* Without room, the next request is redirected again. */
-	redirect_cache_add(&service->cache, &key, entry, false);
+	redirect_cache_add(cache, key, entry, false);
 	return entry;
 }
 
-static enum mad_drop go_to(struct mad_send *send, const struct madcore_target *target)
+/* Takes over the reference on @entry, whose AH is shared and so has no path bits. */
+static struct mad_address *with_path_bits(struct mad_port *port, struct redirect_entry *entry,
+					  u8 path_bits)
 {
-	struct mad_detour *detour = send->course.detour;
+	struct madcore_target target;
+	struct redirect_entry *copy;
+
+	if (!path_bits)
+		return &entry->address;
+	target = redirect_entry_target(entry);
+	copy = redirect_entry_create(port, &target, NULL, path_bits);
+	if (IS_ERR(copy))
+		return &entry->address;
+	mad_address_put(&entry->address);
+	return &copy->address;
+}
+
+/* With REDIRECT_FOLLOW, sets @address to a reference on the way to the trail's target. */
+enum redirect_verdict redirect_resolve(struct redirect_trail *trail, struct mad_send *send,
+				       struct mad_address **address)
+{
+	struct mad_agent *agent = mad_send_agent(send);
+	struct mad_port *port = agent->qp->port;
 	struct mad_destination origin;
 	struct rdma_ah_attr attr = {};
 	struct redirect_entry *entry;
-	struct mad_address *address;
-	struct course_stop stop;
+	struct redirect_key key;
+	enum mad_event reason;
 
-	if (rdma_query_ah(send->buf.ah, &attr))
-		return MAD_DROP_REDIRECT_NO_PATH;
+	if (!trail->target.lid || !redirect_target_is_usable(&trail->target, port->opa, &reason) ||
+	    rdma_query_ah(send->buf.ah, &attr))
+		return cannot_follow(send, MAD_EVENT_REDIRECT_NO_PATH);
 	origin = mad_destination_from(&attr);
-	entry = redirect_entry_create(course_qp(send)->port, target,
-				      origin.has_grh ? &attr.grh.dgid : NULL);
+	entry = redirect_entry_create(port, &trail->target, origin.has_grh ? &attr.grh.dgid : NULL,
+				      0);
 	if (IS_ERR(entry))
-		return PTR_ERR(entry) == -ENOKEY ? MAD_DROP_REDIRECT_BAD_PKEY :
-		       PTR_ERR(entry) == -ENOMEM ? MAD_DROP_NO_MEMORY : MAD_DROP_REDIRECT_NO_PATH;
-
-	address = &entry->address;
-	stop = stop_at(&address->to, address->qpn, address->pkey_index);
-	if (has_asked(detour, stop)) {
-		mad_address_put(address);
-		return MAD_DROP_REDIRECT_LOOP;
+		return cannot_follow(send, PTR_ERR(entry) == -ENOKEY ? MAD_EVENT_REDIRECT_BAD_PKEY :
+								       MAD_EVENT_REDIRECT_NO_PATH);
+	if (has_asked(trail, &entry->address)) {
+		mad_address_put(&entry->address);
+		return REDIRECT_LOOP;
 	}
-	if (ib_mad_enforce_security(&mad_send_agent(send)->priv, address->pkey_index)) {
-		mad_address_put(address);
-		return MAD_DROP_DENIED;
+	if (mad_agent_check_pkey(agent, entry->address.pkey_index)) {
+		mad_address_put(&entry->address);
+		return cannot_follow(send, MAD_EVENT_REDIRECT_DENIED);
 	}
 
 	mad_count_send(send, MAD_EVENT_REDIRECT_FOLLOWED);
-	if (same_stop(stop, stop_at(&origin, send->remote_qpn, send->pkey_index)) &&
-	    address->qkey == send->remote_qkey) {
-		/* A cached target has sent the request home. */
-		mad_address_put(address);
-		course_forget_target(send);
-		course_move(send, NULL);
-	} else {
-		if (!detour->hearsay)
-			address = &learn(send, &origin, entry)->address;
-		course_move(send, address);
-	}
-	return MAD_NOT_DROPPED;
+	key = key_of(send, &origin);
+	if (!trail->no_cache)
+		entry = learn(cache_of(send), &key, entry);
+	*address = with_path_bits(port, entry, origin.path_bits);
+	return REDIRECT_FOLLOW;
 }
 
-/* The only way to tell a program that no answer will come is a timeout. */
-static void fail(struct mad_send *send)
+/*
+ * A reference on the cached target of a request to @origin, or NULL. A request that
+ * changes something cannot be repeated if a learnt target is silent, so it asks the origin.
+ */
+struct mad_address *redirect_find(struct mad_send *send, const struct mad_destination *origin)
 {
-	course_forget_target(send);
-	mad_txn_end(send, IB_WC_RESP_TIMEOUT_ERR, 0);
-}
-
-static enum mad_drop look_up(struct mad_send *send, const struct madcore_target *target)
-{
-	struct mad_detour *detour = send->course.detour;
-
-	detour->wanted = *target;
-	send->course.trust = COURSE_FIRST_HAND;
-	course_hold(send, U32_MAX);
-	sa_pacer_leave(&course_service(send)->pacer, send, SA_NO_VERDICT);
-	return lookup_start(send) ? MAD_DROP_REDIRECT_NO_PATH : MAD_NOT_DROPPED;
-}
-
-static enum mad_drop follow(struct mad_send *send, const struct mad_recv *redirect)
-{
-	bool opa = redirect->client.mad_seg_size == OPA_MGMT_MAD_SIZE;
-	struct madcore_target target = redirect_target_read(&redirect->hdr, opa);
-	enum mad_drop fault = redirect_target_fault(&target, opa);
-	struct mad_detour *detour;
-
-	if (fault)
-		return fault;
-	detour = course_detour(send);
-	if (!detour)
-		return MAD_DROP_NO_MEMORY;
-	if (detour->hops == REDIRECT_MAX_HOPS)
-		return MAD_DROP_REDIRECT_LOOP;
-
-	detour->stops[detour->hops++] = stop_at(&send->to, mad_send_qpn(send),
-						mad_send_pkey_index(send));
-	detour->hearsay |= !course_came_from_address(send, redirect) ||
-			   !mad_is_query(mad_send_hdr(send));
-	return target.lid ? go_to(send, &target) : look_up(send, &target);
-}
-
-/* Takes over @redirect, which has matched @send. */
-void follow_redirect(struct mad_send *send, struct mad_recv *redirect)
-{
+	const struct redirect_key key = key_of(send, origin);
+	struct redirect_entry *entry = redirect_cache_find(cache_of(send), &key);
 	struct mad_agent *agent = mad_send_agent(send);
-	enum mad_drop drop;
 
-	if (send->steered && send->course.detour && send->course.detour->lookup) {
-		mad_drop_for(agent, redirect, MAD_DROP_REDIRECT_STALE);
-		return;
-	}
-	drop = follow(send, redirect);
-	if (drop) {
-		mad_count_drop_of(agent->qp, agent, redirect, drop);
-		fail(send);
-	}
-	mad_recv_free(redirect);
+	if (!entry || (!mad_is_read(mad_send_hdr(send)) && !redirect_entry_is_permanent(entry)))
+		return NULL;
+	/* Another agent's redirect gives this one no right to a partition. */
+	if (mad_agent_check_pkey(agent, entry->address.pkey_index))
+		return NULL;
+	entry->hits++;
+	mad_tally_send(agent->qp, send, MAD_EVENT_REDIRECT_CACHE_HIT);
+	mad_address_get(&entry->address);
+	return with_path_bits(agent->qp->port, entry, origin->path_bits);
 }
 
-/* The lookup for @send is over, and has found @lid, or 0. */
-void follow_lookup(struct mad_send *send, u32 lid)
+/* The address that @send is at has failed it. A newer entry, or a permanent one, stays. */
+void redirect_forget(struct mad_send *send)
 {
-	struct madcore_target target = send->course.detour->wanted;
-	enum mad_drop drop = MAD_DROP_REDIRECT_NO_PATH;
+	const struct mad_address *address = send->address;
+	struct mad_destination origin;
+	struct rdma_ah_attr attr = {};
+	struct redirect_entry *entry;
+	struct redirect_key key;
 
-	target.lid = lid;
-	if (lid && !redirect_target_fault(&target, false))
-		drop = go_to(send, &target);
-	if (drop) {
-		mad_count_drop(course_qp(send), mad_send_wire_hdr(send), drop);
-		fail(send);
-	}
+	if (!address || rdma_query_ah(send->buf.ah, &attr))
+		return;
+	origin = mad_destination_from(&attr);
+	key = key_of(send, &origin);
+	entry = redirect_cache_find(cache_of(send), &key);
+	if (entry && !redirect_entry_is_permanent(entry) &&
+	    entry->address.to.lid == address->to.lid && entry->address.qpn == address->qpn)
+		redirect_cache_remove(cache_of(send), entry);
 }

@@ -28,15 +28,16 @@ static bool choose_target(struct mad_qp *qp, const struct mad_recv *request, u8 
 	const struct madcore_redirection *redirection;
 	u32 requester = request->wc.slid >> lmc;
 	struct mad_claim *claim;
+	bool found;
 
 	rcu_read_lock();
 	claim = mad_dispatch_find_as(&qp->offers, &request->hdr, ANY_METHOD);
-	if (claim) {
-		redirection = container_of(claim, struct madcore_redirection, claim);
+	redirection = container_of(claim, struct madcore_redirection, claim);
+	found = claim && !mad_label_check(&redirection->label, qp, request->wc.pkey_index);
+	if (found)
 		*target = redirection->targets[requester % redirection->num_targets];
-	}
 	rcu_read_unlock();
-	return claim;
+	return found;
 }
 
 /* Constants would be wrong on a fabric with partitions, SLs or routers. */
@@ -106,7 +107,7 @@ static const char *complaint(const struct mad_port *port,
 	return text;
 }
 
-/* The attributes follow the targets, so that one RCU callback frees all. */
+/* The attributes follow the targets, in one allocation. */
 static struct madcore_redirection *create(const struct madcore_redirection_attr *attr)
 {
 	size_t attributes_size = attr->num_attributes * sizeof(*attr->attributes);
@@ -130,6 +131,13 @@ static struct madcore_redirection *create(const struct madcore_redirection_attr 
 		claim->attributes = memcpy(redirection->targets + attr->num_targets,
 					   attr->attributes, attributes_size);
 	return redirection;
+}
+
+static void destroy(struct madcore_redirection *redirection)
+{
+	mad_label_release(&redirection->label);
+	mad_owner_release(&redirection->owner);
+	kvfree(redirection);
 }
 
 static int publish(struct mad_qp *qp, struct madcore_redirection *redirection)
@@ -167,7 +175,7 @@ struct madcore_redirection *redirect_offer_start(struct mad_port *port,
 	const char *fault;
 	int ret;
 
-	if (!qp || !qp->steering)
+	if (!qp || !qp->redirects)
 		return ERR_PTR(-EPROTONOSUPPORT);
 	fault = complaint(port, attr);
 	if (fault) {
@@ -181,11 +189,10 @@ struct madcore_redirection *redirect_offer_start(struct mad_port *port,
 	mad_owner_init(&redirection->owner, caller);
 
 	mutex_lock(&qp->offers.mutex);
-	ret = publish(qp, redirection);
+	ret = mad_label_init(&redirection->label) ?: publish(qp, redirection);
 	mutex_unlock(&qp->offers.mutex);
 	if (ret) {
-		mad_owner_release(&redirection->owner);
-		kvfree(redirection);
+		destroy(redirection);
 		return ERR_PTR(ret);
 	}
 	kref_get(&port->kref);
@@ -201,7 +208,7 @@ void redirect_offer_stop(struct madcore_redirection *redirection)
 	mad_dispatch_remove(&qp->offers, &redirection->claim);
 	mutex_unlock(&qp->offers.mutex);
 
-	mad_owner_release(&redirection->owner);
-	kvfree_rcu(redirection, rcu);
+	synchronize_rcu();
+	destroy(redirection);
 	mad_port_put(qp->port);
 }

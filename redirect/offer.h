@@ -5,6 +5,7 @@
 
 #include <madcore/redirect.h>
 
+#include "mad/label.h"
 #include "mad/owner.h"
 #include "mad/qp.h"
 #include "mad/recv_buf.h"
@@ -15,7 +16,7 @@ struct madcore_redirection {
 	struct mad_qp *qp;
 	struct list_head link;		/* in qp->redirections */
 	struct mad_owner owner;
-	struct rcu_head rcu;
+	struct mad_label label;		/* it takes only what that could receive */
 	unsigned int num_targets;
 	struct madcore_target targets[];
 };

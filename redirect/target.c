@@ -109,16 +109,20 @@ static bool is_bad_qkey(u32 qkey)
 	return qkey & IB_QP_SET_QKEY && qkey != IB_QP1_QKEY;
 }
 
-/* Why a target from the wire cannot be followed, as far as the target alone shows it. */
-enum mad_drop redirect_target_fault(const struct madcore_target *target, bool opa)
+/* Whether a target from the wire can be followed, as far as it shows that by itself. */
+bool redirect_target_is_usable(const struct madcore_target *target, bool opa, enum mad_event *why)
 {
 	if ((!target->lid && !redirect_target_has_gid(target)) || is_multicast(target, opa))
-		return MAD_DROP_REDIRECT_NO_TARGET;
-	if (is_bad_qp(target->qpn))
-		return MAD_DROP_REDIRECT_BAD_QP;
-	if (!(target->pkey & PKEY_PARTITION))
-		return MAD_DROP_REDIRECT_BAD_PKEY;
-	return is_bad_qkey(target->qkey) ? MAD_DROP_REDIRECT_BAD_QKEY : MAD_NOT_DROPPED;
+		*why = MAD_EVENT_REDIRECT_NO_TARGET;
+	else if (is_bad_qp(target->qpn))
+		*why = MAD_EVENT_REDIRECT_BAD_QP;
+	else if (!(target->pkey & PKEY_PARTITION))
+		*why = MAD_EVENT_REDIRECT_BAD_PKEY;
+	else if (is_bad_qkey(target->qkey))
+		*why = MAD_EVENT_REDIRECT_BAD_QKEY;
+	else
+		return true;
+	return false;
 }
 
 /* What is wrong with a target that a client or the administrator gave, or NULL. */

@@ -12,7 +12,7 @@
 struct madcore_target redirect_target_read(const struct ib_mad_hdr *hdr, bool opa);
 void redirect_target_write(struct ib_mad_hdr *hdr, bool opa, const struct madcore_target *target);
 
-enum mad_drop redirect_target_fault(const struct madcore_target *target, bool opa);
+bool redirect_target_is_usable(const struct madcore_target *target, bool opa, enum mad_event *why);
 const char *redirect_target_complaint(const struct madcore_target *target, bool opa);
 const char *redirect_class_complaint(u32 class, u32 oui);
 

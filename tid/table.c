@@ -68,14 +68,14 @@ static void resize(struct work_struct *work)
 	if (size == tid_bucket_count(table->buckets) && size < TABLE_MAX_SIZE)
 		table->grow_above = size;
 	if (max(size, tid_bucket_count(table->buckets)) > TABLE_MIN_SIZE)
-		queue_delayed_work(system_highpri_wq, &table->resize, SHRINK_INTERVAL);
+		queue_delayed_work(system_unbound_wq, &table->resize, SHRINK_INTERVAL);
 	spin_unlock_irq(table->lock);
 }
 
 void tid_table_grow(struct tid_table *table)
 {
 	table->grow_above = UINT_MAX;
-	mod_delayed_work(system_highpri_wq, &table->resize, 0);
+	mod_delayed_work(system_unbound_wq, &table->resize, 0);
 }
 
 int tid_table_init(struct tid_table *table, spinlock_t *lock)

@@ -16,6 +16,9 @@
 #include "core.h"
 #include "port.h"
 
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
 static int __init umad_init(void)
 {
 	int ret;

@@ -163,6 +163,7 @@ static int add_port(struct ib_device *device, u32 num, struct umad_port **slot)
 	}
 	port->index = ret;
 	port->device = device;
+	port->device_index = device->index;
 	port->num = num;
 	kref_init(&port->kref);
 	mutex_init(&port->lock);

@@ -27,6 +27,7 @@ struct umad_node {
  * @device: Valid for whoever keeps removal from finishing: by holding @lock
  *	before @gone is set, the setup_lock of a file that is not shut, or the
  *	lock of @issm before that is gone. Agents and sysfs readers do so too.
+ * @device_index: For tracing, which may outlast @device.
  * @num: The port's number on @device.
  * @index: The N of umadN and issmN.
  * @nodes: NULL where there is none. Only addition and removal change them.
@@ -39,6 +40,7 @@ struct umad_node {
 struct umad_port {
 	struct kref kref;
 	struct ib_device *device;
+	u32 device_index;
 	u32 num;
 	int index;
 	struct umad_node *nodes[UMAD_NODE_KINDS];

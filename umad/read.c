@@ -2,6 +2,7 @@
 /* From a file's queue to the reader's buffer. */
 #include "copy.h"
 #include "file.h"
+#include "trace.h"
 
 /* Each segment after the first repeats the headers, which the reader gets once. */
 static int copy_later_segments(const struct ib_mad_recv_wc *recv, char __user *to)
@@ -54,6 +55,15 @@ static ssize_t copy_message(struct umad_message *message, size_t hdr_size, char 
 	return hdr_size + length;
 }
 
+static void trace_read(const struct umad_file *file, const struct umad_message *message)
+{
+	if (message->recv)
+		trace_ib_umad_read_recv(file, &message->hdr, &message->recv->recv_buf.mad->mad_hdr);
+	else
+		trace_ib_umad_read_send(file, &message->hdr,
+					&container_of(message, struct umad_send, outcome)->mad_hdr);
+}
+
 /* The length also goes to @result, if given. On any failure the message stays first. */
 ssize_t umad_read(struct umad_file *file, char __user *buf, size_t size, bool wait,
 		  s32 __user *result)
@@ -72,9 +82,11 @@ ssize_t umad_read(struct umad_file *file, char __user *buf, size_t size, bool wa
 	if (ret >= 0 && result && put_user(ret, result))
 		ret = -EFAULT;
 
-	if (ret < 0)
+	if (ret < 0) {
 		umad_queue_put_back(&file->queue, message);
-	else
-		umad_queue_consume(&file->queue, message);
+		return ret;
+	}
+	trace_read(file, message);
+	umad_queue_consume(&file->queue, message);
 	return ret;
 }

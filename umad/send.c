@@ -5,6 +5,7 @@
 
 #include "copy.h"
 #include "file.h"
+#include "trace.h"
 
 /* In the kind of a send's key, above the class. */
 #define KEY_RESPONSE	BIT(8)
@@ -200,6 +201,7 @@ ssize_t umad_write(struct umad_file *file, const char __user *buf, size_t size)
 		kfree(draft.send);
 		return ret;
 	}
+	trace_ib_umad_write(file, &draft.send->outcome.hdr, &draft.start.mad);
 	id = array_index_nospec(draft.send->outcome.hdr.id, MADCORE_UMAD_MAX_AGENTS);
 	ret = submit(&file->agents[id], &draft);
 	return ret ?: (ssize_t)size;

@@ -33,11 +33,6 @@
 	X(REPORT_UNWANTED,	report_unwanted)	\
 	X(SUBSCRIBER_FULL,	subscriber_full)	\
 	X(REDIRECT_LOOP,	redirect_loop)		\
-	X(REDIRECT_BAD_QP,	redirect_bad_qp)	\
-	X(REDIRECT_BAD_PKEY,	redirect_bad_pkey)	\
-	X(REDIRECT_BAD_QKEY,	redirect_bad_qkey)	\
-	X(REDIRECT_NO_TARGET,	redirect_no_target)	\
-	X(REDIRECT_NO_PATH,	redirect_no_path)	\
 	X(REDIRECT_STALE,	redirect_stale)
 
 #define MAD_EVENTS(X)					\
@@ -61,7 +56,15 @@
 	X(REDIRECT_SENT,	redirect_sent)		\
 	X(PACED,		paced)			\
 	X(SA_WINDOW_CUT,	sa_window_cut)		\
-	X(PATH_NARROWED,	path_narrowed)
+	X(PATH_NARROWED,	path_narrowed)		\
+	X(REDIRECT_NO_TARGET,	redirect_no_target)	\
+	X(REDIRECT_BAD_QP,	redirect_bad_qp)	\
+	X(REDIRECT_BAD_PKEY,	redirect_bad_pkey)	\
+	X(REDIRECT_BAD_QKEY,	redirect_bad_qkey)	\
+	X(REDIRECT_DENIED,	redirect_denied)	\
+	X(REDIRECT_NO_PATH,	redirect_no_path)	\
+	X(REDIRECT_TOO_LATE,	redirect_too_late)	\
+	X(SA_READDRESSED,	sa_readdressed)
 
 #define MAD_DROP_ENUM(name, label)	MAD_DROP_##name,
 #define MAD_EVENT_ENUM(name, label)	MAD_EVENT_##name,

@@ -13,7 +13,7 @@ void fuzz(struct bytes *input)
 	take_bytes(input, &mad, sizeof(mad));
 
 	read = redirect_target_read(&mad.mad_hdr, opa);
-	if (!redirect_target_fault(&read, opa))
+	if (redirect_target_is_usable(&read, opa, &(enum mad_event){ 0 }))
 		EXPECT(read.qpn && read.qpn < IB_MULTICAST_QPN && read.gid[0] != 0xff &&
 		       (opa || read.lid < 0xc000) && read.pkey & 0x7fff);
 	reply = mad;

@@ -130,8 +130,9 @@ static void read_outcome(void)
 	struct packet packet;
 	long long deadline;
 
-	if (read(user.fd, &packet, sizeof(packet)) < 0)
-		err(1, "read");
+	while (read(user.fd, &packet, sizeof(packet)) < 0)
+		if (errno != EAGAIN || umad_poll(user.fd, -1))
+			err(1, "read");
 	deadline = user.deadlines[(__u32)be64toh(packet.mad.mad_hdr.tid)];
 	user.pending -= !!deadline;
 	if (!packet.user.status && !packet.mad.mad_hdr.status && now() <= deadline) {
@@ -154,7 +155,7 @@ static void ask(enum query_kind kind, int count, int time_ms)
 
 static void wait_until(long long time)
 {
-	struct pollfd readable = { setting[UMAD] ? user.fd : -1, POLLIN };
+	struct pollfd readable = { setting[UMAD] ? user.fd : -1, POLLIN, 0 };
 	long long left;
 
 	while ((left = time - now()) > 0)

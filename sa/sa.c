@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/slab.h>
+#include <rdma/ib_cache.h>
+
+#include "sa/sa.h"
+
+static struct mad_sa_route route_of(const struct mad_port *port, const struct ib_port_attr *attr)
+{
+	struct mad_sa_route route = {
+		.ah_attr.type = rdma_ah_find_type(port->device, port->num),
+		.ah_attr.port_num = port->num,
+		.ah_attr.sl = attr->sm_sl,
+		.sm_lid = attr->sm_lid,
+		.port_lid = attr->lid,
+		.port_active = attr->state >= IB_PORT_ACTIVE,
+	};
+	union ib_gid sa_gid = {
+		.global.subnet_prefix = cpu_to_be64(attr->subnet_prefix),
+		.global.interface_id = cpu_to_be64(IB_SA_WELL_KNOWN_GUID),
+	};
+
+	rdma_ah_set_dlid(&route.ah_attr, attr->sm_lid);
+	if (rdma_is_grh_required(port->device, port->num))
+		rdma_ah_set_grh(&route.ah_attr, &sa_gid, 0, 0, 0, 0);
+	return route;
+}
+
+/* Asks the driver where the SA is, and copies the answer to @route. Sleeps. */
+int mad_sa_update(struct mad_sa *sa, struct mad_sa_route *route)
+{
+	struct mad_port *port = sa->qp->port;
+	struct ib_port_attr attr;
+	int ret;
+
+	mutex_lock(&sa->query_mutex);
+	ret = ib_query_port(port->device, port->num, &attr);
+	if (!ret) {
+		*route = route_of(port, &attr);
+		spin_lock_irq(&sa->qp->lock);
+		sa->route = *route;
+		WRITE_ONCE(port->lid, attr.lid);
+		spin_unlock_irq(&sa->qp->lock);
+	}
+	mutex_unlock(&sa->query_mutex);
+	return ret;
+}
+
+/* The SA is in the default partition, where limited membership will do. */
+int mad_sa_pkey_index(const struct mad_port *port, u16 *index)
+{
+	return ib_find_cached_pkey(port->device, port->num, IB_DEFAULT_PKEY_FULL, index);
+}
+
+/* A request with its address and its header, but for the TID: @agent has full TIDs. */
+struct mad_send *mad_sa_request_create(struct mad_agent *agent, const struct mad_sa_route *route,
+				       u8 method, u16 attribute, gfp_t gfp)
+{
+	struct rdma_ah_attr ah_attr = route->ah_attr;
+	struct mad_port *port = agent->qp->port;
+	struct mad_send *request;
+	struct ib_ah *ah;
+	u16 pkey_index;
+	int ret;
+
+	ret = route->sm_lid ? mad_sa_pkey_index(port, &pkey_index) : -ENETDOWN;
+	if (ret)
+		return ERR_PTR(ret);
+	request = mad_send_create(agent, 1, pkey_index, false, IB_MGMT_SA_HDR, IB_MGMT_SA_DATA, gfp,
+				  IB_MGMT_BASE_VERSION);
+	if (IS_ERR(request))
+		return request;
+	ah = rdma_create_ah(port->pd, &ah_attr,
+			    gfpflags_allow_blocking(gfp) ? RDMA_CREATE_AH_SLEEPABLE : 0);
+	if (IS_ERR(ah)) {
+		mad_send_free(request);
+		return ERR_CAST(ah);
+	}
+
+	request->buf.ah = ah;
+	*mad_send_hdr(request) = (struct ib_mad_hdr){
+		.base_version = IB_MGMT_BASE_VERSION,
+		.mgmt_class = IB_MGMT_CLASS_SUBN_ADM,
+		.class_version = IB_SA_CLASS_VERSION,
+		.method = method,
+		.attr_id = cpu_to_be16(attribute),
+	};
+	return request;
+}
+
+/* Any context. */
+void mad_sa_request_free(struct mad_send *request)
+{
+	rdma_destroy_ah(request->buf.ah, 0);
+	mad_send_free(request);
+}
+
+int mad_sa_create(struct mad_qp *qp)
+{
+	struct mad_sa *sa = kzalloc(sizeof(*sa), GFP_KERNEL);
+
+	if (!sa)
+		return -ENOMEM;
+	sa->qp = qp;
+	mutex_init(&sa->query_mutex);
+	mad_sa_pacer_init(&sa->pacer);
+	qp->sa = sa;
+	return 0;
+}
+
+/* The QP is closed and its timers have stopped. */
+void mad_sa_destroy(struct mad_qp *qp)
+{
+	kfree(qp->sa);
+}

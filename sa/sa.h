@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The layer's own client of the SA: where that is, and the requests that we send it. */
+#ifndef MADCORE_SA_SA_H
+#define MADCORE_SA_SA_H
+
+#include <rdma/ib_sa.h>
+
+#include "mad/agent.h"
+#include "sa/pacer.h"
+
+/* The way from a port to its SA. */
+struct mad_sa_route {
+	struct rdma_ah_attr ah_attr;
+	u32 sm_lid;			/* 0 while there is no SM */
+	u32 port_lid;
+	bool port_active;
+};
+
+/* Of an InfiniBand or Omni-Path QP1. */
+struct mad_sa {
+	struct mad_qp *qp;
+	struct mutex query_mutex;	/* updates overlap, and the older answer must not win */
+
+	/* Under qp->lock. */
+	struct mad_sa_route route;
+	struct mad_sa_pacer pacer;
+	struct mad_timer probe_timer;	/* agent/retry.c's, for the pacer */
+};
+
+int mad_sa_create(struct mad_qp *qp);
+void mad_sa_destroy(struct mad_qp *qp);
+int mad_sa_update(struct mad_sa *sa, struct mad_sa_route *route);
+int mad_sa_pkey_index(const struct mad_port *port, u16 *index);
+
+struct mad_send *mad_sa_request_create(struct mad_agent *agent, const struct mad_sa_route *route,
+				       u8 method, u16 attribute, gfp_t gfp);
+void mad_sa_request_free(struct mad_send *request);
+
+/* Whether an address is the SA's at the SM's LID, under whichever GID. Under qp->lock. */
+static inline bool mad_sa_is_at(const struct mad_sa *sa, u8 class, u32 lid, u32 qpn)
+{
+	return class == IB_MGMT_CLASS_SUBN_ADM && lid == sa->route.sm_lid && qpn == 1;
+}
+
+#endif

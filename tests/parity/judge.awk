@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Usage: awk -f judge.awk STOCK-RESULTS OUR-RESULTS
+#
+# Prints TAP: a test for each load, with the figures of both layers.
+
+BEGIN {
+	FS = ": "
+	ROUND_TRIPS_LATER = 12
+}
+
+function parse(text, values,    count, word, i) {
+	split("", values)
+	count = split(text, word, "[= ]")
+	for (i = 1; i < count; i += 2)
+		values[word[i]] = word[i + 1] + 0
+}
+
+# Both layers meet the same losses, except where a full queue decides which attempts get through.
+function noise() {
+	return load["rate"] && load["loss"] ? 2 * sqrt(stock["resolved"] * load["loss"] / 100) : 0
+}
+
+function sa_has_room() {
+	return !load["rate"] || load["gap"] || load["count"] + load["later"] <= load["queue"]
+}
+
+function loses_nothing() {
+	return !load["loss"] && (!load["change"] || !load["count"])
+}
+
+function fault() {
+	if (!($1 in stock_results))
+		return "stock has no result"
+	if (ours["resolved"] < stock["resolved"] - noise())
+		return "fewer resolve"
+	if (sa_has_room() && loses_nothing() &&
+	    ours["last_us"] > stock["last_us"] + ROUND_TRIPS_LATER * (load["delay"] + load["jitter"]) * 1000)
+		return "the last answer is late"
+	if (load["hosts"] > 1)
+		return ours["resolved"] > stock["resolved"] ? "" : "the hosts gain nothing"
+	if (load["rate"] && load["time"] == 30000 && load["count"] == 2000 && loses_nothing() &&
+	    !load["umad"] && (ours["resolved"] < 2000 || ours["sent"] > 1.3 * 2000))
+		return "the overloaded SA is not spared"
+	return ""
+}
+
+function figures(result) {
+	return result["resolved"] " of " result["sent"] " sent, in " result["last_us"] / 1000 " ms"
+}
+
+NR == FNR {
+	stock_results[$1] = $2
+	planned++
+	next
+}
+
+{
+	parse($1, load)
+	parse($2, ours)
+	why = ""
+	if ($1 in stock_results)
+		parse(stock_results[$1], stock)
+	why = fault()
+	print (why ? "not ok " : "ok ") FNR " - " $1 (why ? ": " why : "")
+	print "#   resolved: " figures(ours) "; stock " figures(stock)
+}
+
+END {
+	print "1.." planned
+}
