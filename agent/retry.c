@@ -19,7 +19,7 @@
  *		a redirect			saves it; ATTEMPT at the target, or LOOKUP
  *		a redirect to where it has been	ends as a timeout
  *		the saved reply is due		ends with it
- *		the SM moves, after PACER	ATTEMPT at the new SM
+ *		the SM moves			ATTEMPT at the new SM, if it is paced
  *
  * ATTEMPT leads to PACER if the pacer holds the request, and otherwise sends it and leads to
  * RESPONSE. Only silence spends a retry, and time in PACER is not taken from any attempt.
@@ -44,7 +44,7 @@
 /* However long a caller would wait, it gets its BUSY or redirect, or its query leaves. */
 #define MAX_DEFERRAL		(30 * HZ)
 #define MAX_PATIENCE		(30U * HZ)
-/* How often in its patience a held query looks at the SA's round trip, and at the SM's LID. */
+/* How often in its patience a paced query looks at the SA's round trip, and at the SM's LID. */
 #define PATIENCE_CHECKS		16
 #define MAX_TRIAL		(1U * HZ)
 
@@ -92,7 +92,7 @@ struct mad_retry {
 	enum mad_retry_wait wait;
 	enum mad_retry_source source;
 	bool heard;			/* from its present address */
-	bool follows_sm;		/* it was held for the SM, which may die meanwhile */
+	bool follows_sm;		/* it is paced, and for the SM wherever that moves */
 };
 
 static_assert(sizeof(struct mad_retry) <= MAD_SEND_CB_SIZE);
@@ -186,6 +186,7 @@ static u32 trial_time(const struct mad_send *send)
 
 static u64 mad_retry_waits(struct mad_send *send, u32 ms, u64 now)
 {
+	mad_sa_pacer_on_wire(&retry_of(send)->ticket, now);
 	retry_of(send)->wait_ends = now + (is_on_trial(send) ? trial_time(send) :
 					   min_t(u64, mad_jiffies(ms), MAX_WAIT));
 	return next_alarm(send);
@@ -285,14 +286,15 @@ static bool is_held(struct mad_send *send)
 	struct mad_retry *retry = retry_of(send);
 	struct mad_qp *qp = qp_of(send);
 
-	if (!is_paced(send) ||
-	    mad_sa_pacer_enter(pacer_of(qp), mad_send_agent(send)->sa_flows, &retry->ticket,
+	if (!is_paced(send))
+		return false;
+	retry->follows_sm |= goes_to_sm(send);
+	if (mad_sa_pacer_enter(pacer_of(qp), mad_send_agent(send)->sa_flows, &retry->ticket,
 			       send->to.lid, mad_send_qpn(send), patience_left(send), now_of(send)))
 		return false;
 
 	mad_count_send(send, MAD_EVENT_PACED);
 	retry->held_since = now_of(send);
-	retry->follows_sm |= goes_to_sm(send);
 	arm_probe_timer(qp);
 	return true;
 }
@@ -345,7 +347,7 @@ static void fall_back(struct mad_send *send)
 	move_to(send, NULL, MAD_ADDR_FALLBACK);
 }
 
-/* The stock layer would have asked the old SM while it still lived. */
+/* Without pacing, the old SM might have answered while it still lived. */
 static bool move_to_new_sm(struct mad_send *send)
 {
 	struct mad_qp *qp = qp_of(send);

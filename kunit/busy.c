@@ -88,7 +88,7 @@ static void the_last_one_is_delivered_in_time(struct kunit *test)
 	EXPECT_HEARD(client, "busy done");
 }
 
-static void after_silence_it_is_delivered_at_the_deadline(struct kunit *test)
+static void after_silence_it_is_delivered_while_a_tool_listens(struct kunit *test)
 {
 	const u64 tid = 0xfedcba9876543210;
 	struct fixture *f = test->priv;
@@ -98,13 +98,47 @@ static void after_silence_it_is_delivered_at_the_deadline(struct kunit *test)
 	reply(f, sent_to(f, ORIGIN), BUSY);
 	fixture_advance(f, 100);
 	sent_to(f, ORIGIN);
-	fixture_advance(f, 900 - SLACK_MS);
+	fixture_advance(f, 775 - SLACK_MS);
 	EXPECT_HEARD(client, "");
-	fixture_advance(f, 2 * SLACK_MS);
+	fixture_advance(f, 3 * SLACK_MS);
 	KUNIT_ASSERT_NOT_NULL(test, client->events[0].received);
 	KUNIT_EXPECT_EQ(test, be64_to_cpu(client->events[0].received->recv_buf.mad->mad_hdr.tid),
 			tid);
 	EXPECT_HEARD(client, "busy done");
+}
+
+static void it_ends_after_30_s_without_a_timeout(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct client *client = requester(f, 0);
+	unsigned int elapsed = 0;
+
+	ask(client, .timeout_ms = -1);
+	for (;;) {
+		if (packets_sent(f))
+			reply(f, sent_to(f, ORIGIN), BUSY);
+		if (client_count(client))
+			break;
+		elapsed += await_news(client, 250, 2000);
+		KUNIT_ASSERT_LE(test, elapsed, 30500);
+	}
+	KUNIT_EXPECT_GE(test, elapsed, 29500);
+	EXPECT_HEARD(client, "busy done");
+}
+
+/* BUSY said that the first was not executed. Nothing says that of the second. */
+static void a_set_that_meets_silence_next_times_out(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct client *client = requester(f, 0);
+
+	ask(client, .method = IB_MGMT_METHOD_SET);
+	reply(f, sent_to(f, ORIGIN), BUSY);
+	fixture_advance(f, 50);
+	sent_to(f, ORIGIN);
+	fixture_advance(f, 1000 + SLACK_MS);
+	EXPECT_HEARD(client, "timeout");
+	KUNIT_EXPECT_EQ(test, packets_sent(f), 0);
 }
 
 static void an_answer_is_taken_during_the_wait(struct kunit *test)
@@ -165,7 +199,9 @@ static void a_busy_target_is_not_a_silent_one(struct kunit *test)
 	EXPECT_HEARD(client, "answer done");
 
 	ask(client, .timeout_ms = 1000);
-	while (elapsed < 600) {
+	reply(f, sent_to(f, TARGET), BUSY);
+	redirect(f, sent_to(f, ORIGIN), TARGET);
+	while (elapsed < 400) {
 		reply(f, sent_to(f, TARGET), BUSY);
 		elapsed += await_news(client, 20, 1000);
 	}
@@ -195,7 +231,9 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(the_waits_double_up_to_a_second),
 	KUNIT_CASE(requests_do_not_come_back_together),
 	KUNIT_CASE(the_last_one_is_delivered_in_time),
-	KUNIT_CASE(after_silence_it_is_delivered_at_the_deadline),
+	KUNIT_CASE(after_silence_it_is_delivered_while_a_tool_listens),
+	KUNIT_CASE(it_ends_after_30_s_without_a_timeout),
+	KUNIT_CASE(a_set_that_meets_silence_next_times_out),
 	KUNIT_CASE(an_answer_is_taken_during_the_wait),
 	KUNIT_CASE(a_waiting_request_can_be_cancelled),
 	KUNIT_CASE(a_waiting_request_can_be_given_more_time),

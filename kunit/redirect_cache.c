@@ -84,7 +84,7 @@ static void the_key_is_class_oui_lid_gid_and_qp(struct kunit *test)
 	sent_to(f, TARGET);
 }
 
-static void only_requests_that_await_a_response_use_it(struct kunit *test)
+static void only_reads_that_await_a_response_use_it(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 	struct client *client = having_learnt(f);
@@ -94,6 +94,8 @@ static void only_requests_that_await_a_response_use_it(struct kunit *test)
 	ask(rmpp_requester(f), .method = IB_SA_METHOD_GET_TABLE_RESP, .segments = 2);
 	sent_to(f, ORIGIN);
 	ask(client, .no_timeout = true);
+	sent_to(f, ORIGIN);
+	ask(client, .method = IB_MGMT_METHOD_SET);
 	sent_to(f, ORIGIN);
 	/* The SA that moved is at ORIGIN; its subscriber there has not. */
 	ask(client, .method = IB_MGMT_METHOD_REPORT);
@@ -150,26 +152,26 @@ static void a_silent_target_gets_half_the_time(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, port_usage(f).entries, 0);
 	KUNIT_EXPECT_EQ(test, fixture_events(f, REDIRECT_FELL_BACK), 1);
 	sent_to(f, ORIGIN);
-	fixture_advance(f, 500 - 2 * SLACK_MS);
+	fixture_advance(f, 1000 - SLACK_MS);
 	EXPECT_HEARD(client, "");
 	fixture_advance(f, 2 * SLACK_MS);
 	EXPECT_HEARD(client, "timeout");
 }
 
-static void half_is_of_the_total_time(struct kunit *test)
+static void the_origin_then_gets_every_attempt(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 	struct client *client = having_learnt(f);
-	unsigned int elapsed = 0;
+	unsigned int i;
 
-	ask(client, .timeout_ms = 400, .retries = 4);
-	while (!fixture_events(f, REDIRECT_FELL_BACK)) {
-		sent_to(f, TARGET);
-		elapsed += await_news(client, 20, 1000);
+	ask(client, .timeout_ms = 4000, .retries = 2);
+	sent_to(f, TARGET);
+	fixture_advance(f, 1000 + SLACK_MS);
+	for (i = 0; i < 3; i++) {
+		sent_to(f, ORIGIN);
+		fixture_advance(f, 4000 + SLACK_MS);
 	}
-	KUNIT_EXPECT_LE(test, elapsed, 1000 + 20 + SLACK_MS);
-	reply(f, sent_to(f, ORIGIN), 0);
-	EXPECT_HEARD(client, "answer done");
+	EXPECT_HEARD(client, "timeout");
 }
 
 static void the_origin_may_name_the_silent_target_again(struct kunit *test)
@@ -209,7 +211,7 @@ static void a_target_that_never_answers_is_not_kept(struct kunit *test)
 	ask(client);
 	redirect(f, sent_to(f, ORIGIN), TARGET);
 	fixture_advance(f, 1000 + SLACK_MS);
-	EXPECT_HEARD(client, "timeout");
+	EXPECT_HEARD(client, "redirect done");
 	KUNIT_EXPECT_EQ(test, port_usage(f).entries, 0);
 }
 
@@ -222,6 +224,7 @@ static void an_old_silence_does_not_remove_a_newer_entry(struct kunit *test)
 	sent_to(f, TARGET);
 	ask(client);
 	redirect(f, sent_to(f, TARGET), place_at(10, 2));
+	redirect(f, sent_to(f, ORIGIN), place_at(10, 2));
 	reply(f, sent_to(f, place_at(10, 2)), 0);
 	fixture_advance(f, 2100);
 	fixture_discard_sent(f);
@@ -248,7 +251,8 @@ static void a_cached_target_that_goes_wrong_is_forgotten(struct kunit *test)
 
 	ask(client);
 	redirect(f, sent_to(f, TARGET), place_at(10, 0));
-	EXPECT_HEARD(client, "timeout");
+	reply(f, sent_to(f, ORIGIN), 0);
+	EXPECT_HEARD(client, "answer done");
 	KUNIT_EXPECT_FALSE(test, is_cached(client, PEER_LID));
 }
 
@@ -270,7 +274,7 @@ static void what_the_target_does_not_serve_goes_to_the_origin(struct kunit *test
 	EXPECT_HEARD(client, "refusal done");
 
 	ask(client);
-	reply(f, sent_to(f, TARGET), IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE);
+	reply(f, sent_to(f, TARGET), SA_NO_RECORDS);
 	EXPECT_HEARD(client, "refusal done");
 	KUNIT_EXPECT_TRUE(test, is_cached(client, PEER_LID));
 }
@@ -338,10 +342,8 @@ static void a_flush_spares_requests_under_way(struct kunit *test)
 	struct client *client = having_learnt(f);
 
 	learn(client, 20);
-	ask(client, .timeout_ms = 100, .retries = 9);
-	sent_to(f, TARGET);
+	ask(client);
 	KUNIT_EXPECT_EQ(test, redirect_admin_flush(f->port, false), 2);
-	fixture_advance(f, 100 + SLACK_MS);
 	reply(f, sent_to(f, TARGET), 0);
 	EXPECT_HEARD(client, "answer done");
 	KUNIT_EXPECT_FALSE(test, is_cached(client, PEER_LID));
@@ -387,6 +389,20 @@ static void a_permanent_entry_stays_until_it_is_deleted(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, is_cached(client, 20));
 }
 
+static void a_set_to_a_permanent_target_never_falls_back(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct client *client = requester(f, 0);
+
+	KUNIT_ASSERT_EQ(test, pin(f, PEER_LID, (struct madcore_target){
+		.lid = TARGET.lid, .qpn = TARGET.qpn }), 0);
+	ask(client, .method = IB_MGMT_METHOD_SET);
+	sent_to(f, TARGET);
+	fixture_advance(f, 1000 + SLACK_MS);
+	EXPECT_HEARD(client, "timeout");
+	KUNIT_EXPECT_EQ(test, packets_sent(f), 0);
+}
+
 static void a_permanent_entry_follows_its_p_key(struct kunit *test)
 {
 	static const u16 swapped[] = { LIMITED_PKEY, OTHER_PKEY }, gone[] = { 0x8008, 0x8009 };
@@ -428,11 +444,11 @@ static void a_bad_permanent_entry_is_refused(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(any_agent_goes_straight_there),
 	KUNIT_CASE(the_key_is_class_oui_lid_gid_and_qp),
-	KUNIT_CASE(only_requests_that_await_a_response_use_it),
+	KUNIT_CASE(only_reads_that_await_a_response_use_it),
 	KUNIT_CASE(an_unasked_redirect_makes_no_entry),
 	KUNIT_CASE(a_redirect_from_elsewhere_is_followed_but_not_kept),
 	KUNIT_CASE(a_silent_target_gets_half_the_time),
-	KUNIT_CASE(half_is_of_the_total_time),
+	KUNIT_CASE(the_origin_then_gets_every_attempt),
 	KUNIT_CASE(the_origin_may_name_the_silent_target_again),
 	KUNIT_CASE(a_late_answer_of_the_target_still_counts),
 	KUNIT_CASE(a_target_that_never_answers_is_not_kept),
@@ -445,6 +461,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(a_change_empties_it, port_events_gen_params),
 	KUNIT_CASE(a_flush_spares_requests_under_way),
 	KUNIT_CASE(a_permanent_entry_stays_until_it_is_deleted),
+	KUNIT_CASE(a_set_to_a_permanent_target_never_falls_back),
 	KUNIT_CASE(a_permanent_entry_follows_its_p_key),
 	KUNIT_CASE(a_bad_permanent_entry_is_refused),
 	{}

@@ -82,7 +82,7 @@ static void a_grh_is_dropped_for_a_target_without_a_gid(struct kunit *test)
 	EXPECT_HEARD(client, "answer done");
 }
 
-static void the_attribute_and_reserved_bits_do_not_matter(struct kunit *test)
+static void reserved_bits_do_not_matter(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 	struct client *client = requester(f, 0);
@@ -92,23 +92,55 @@ static void the_attribute_and_reserved_bits_do_not_matter(struct kunit *test)
 	ask(client);
 	request = sent_to(f, ORIGIN);
 	mad = redirect_mad(request, place_at(9, 0xff000048));
-	mad.mad_hdr.attr_id = header_of(request)->attr_id;
 	reply_with(f, request, &mad);
 	reply(f, sent_to(f, TARGET), 0);
 	EXPECT_HEARD(client, "answer done");
 }
 
-static void a_request_may_have_left_with_path_bits(struct kunit *test)
+static void the_caller_s_path_bits_are_kept(struct kunit *test)
 {
+	static const u8 path_bits[] = { 3, 1, 0 };
 	struct fixture *f = test->priv;
 	struct client *client = requester(f, 0);
+	struct madsim_capture *request;
+	unsigned int i;
 
 	port_set_lids(f, OUR_LID, 2, SM_LID);
-	ask(client, .path_bits = 3);
-	redirect(f, sent_to(f, ORIGIN), TARGET);
-	reply(f, sent_to(f, TARGET), 0);
-	ask(client, .path_bits = 1);
-	reply(f, sent_to(f, TARGET), 0);
+	for (i = 0; i < ARRAY_SIZE(path_bits); i++) {
+		ask(client, .path_bits = path_bits[i]);
+		if (!i)
+			redirect(f, sent_to(f, ORIGIN), TARGET);
+		request = sent_to(f, TARGET);
+		KUNIT_EXPECT_EQ(test, request->packet.slid, OUR_LID | path_bits[i]);
+		reply(f, request, 0);
+		EXPECT_HEARD(client, "answer done");
+	}
+}
+
+/* So does the SA of a virtual function, which is asked at its well-known GID. */
+static void the_sa_may_answer_from_another_gid(struct kunit *test)
+{
+	struct place well_known = SUBNET_MANAGER, target = TARGET;
+	struct fixture *f = test->priv;
+	struct client *client = requester(f, 0);
+	struct madsim_capture *request;
+
+	well_known.gid = 2;
+	target.gid = 5;
+	ask(client, .lid = SM_LID, .gid = well_known.gid);
+	request = sent_to(f, well_known);
+	request->packet.grh.dgid = test_gid(3);
+	redirect(f, request, target);
+	reply(f, sent_to(f, target), 0);
+
+	/* The redirect was cached, and after a fall-back the SA's BUSY still counts. */
+	ask(client, .lid = SM_LID, .gid = well_known.gid);
+	reply(f, sent_to(f, target), UNSUPPORTED);
+	request = sent_to(f, well_known);
+	request->packet.grh.dgid = test_gid(3);
+	reply(f, request, BUSY);
+	fixture_advance(f, 50);
+	reply(f, sent_to(f, well_known), 0);
 	EXPECT_HEARD(client, "answer done answer done");
 }
 
@@ -130,24 +162,23 @@ static void a_full_tid_comes_back(struct kunit *test)
 static const struct bad_target {
 	const char *name;
 	struct place where;
-	enum mad_drop reason;
+	enum mad_event reason;
 } bad_targets[] = {
-	{ "QP 0", { 9, 0, IB_QP1_QKEY, .pkey = 0xffff }, MAD_DROP_REDIRECT_BAD_QP },
-	{ "the multicast QP", { 9, 0xffffff, 1, .pkey = 0xffff }, MAD_DROP_REDIRECT_BAD_QP },
-	{ "a P_Key that we lack", { 9, 1, 1, .pkey = 0x8007 }, MAD_DROP_REDIRECT_BAD_PKEY },
-	{ "P_Key 0", { 9, 1, IB_QP1_QKEY }, MAD_DROP_REDIRECT_BAD_PKEY },
-	{ "P_Key 0x8000", { 9, 1, IB_QP1_QKEY, .pkey = 0x8000 }, MAD_DROP_REDIRECT_BAD_PKEY },
-	{ "a controlled Q_Key", { 9, 2, 0x80010001, .pkey = 0xffff }, MAD_DROP_REDIRECT_BAD_QKEY },
-	{ "the top bit alone", { 9, 2, 0x80000000, .pkey = 0xffff }, MAD_DROP_REDIRECT_BAD_QKEY },
-	{ "no LID or GID", { 0, 1, IB_QP1_QKEY, .pkey = 0xffff }, MAD_DROP_REDIRECT_NO_TARGET },
-	{ "a multicast LID", { 0xc000, 1, 1, .pkey = 0xffff }, MAD_DROP_REDIRECT_NO_TARGET },
-	{ "the permissive LID", { 0xffff, 1, 1, .pkey = 0xffff }, MAD_DROP_REDIRECT_NO_TARGET },
-	{ "itself", { PEER_LID, 1, IB_QP1_QKEY, .pkey = 0xffff }, MAD_DROP_REDIRECT_LOOP },
+	{ "QP 0", { 9, 0, IB_QP1_QKEY, .pkey = 0xffff }, MAD_EVENT_REDIRECT_BAD_QP },
+	{ "the multicast QP", { 9, 0xffffff, 1, .pkey = 0xffff }, MAD_EVENT_REDIRECT_BAD_QP },
+	{ "a P_Key that we lack", { 9, 1, 1, .pkey = 0x8007 }, MAD_EVENT_REDIRECT_BAD_PKEY },
+	{ "P_Key 0", { 9, 1, IB_QP1_QKEY }, MAD_EVENT_REDIRECT_BAD_PKEY },
+	{ "P_Key 0x8000", { 9, 1, IB_QP1_QKEY, .pkey = 0x8000 }, MAD_EVENT_REDIRECT_BAD_PKEY },
+	{ "a controlled Q_Key", { 9, 2, 0x80010001, .pkey = 0xffff }, MAD_EVENT_REDIRECT_BAD_QKEY },
+	{ "the top bit alone", { 9, 2, 0x80000000, .pkey = 0xffff }, MAD_EVENT_REDIRECT_BAD_QKEY },
+	{ "no LID or GID", { 0, 1, IB_QP1_QKEY, .pkey = 0xffff }, MAD_EVENT_REDIRECT_NO_TARGET },
+	{ "a multicast LID", { 0xc000, 1, 1, .pkey = 0xffff }, MAD_EVENT_REDIRECT_NO_TARGET },
+	{ "the permissive LID", { 0xffff, 1, 1, .pkey = 0xffff }, MAD_EVENT_REDIRECT_NO_TARGET },
 };
 
 KUNIT_ARRAY_PARAM_DESC(bad_targets, bad_targets, name);
 
-static void a_bad_target_is_a_timeout_at_once(struct kunit *test)
+static void a_bad_target_is_delivered_and_counted(struct kunit *test)
 {
 	const struct bad_target *target = test->param_value;
 	struct fixture *f = test->priv;
@@ -155,9 +186,9 @@ static void a_bad_target_is_a_timeout_at_once(struct kunit *test)
 
 	ask(client, .retries = 3);
 	redirect(f, sent_to(f, ORIGIN), target->where);
-	EXPECT_HEARD(client, "timeout");
+	EXPECT_HEARD(client, "redirect done");
 	KUNIT_EXPECT_EQ(test, packets_sent(f), 0);
-	KUNIT_EXPECT_EQ(test, atomic_long_read(&f->gsi->stats.drops[target->reason]), 1);
+	KUNIT_EXPECT_EQ(test, atomic_long_read(&f->gsi->stats.events[target->reason]), 1);
 	KUNIT_EXPECT_EQ(test, port_usage(f).entries, 0);
 }
 
@@ -178,7 +209,10 @@ static void two_targets_that_name_each_other_are_a_loop(struct kunit *test)
 	redirect(f, sent_to(f, ORIGIN), TARGET);
 	redirect(f, sent_to(f, TARGET), ORIGIN);
 	EXPECT_HEARD(client, "timeout");
-	KUNIT_EXPECT_EQ(test, fixture_drops(f, REDIRECT_LOOP), 2);
+	ask(client);
+	redirect(f, sent_to(f, ORIGIN), ORIGIN);
+	EXPECT_HEARD(client, "timeout");
+	KUNIT_EXPECT_EQ(test, fixture_drops(f, REDIRECT_LOOP), 3);
 	KUNIT_EXPECT_EQ(test, packets_sent(f), 0);
 }
 
@@ -204,8 +238,8 @@ static void eight_hops_are_the_most(struct kunit *test)
 
 	ask(client, .lid = 21);
 	redirect(f, hop_along(f, 21, MAX_HOPS), TARGET);
-	EXPECT_HEARD(client, "timeout");
-	KUNIT_EXPECT_EQ(test, fixture_drops(f, REDIRECT_LOOP), 1);
+	EXPECT_HEARD(client, "redirect done");
+	KUNIT_EXPECT_EQ(test, fixture_events(f, REDIRECT_NO_PATH), 1);
 }
 
 static void a_hop_does_not_add_time(struct kunit *test)
@@ -217,10 +251,42 @@ static void a_hop_does_not_add_time(struct kunit *test)
 	fixture_advance(f, 600);
 	redirect(f, sent_to(f, ORIGIN), TARGET);
 	sent_to(f, TARGET);
-	fixture_advance(f, 400 - SLACK_MS);
+	fixture_advance(f, 275 - SLACK_MS);
 	EXPECT_HEARD(client, "");
-	fixture_advance(f, 2 * SLACK_MS);
+	fixture_advance(f, 3 * SLACK_MS);
+	EXPECT_HEARD(client, "redirect done");
+	KUNIT_EXPECT_EQ(test, fixture_events(f, REDIRECT_TOO_LATE), 1);
+}
+
+/* The target may have executed it, so the redirect would be a lie. */
+static void a_redirected_set_is_sent_only_as_often_as_allowed(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct client *client = requester(f, 0);
+	unsigned int i;
+
+	ask(client, .method = IB_MGMT_METHOD_SET, .retries = 1);
+	redirect(f, sent_to(f, ORIGIN), TARGET);
+	for (i = 0; i < 2; i++) {
+		sent_to(f, TARGET);
+		fixture_advance(f, 1000 - SLACK_MS);
+		KUNIT_EXPECT_EQ(test, packets_sent(f) + client_count(client), 0);
+		fixture_advance(f, 2 * SLACK_MS);
+	}
 	EXPECT_HEARD(client, "timeout");
+	KUNIT_EXPECT_EQ(test, packets_sent(f), 0);
+}
+
+static void a_late_redirect_of_a_set_is_left_to_the_caller(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct client *client = requester(f, 0);
+
+	ask(client, .method = IB_MGMT_METHOD_SET);
+	fixture_advance(f, 300);
+	redirect(f, sent_to(f, ORIGIN), TARGET);
+	EXPECT_HEARD(client, "redirect done");
+	KUNIT_EXPECT_EQ(test, packets_sent(f), 0);
 }
 
 static void a_hop_does_not_use_a_retry(struct kunit *test)
@@ -297,7 +363,7 @@ static void a_redirected_request_can_be_modified_and_cancelled(struct kunit *tes
 	redirect(f, sent_to(f, ORIGIN), TARGET);
 	KUNIT_EXPECT_PTR_EQ(test, buf->ah, ah);
 	KUNIT_EXPECT_EQ(test, ib_modify_mad(buf, 5000), 0);
-	fixture_advance(f, 4900);
+	fixture_advance(f, 4300);
 	KUNIT_ASSERT_STREQ(test, heard(client), "");
 	ib_cancel_mad(buf);
 	fixture_settle(f);
@@ -310,13 +376,16 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(the_whole_address_is_used_and_kept, usable_targets_gen_params),
 	KUNIT_CASE(a_limited_member_uses_the_key_that_it_has),
 	KUNIT_CASE(a_grh_is_dropped_for_a_target_without_a_gid),
-	KUNIT_CASE(the_attribute_and_reserved_bits_do_not_matter),
-	KUNIT_CASE(a_request_may_have_left_with_path_bits),
+	KUNIT_CASE(reserved_bits_do_not_matter),
+	KUNIT_CASE(the_caller_s_path_bits_are_kept),
+	KUNIT_CASE(the_sa_may_answer_from_another_gid),
 	KUNIT_CASE(a_full_tid_comes_back),
-	KUNIT_CASE_PARAM(a_bad_target_is_a_timeout_at_once, bad_targets_gen_params),
+	KUNIT_CASE_PARAM(a_bad_target_is_delivered_and_counted, bad_targets_gen_params),
 	KUNIT_CASE(two_targets_that_name_each_other_are_a_loop),
 	KUNIT_CASE(eight_hops_are_the_most),
 	KUNIT_CASE(a_hop_does_not_add_time),
+	KUNIT_CASE(a_redirected_set_is_sent_only_as_often_as_allowed),
+	KUNIT_CASE(a_late_redirect_of_a_set_is_left_to_the_caller),
 	KUNIT_CASE(a_hop_does_not_use_a_retry),
 	KUNIT_CASE(a_repeated_redirect_is_no_loop),
 	KUNIT_CASE(a_redirect_may_overtake_the_send_completion),

@@ -7,7 +7,6 @@
 #define PATH_DGID	(IB_MGMT_SA_HDR + 8)
 #define PATH_SGID	(IB_MGMT_SA_HDR + 24)
 #define PATH_DLID	(IB_MGMT_SA_HDR + 40)
-#define NO_RECORDS	0x0300
 
 static const struct place named = { 0, 0x48, 0x1234, .pkey = 0xffff, .gid = 3 };
 static const struct place found = { 9, 0x48, 0x1234, .pkey = 0xffff, .gid = 3 };
@@ -91,8 +90,8 @@ static void expect_no_path(struct client *client)
 {
 	struct fixture *f = client->fixture;
 
-	EXPECT_HEARD(client, "timeout");
-	KUNIT_EXPECT_GE(f->test, fixture_drops(f, REDIRECT_NO_PATH), 1);
+	EXPECT_HEARD(client, "redirect done");
+	KUNIT_EXPECT_GE(f->test, fixture_events(f, REDIRECT_NO_PATH), 1);
 	KUNIT_EXPECT_EQ(f->test, packets_sent(f), 0);
 	KUNIT_EXPECT_EQ(f->test, port_usage(f).entries, 0);
 }
@@ -107,13 +106,13 @@ static void the_lookup_does_not_recurse(struct kunit *test)
 	expect_no_path(client);
 }
 
-static void no_usable_path_is_a_timeout_at_once(struct kunit *test)
+static void without_a_usable_path_the_redirect_is_delivered(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 	struct client *client = requester(f, 0);
 
 	start(client);
-	reply(f, lookup_at(f, SUBNET_MANAGER), NO_RECORDS);
+	reply(f, lookup_at(f, SUBNET_MANAGER), SA_NO_RECORDS);
 	expect_no_path(client);
 	start(client);
 	give_path(f, lookup_at(f, SUBNET_MANAGER), 0);
@@ -124,7 +123,7 @@ static void no_usable_path_is_a_timeout_at_once(struct kunit *test)
 	port_set_lids(f, OUR_LID, 0, 0);
 	start(client);
 	expect_no_path(client);
-	KUNIT_EXPECT_EQ(test, fixture_drops(f, REDIRECT_NO_PATH), 4);
+	KUNIT_EXPECT_EQ(test, fixture_events(f, REDIRECT_NO_PATH), 4);
 }
 
 static void the_lookup_spends_the_caller_s_time(struct kunit *test)
@@ -136,7 +135,7 @@ static void the_lookup_spends_the_caller_s_time(struct kunit *test)
 	start(client);
 	lookup = lookup_at(f, SUBNET_MANAGER);
 	fixture_advance(f, 1000 + SLACK_MS);
-	EXPECT_HEARD(client, "timeout");
+	EXPECT_HEARD(client, "redirect done");
 	fixture_discard_sent(f);
 	give_path(f, lookup, found.lid);
 	EXPECT_HEARD(client, "");
@@ -203,7 +202,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(the_sa_may_be_the_one_that_moved),
 	KUNIT_CASE(the_lookup_follows_a_redirect_with_a_lid),
 	KUNIT_CASE(the_lookup_does_not_recurse),
-	KUNIT_CASE(no_usable_path_is_a_timeout_at_once),
+	KUNIT_CASE(without_a_usable_path_the_redirect_is_delivered),
 	KUNIT_CASE(the_lookup_spends_the_caller_s_time),
 	KUNIT_CASE(a_gid_that_leads_back_is_a_loop),
 	KUNIT_CASE(a_repeated_redirect_starts_no_second_lookup),

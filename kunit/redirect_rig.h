@@ -20,6 +20,7 @@
 #define BUSY		IB_MGMT_MAD_STATUS_BUSY
 #define REDIRECT	IB_MGMT_MAD_STATUS_REDIRECT_REQD
 #define UNSUPPORTED	IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB
+#define SA_NO_RECORDS	0x0300
 /* Each wait is rounded up to a jiffy, and then given one more. */
 #define SLACK_MS	(2 * MSEC_PER_SEC / HZ)
 

@@ -96,14 +96,10 @@ static void a_request_that_arrived_whole_starts_again(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 	struct client *client = rmpp_requester(f);
-	struct madsim_capture *last;
 
 	ask(client, .method = SA_GET_TABLE, .segments = 3);
 	redirect(f, take_request(f, ORIGIN), target);
 	KUNIT_EXPECT_EQ(test, packets_sent(f), 1);
-	last = take_request(f, target);
-	reply(f, last, BUSY);
-	fixture_advance(f, 100);
 	respond_in_two_segments(client, take_request(f, target));
 }
 

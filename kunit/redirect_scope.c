@@ -137,6 +137,7 @@ static void opa_has_its_own_layout(struct kunit *test)
 	ask(client);
 	request = sent_to(f, ORIGIN);
 	mad = reply_mad(request, REDIRECT);
+	mad.mad_hdr.attr_id = IB_MGMT_CLASSPORTINFO_ATTR_ID;
 	mad.mad_hdr.base_version = OPA_MGMT_BASE_VERSION;
 	mad.mad_hdr.class_version = OPA_SA_CLASS_VERSION;
 	memcpy((u8 *)&mad + IB_MGMT_SA_HDR, &info, sizeof(info));

@@ -2,8 +2,8 @@
 /*
  * Any node may answer a request, so that is filed under its TID alone. A later
  * request with the same TID and class is a twin: it is filed under TID and peer,
- * and only that peer can answer it. So is an RMPP response of ours, whose TID many
- * requesters may share.
+ * and only that peer can answer it until the requests before it have ended. An RMPP
+ * response of ours, whose TID many requesters may share, is filed by its peer too.
  */
 #include <linux/random.h>
 
@@ -100,10 +100,38 @@ void mad_match_file_by_peer(struct mad_qp *qp, struct mad_send *send)
 {
 	const struct ib_mad_hdr *hdr = mad_send_wire_hdr(send);
 
-	send->twin = mad_matches_as_request(hdr);
-	qp->twins += send->twin;
 	tid_table_add(&qp->pending, &send->entry,
 		      peer_hash(qp, hdr->tid, mad_send_locate(send)->peer));
+}
+
+void mad_match_file_twin(struct mad_qp *qp, struct mad_send *send, struct mad_send *first)
+{
+	if (!first->has_twins)
+		INIT_LIST_HEAD(&first->same_tid);
+	first->has_twins = true;
+	list_add_tail(&send->same_tid, &first->same_tid);
+	send->has_twins = true;
+	send->twin = true;
+	qp->twins++;
+	mad_match_file_by_peer(qp, send);
+}
+
+/* @send has left the table. If it was the first with its TID, the next takes its place. */
+void mad_match_leave_twins(struct mad_qp *qp, struct mad_send *send)
+{
+	struct mad_send *next = list_next_entry(send, same_tid);
+
+	list_del(&send->same_tid);
+	send->has_twins = false;
+	if (next == send)
+		return;
+	if (!send->twin) {
+		tid_table_del(&qp->pending, &next->entry);
+		tid_table_add(&qp->pending, &next->entry, mad_tid_hash(qp, mad_send_wire_hdr(next)));
+		next->twin = false;
+	}
+	send->twin = false;
+	qp->twins--;
 }
 
 /* Did the packet come to the address that the request left from? */

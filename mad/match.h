@@ -10,6 +10,8 @@
 void mad_match_init(void);
 void mad_match_choose_tid(struct mad_send *send);
 void mad_match_file_by_peer(struct mad_qp *qp, struct mad_send *send);
+void mad_match_file_twin(struct mad_qp *qp, struct mad_send *send, struct mad_send *first);
+void mad_match_leave_twins(struct mad_qp *qp, struct mad_send *send);
 struct mad_send *mad_match_search(struct mad_qp *qp, const struct mad_recv *recv);
 
 /* A peer is a LID, a GID or a directed route, boiled down to one number. */
@@ -90,6 +92,7 @@ static __always_inline struct mad_send *mad_match_by_tid(struct mad_qp *qp,
 static __always_inline void mad_match_expect(struct mad_qp *qp, struct mad_send *send)
 {
 	const struct ib_mad_hdr *hdr = mad_send_wire_hdr(send);
+	struct mad_send *first;
 	u32 hash;
 
 	if (unlikely(!mad_matches_as_request(hdr))) {
@@ -101,8 +104,9 @@ static __always_inline void mad_match_expect(struct mad_qp *qp, struct mad_send 
 		return;
 
 	hash = mad_tid_hash(qp, hdr);
-	if (unlikely(mad_match_by_tid(qp, hdr, hash)))
-		mad_match_file_by_peer(qp, send);
+	first = mad_match_by_tid(qp, hdr, hash);
+	if (unlikely(first))
+		mad_match_file_twin(qp, send, first);
 	else
 		tid_table_add(&qp->pending, &send->entry, hash);
 }
@@ -127,10 +131,8 @@ static __always_inline struct mad_send *mad_match_find(struct mad_qp *qp,
 static __always_inline void mad_match_forget(struct mad_qp *qp, struct mad_send *send)
 {
 	tid_table_del(&qp->pending, &send->entry);
-	if (unlikely(send->twin)) {
-		send->twin = false;
-		qp->twins--;
-	}
+	if (unlikely(send->has_twins))
+		mad_match_leave_twins(qp, send);
 }
 
 #endif

@@ -59,6 +59,7 @@ struct mad_send {
 	};
 	struct mad_timer timer;
 	struct tid_entry entry;		/* in qp->pending */
+	struct list_head same_tid;	/* with @has_twins */
 	struct mad_destination to;	/* with @located */
 	u8 cb[MAD_SEND_CB_SIZE] __aligned(8);	/* with @managed: agent/retry.c's own */
 	u32 posted_us;
@@ -88,7 +89,8 @@ struct mad_send {
 	bool transmitted;		/* since its post */
 	bool skips_wire_copy;
 	bool located;
-	bool twin;			/* see match.c */
+	bool twin;			/* these two: see match.c */
+	bool has_twins;
 
 	/* The MAD, or with RMPP the headers that each segment repeats, at buf.mad. */
 	u8 room[] __aligned(8);

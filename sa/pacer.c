@@ -24,6 +24,7 @@
 #define INITIAL_SIZE		64U
 #define MIN_SIZE		4U
 #define LOSSY_HEADROOM		16
+#define LOSSY_ROUNDS		6
 #define ROUND_TRIPS_LEFT	4
 /* Two times in jiffies may differ by so much for no reason. */
 #define RTT_NOISE		2
@@ -43,6 +44,8 @@ static void forget_measurements(struct mad_sa_window *window)
 	window->size = INITIAL_SIZE;
 	window->size_before_cut = 0;
 	window->cut_seq = window->sent_seq;
+	window->loss_seq = window->sent_seq;
+	window->lossy_rounds = 0;
 	window->min_rtt = U32_MAX;
 	window->rtt = 0;
 	window->overloaded = false;
@@ -100,6 +103,7 @@ static void send_ticket(struct mad_sa_ticket *ticket, u32 now)
 	ticket->state = MAD_SA_SENT;
 	ticket->seq = ++window->sent_seq;
 	ticket->sent_at = now;
+	ticket->on_wire = false;
 	ticket->answers = window->answers;
 	ticket->flow->unanswered++;
 	window->unanswered++;
@@ -295,6 +299,15 @@ static u32 measure(struct mad_sa_window *window, const struct mad_sa_ticket *tic
 	return rtt - min(rtt, window->min_rtt);
 }
 
+/* If every answer so far has stood in a full queue, only letting that drain can show it. */
+static bool should_drain(struct mad_sa_window *window, const struct mad_sa_ticket *ticket)
+{
+	if (!seq_after(ticket->seq, window->loss_seq))
+		return false;
+	window->loss_seq = window->sent_seq;
+	return ++window->lossy_rounds % LOSSY_ROUNDS == 0;
+}
+
 /* Applies the table at the top of this file. Returns true if it has cut the window. */
 static bool adapt(const struct mad_sa_pacer *pacer, struct mad_sa_window *window,
 		  const struct mad_sa_ticket *ticket, bool busy, u32 now)
@@ -311,9 +324,9 @@ static bool adapt(const struct mad_sa_pacer *pacer, struct mad_sa_window *window
 			cut(window, mad_sa_window_size(pacer, window) / 2);
 		return is_news;
 	}
-	if (skips && queued > RTT_NOISE && is_news) {
+	if (skips && is_news && (queued > RTT_NOISE || should_drain(window, ticket))) {
 		window->size_before_cut = window->size;
-		cut(window, served - served / 8);
+		cut(window, queued > RTT_NOISE ? served - served / 8 : served / 2);
 		return true;
 	}
 

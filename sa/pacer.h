@@ -23,6 +23,8 @@ struct mad_sa_window {
 	u32 sent_seq;
 	u32 answered_seq;
 	u32 cut_seq;			/* the last to leave before the last cut */
+	u32 loss_seq;			/* and before the last round of losses was counted */
+	u32 lossy_rounds;
 	u32 answers;
 	u32 unanswered;			/* tickets that were sent, in flight or not */
 
@@ -66,6 +68,7 @@ struct mad_sa_ticket {
 	enum mad_sa_ticket_state state;
 	bool repeated;			/* it has been taken for lost */
 	bool was_newest;		/* when it left */
+	bool on_wire;
 };
 
 struct mad_sa_pacer {
@@ -88,6 +91,14 @@ u32 mad_sa_pacer_time_to_probe(const struct mad_sa_pacer *pacer, u32 now);
 bool mad_sa_pacer_answered(struct mad_sa_pacer *pacer, struct mad_sa_ticket *ticket, bool busy,
 			   u32 now);
 void mad_sa_pacer_leave(struct mad_sa_pacer *pacer, struct mad_sa_ticket *ticket);
+
+/* The hardware has sent the query. Its wait in the send queue is no part of a round trip. */
+static inline void mad_sa_pacer_on_wire(struct mad_sa_ticket *ticket, u32 now)
+{
+	if (ticket->state == MAD_SA_SENT && !ticket->on_wire)
+		ticket->sent_at = now;
+	ticket->on_wire = true;
+}
 
 static inline u32 mad_sa_in_flight(const struct mad_sa_window *window)
 {

@@ -317,16 +317,24 @@ static void hoarded_buffers(void)
 
 static void short_packets(void)
 {
-	static const u32 lengths[] = { 0, IB_MGMT_MAD_HDR, MAD_SIZE - 1 };
+	static const u32 lengths[] = { 0, IB_MGMT_MAD_HDR - 1, IB_MGMT_MAD_HDR, MAD_SIZE - 1 };
 	struct hca *hca = HCA();
 	struct client *server = SERVER(hca, PLAIN_CLASS);
-	struct madsim_packet packet = packet_for(mad_new(PLAIN_CLASS, GET, 1));
+	union mad *mad = mad_new(PLAIN_CLASS, GET, 1);
+	struct madsim_packet packet = packet_for(mad);
+	const union mad *received;
 	const u32 *length;
 
+	memset(mad->bytes + IB_MGMT_MAD_HDR, 0xff, IB_MGMT_MAD_DATA);
 	for_each_row(length, lengths) {
 		packet.len = *length;
 		inject(hca, &packet);
 		inject_mad(hca, mad_new(PLAIN_CLASS, GET, 2));
+		if (*length >= IB_MGMT_MAD_HDR) {
+			received = next_received(server)->mad;
+			EXPECT(!memcmp(received, mad, *length));
+			EXPECT(!memchr_inv(received->bytes + *length, 0, MAD_SIZE - *length));
+		}
 		EXPECT_EQ(tid_of(next_received(server)->mad), 2);
 	}
 }
@@ -348,6 +356,6 @@ const struct test buffer_tests[] = {
 	     "completion, GRH and MAD stay valid after the handler"),
 	TEST(outlives_device, "C62 C63", "a received MAD can be read and freed after its device"),
 	TEST(hoarded_buffers, "C59 C64", "a client that frees nothing still gets all, in order"),
-	MADCORE_TEST(short_packets, "C67", "a packet of under 256 bytes is dropped"),
+	MADCORE_TEST(short_packets, "C67", "a short packet is padded with zeros, if it has a header"),
 	{}
 };

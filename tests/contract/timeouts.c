@@ -136,6 +136,23 @@ static void cancel_in_flight(void)
 	EXPECT_EQ(hca_counts(hca).transmitted, 1);
 }
 
+static void cancel_unsent(void)
+{
+	struct hca *hca = HCA();
+	struct client *client = CLIENT(hca);
+	struct send *queued;
+
+	fill_send_queue(client);
+	queued = POST(client, .method = SET, .timeout_ms = SHORT_MS, .retries = 3, .keep = true);
+	ib_cancel_mad(queued->buf);
+	EXPECT_EQ(ib_modify_mad(queued->buf, NEVER_MS), -EINVAL);
+
+	hca_send_mode(hca, 1, MADSIM_SEND_RUN);
+	EXPECT_EQ(send_status(queued), IB_WC_WR_FLUSH_ERR);
+	msleep(2 * SHORT_MS);
+	EXPECT_EQ(hca_counts(hca).transmitted, send_queue_size + 1);
+}
+
 static void cancel_queued(void)
 {
 	struct hca *hca = HCA();
@@ -250,7 +267,8 @@ const struct test timeout_tests[] = {
 	TEST(overload, "C70", "under overload a request fails at post or times out"),
 	TEST(cancel_waiting, "C71", "a cancelled wait ends as a flush, and matches nothing"),
 	TEST(cancel_in_flight, "C71", "a send cancelled in flight is not retried or matched"),
-	MADCORE_TEST(cancel_queued, "C71", "a send cancelled short of the hardware never leaves"),
+	TEST(cancel_unsent, "C71", "a send cancelled short of the hardware still leaves, once"),
+	MADCORE_TEST(cancel_queued, "C71", "a Get cancelled short of the hardware never leaves"),
 	TEST(statuses_through_sa, "C72", "the SA client tells timeout, cancel and error apart"),
 	TEST(modify_shortens, "C73", "modify restarts the wait and sets the later attempts' too"),
 	TEST(modify_lengthens, "C73", "modify in flight holds, and adds no resend or retry"),

@@ -24,14 +24,23 @@ capability_is_enough() {
 exclusive_devices_are_hidden() {
 	rdma system set netns exclusive && gives '[]' unshare --net madctl -j agent &&
 		exits 2 "'wire0'" unshare --net madctl set wire0 pace_sa off &&
-		fabric_spawn elsewhere unshare --net madctl capture </dev/null &&
-		fabric_await elsewhere grep -qs capturing "$FABRIC_LOGS/elsewhere.out" && capture here &&
-		madctl-actor flood 1 && capture_ends here '4 captured, 0 missed' &&
-		capture_ends elsewhere '0 captured, 0 missed' && eventually rdma system set netns shared
+		exits 1 namespace unshare --net madctl capture && eventually rdma system set netns shared
+}
+
+# A container with CAP_NET_ADMIN, which sees the host's devices and has none.
+container_may_only_look() {
+	local command
+
+	for command in "set wire0/1 pace_sa off" "set max_reassemblies 5" "redirect flush" \
+		       "redirect add ${ENTRY[*]} to lid 8" "redirect del ${ENTRY[*]}" capture "capture wire0"; do
+		# shellcheck disable=SC2086 # a list
+		exits 1 namespace unshare --net madctl $command || return
+	done
 }
 
 check "a namespace sees nothing of a device that is another's" exclusive_devices_are_hidden
 check "it sees a shared one" prints wire0/1 unshare --net madctl agent
+check "but may neither change it nor capture" container_may_only_look
 check "a user may only look" may_only_look "${NOBODY[@]}"
 check "so may root without CAP_NET_ADMIN" may_only_look setpriv --bounding-set -net_admin
 check "so may the root of a user namespace" may_only_look unshare --map-root-user --net

@@ -2,9 +2,11 @@
 /*
  * The devices parity0 to parity7, which share the SA of sa.c, and queries through the
  * kernel's SA client on them. programs/sa-load.c drives all that through debugfs.
+ * With the parameter "device", the queries go to the real SA of that device instead.
  */
 #include <linux/module.h>
 #include <madcore/compat.h>
+#include <rdma/ib_cache.h>
 #include <rdma/ib_sa.h>
 
 #include "sa.h"
@@ -16,6 +18,10 @@ struct query {
 	bool good;
 	u8 host;
 };
+
+static char *device;
+module_param(device, charp, 0444);
+MODULE_PARM_DESC(device, "Ask this device's own SA for the path from its port to itself");
 
 static struct test_hca hosts[MAX_HOSTS];
 static struct dentry *dir;
@@ -41,7 +47,7 @@ static void query_ended(int status, struct sa_path_rec *path, compat_sa_path_cou
 	WRITE_ONCE(query->pending, false);
 	if (!query->good)
 		return;
-	if (!status && be64_to_cpu(path->dgid.global.interface_id) == query - queries) {
+	if (!status && (device || be64_to_cpu(path->dgid.global.interface_id) == query - queries)) {
 		last_answer_ns = ktime_get_ns();
 		atomic_inc(&resolved);
 		atomic_add(!query->host, &resolved_at_first_host);
@@ -50,24 +56,38 @@ static void query_ended(int status, struct sa_path_rec *path, compat_sa_path_cou
 		wake_up(&all_ended);
 }
 
+static struct sa_path_rec next_question(void)
+{
+	struct sa_path_rec path = { .rec_type = SA_PATH_REC_TYPE_IB, .numb_path = 1 };
+
+	rdma_query_gid(hosts[0].ibdev, 1, 0, &path.sgid);
+	path.dgid = path.sgid;
+	if (!device) {
+		path.dgid.global.subnet_prefix = cpu_to_be64(kind);
+		path.dgid.global.interface_id = cpu_to_be64(nr_queries);
+	}
+	return path;
+}
+
 /* The hosts take turns. */
 static int ask(void *unused, u64 count)
 {
-	struct sa_path_rec path = { .rec_type = SA_PATH_REC_TYPE_IB };
+	const ib_sa_comp_mask mask = IB_SA_PATH_REC_SGID | IB_SA_PATH_REC_DGID |
+				     IB_SA_PATH_REC_NUMB_PATH;
+	struct sa_path_rec path;
 	struct query *query;
 
 	if (count > MAX_QUERIES - nr_queries || !nr_hosts || nr_hosts > MAX_HOSTS)
 		return -EINVAL;
-	path.dgid.global.subnet_prefix = cpu_to_be64(kind);
 	for (; count; count--, nr_queries++) {
 		query = &queries[nr_queries];
 		*query = (struct query){ .pending = true, .good = kind == QUERY_GOOD };
 		query->host = nr_queries % nr_hosts;
 		atomic_add(query->good, &good_pending);
-		path.dgid.global.interface_id = cpu_to_be64(nr_queries);
-		query->id = ib_sa_path_rec_get(&client, hosts[query->host].ibdev, 1, &path,
-					       IB_SA_PATH_REC_DGID, time_ms, GFP_KERNEL,
-					       query_ended, query, &query->sa_query);
+		path = next_question();
+		query->id = ib_sa_path_rec_get(&client, hosts[query->host].ibdev, 1, &path, mask,
+					       time_ms, GFP_KERNEL, query_ended, query,
+					       &query->sa_query);
 		if (query->id < 0) {
 			query_ended(query->id, NULL, 0, query);
 			return query->id;
@@ -138,6 +158,8 @@ static void hosts_exit(void)
 	debugfs_remove_recursive(dir);
 	cancel_all();
 	sa_stop();
+	if (device && hosts[0].ibdev)
+		ib_device_put(hosts[0].ibdev);
 	for (i = 0; i < MAX_HOSTS; i++)
 		test_hca_destroy(&hosts[i]);
 }
@@ -154,7 +176,11 @@ static int __init hosts_init(void)
 	dir = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	sa_start(dir);
 	sa_move(sm_lid);
-	for (i = 0; i < MAX_HOSTS && !ret; i++) {
+	if (device) {
+		hosts[0].ibdev = ib_device_get_by_name(device, RDMA_DRIVER_UNKNOWN);
+		ret = hosts[0].ibdev ? 0 : -ENODEV;
+	}
+	for (i = 0; i < MAX_HOSTS && !ret && !device; i++) {
 		rule.context = &hosts[i];
 		spec.lid = 0x100 + i;
 		ret = test_hca_create(&hosts[i], &spec);

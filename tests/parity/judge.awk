@@ -15,9 +15,9 @@ function parse(text, values,    count, word, i) {
 		values[word[i]] = word[i + 1] + 0
 }
 
-# Both layers meet the same losses, except where a full queue decides which attempts get through.
+# Both layers meet the same losses, unless a full queue or a new SM decides which attempts count.
 function noise() {
-	return load["rate"] && load["loss"] ? 2 * sqrt(stock["resolved"] * load["loss"] / 100) : 0
+	return load["rate"] || load["change"] ? 2 * sqrt(stock["resolved"] * load["loss"] / 100) : 0
 }
 
 function sa_has_room() {
@@ -31,6 +31,8 @@ function loses_nothing() {
 function fault() {
 	if (!($1 in stock_results))
 		return "stock has no result"
+	if (load["close"])
+		return ours["sent"] == load["count"] ? "" : "some never leave"
 	if (ours["resolved"] < stock["resolved"] - noise())
 		return "fewer resolve"
 	if (sa_has_room() && loses_nothing() &&
@@ -57,7 +59,6 @@ NR == FNR {
 {
 	parse($1, load)
 	parse($2, ours)
-	why = ""
 	if ($1 in stock_results)
 		parse(stock_results[$1], stock)
 	why = fault()

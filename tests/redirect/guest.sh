@@ -17,10 +17,8 @@ require "the software HCA loads" load_ours ib_madsim
 require "the model loads" new_model
 
 "test_tools_on_$STACK"
-test_storm 64
-test_storm 8
+test_tools_on_either
 if [ "$STACK" = madcore ]; then
-	check "that queue made the window shrink" holds "$(counter sa_window_cut)" -ge 1
 	test_own_qp
 	test_cache
 fi

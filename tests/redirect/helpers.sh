@@ -13,7 +13,7 @@ set_parameter() {
 scene() {
 	local setting
 
-	for setting in asked_{at_qp1,elsewhere}=0 {answered,resolved,timed_out,sa_dropped}=0 "$@"; do
+	for setting in asked_{at_qp1,elsewhere}=0 {answered,sets}=0 "$@"; do
 		echo "${setting#*=}" >"$MODEL/${setting%=*}" || return
 	done
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/delay.h>
 #include <linux/module.h>
 #include <rdma/ib_pma.h>
 
@@ -18,7 +19,10 @@ static u32 service_qpn = 1;
 static bool loop;
 /* This many requests to the service are still to get BUSY. */
 static atomic_t busy;
-static atomic_t asked_at_qp1, asked_elsewhere;
+static u16 redirect_pkey = IB_DEFAULT_PKEY_FULL;
+/* The service takes so long over a Set, and counts those that it executes. */
+static u32 set_ms;
+static atomic_t asked_at_qp1, asked_elsewhere, sets;
 
 /* An SL for each class, so that a node's services cannot share an address handle. */
 static void make_redirect(struct ib_mad *mad, u32 lid, u32 qpn)
@@ -27,7 +31,7 @@ static void make_redirect(struct ib_mad *mad, u32 lid, u32 qpn)
 	const struct ib_class_port_info info = {
 		.redirect_tcslfl = cpu_to_be32((class & 0xf) << 20),
 		.redirect_lid = cpu_to_be16(lid),
-		.redirect_pkey = cpu_to_be16(IB_DEFAULT_PKEY_FULL),
+		.redirect_pkey = cpu_to_be16(READ_ONCE(redirect_pkey)),
 		.redirect_qp = cpu_to_be32(qpn),
 		.redirect_qkey = cpu_to_be32(IB_QP1_QKEY),
 	};
@@ -72,11 +76,14 @@ static bool serve(void *context, const struct madsim_packet *packet)
 	if (((struct ib_rmpp_mad *)&mad)->rmpp_hdr.rmpp_type == IB_MGMT_RMPP_TYPE_ACK)
 		return true;
 	atomic_inc(qpn == 1 ? &asked_at_qp1 : &asked_elsewhere);
-	if (mad.mad_hdr.attr_id == cpu_to_be16(IB_SA_ATTR_PATH_REC)) {
-		slow_sa_receive(packet);
-		return true;
-	}
 
+	if (mad.mad_hdr.method == IB_MGMT_METHOD_SET) {
+		mad.mad_hdr.method = IB_MGMT_METHOD_GET;
+		if (qpn == service) {
+			atomic_inc(&sets);
+			msleep(READ_ONCE(set_ms));
+		}
+	}
 	mad.mad_hdr.method |= IB_MGMT_METHOD_RESP;
 	if (READ_ONCE(loop))
 		make_redirect(&mad, packet->dlid, qpn == LOOP_QPN ? LOOP_QPN + 1 : LOOP_QPN);
@@ -103,7 +110,6 @@ static void model_exit(void)
 {
 	debugfs_remove_recursive(dir);
 	madsim_unplug(model_dev);
-	slow_sa_stop();
 	WARN_ON(madsim_get_counts(model_dev).ahs);
 	test_hca_destroy(&hca);
 }
@@ -125,13 +131,14 @@ static int __init model_init(void)
 
 	dir = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	debugfs_create_u32("service_qpn", 0600, dir, &service_qpn);
+	debugfs_create_u16("redirect_pkey", 0600, dir, &redirect_pkey);
+	debugfs_create_u32("set_ms", 0600, dir, &set_ms);
+	debugfs_create_atomic_t("sets", 0600, dir, &sets);
 	debugfs_create_bool("loop", 0600, dir, &loop);
 	debugfs_create_atomic_t("busy", 0600, dir, &busy);
 	debugfs_create_atomic_t("asked_at_qp1", 0600, dir, &asked_at_qp1);
 	debugfs_create_atomic_t("asked_elsewhere", 0600, dir, &asked_elsewhere);
 	debugfs_create_file_unsafe("address_handles", 0400, dir, NULL, &address_handles_fops);
-	slow_sa_start(dir);
-	path_storm_add_files(dir);
 	sweep_add_files(dir);
 
 	ret = madsim_plug(model_dev);

@@ -14,11 +14,6 @@
 
 extern struct madsim_dev *model_dev;
 
-void slow_sa_start(struct dentry *dir);
-void slow_sa_stop(void);
-void slow_sa_receive(const struct madsim_packet *query);
-
-void path_storm_add_files(struct dentry *dir);
 void sweep_add_files(struct dentry *dir);
 
 #endif

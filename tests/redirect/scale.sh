@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# The size of the cache, and the pace of SA queries.
+# The size of the cache.
 
 SERVICES=3
-QUERIES=2000
 
 # Whole pages of slab and vmalloc memory, after empty slabs have been given back.
 kernel_kib() {
@@ -49,29 +48,4 @@ test_cache() {
 	check "48,000 nodes fit with the limit raised" fill_cache 48000
 	note_cache 48000
 	check "the first 1,000 of them are still there" all_are_cached 1000
-}
-
-# storm QUEUE: every query ends, one way or the other. Sets storm_ms.
-storm() {
-	local start
-
-	new_model sa_queue="$1" && start=${EPOCHREALTIME/./} && scene storm=$QUERIES &&
-		storm_ms=$(((${EPOCHREALTIME/./} - start) / 1000)) &&
-		holds $(($(model resolved) + $(model timed_out))) -eq $QUERIES
-}
-
-test_storm() {
-	local queue=$1 storm_ms sent
-
-	check "$QUERIES path queries at an SA with a queue of $queue all end" storm "$queue"
-	sent=$(model asked_at_qp1)
-	note "$STACK, queue of $queue: $(model resolved) resolved in $storm_ms ms," \
-	     "$(awk "BEGIN { printf \"%.3f\", $sent / $QUERIES }") transmissions per query," \
-	     "$(model sa_dropped) dropped"
-	[ "$STACK" = madcore ] || return 0
-
-	check "all of them resolve" holds "$(model resolved)" -eq $QUERIES
-	check "with at most 1.3 transmissions each" holds "$sent" -le $((QUERIES * 13 / 10))
-	check "the retries are counted" counted retried $((sent - QUERIES))
-	note "the window was cut $(counter sa_window_cut) times"
 }

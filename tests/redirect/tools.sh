@@ -5,7 +5,7 @@
 # The requests of one run: perfquery asks for ClassPortInfo first.
 declare -A GETS=([perfquery]=2 [saquery]=1)
 
-# Milliseconds. Only a stale entry makes a tool wait, for half of this.
+# Milliseconds. No test waits it out.
 TOOL_TIMEOUT=10000
 
 # run TOOL [OPTION...]
@@ -88,6 +88,20 @@ has_gone_round() {
 perfquery_circles() {
 	new_model loop=1 && fabric_spawn circling perfquery -C model0 -t $TOOL_TIMEOUT 5 1 </dev/null &&
 		fabric_await circling has_gone_round && fabric_end circling
+}
+
+resets_once() {
+	new_model service_qpn=72 && answered_by 72 perfquery && scene set_ms=600 &&
+		run perfquery -R -t 1000 && holds "$(model sets)" -eq 1
+}
+
+follows_by_itself() {
+	new_model service_qpn=72 redirect_pkey=0 && answered_by 72 perfquery
+}
+
+test_tools_on_either() {
+	check "perfquery -R resets once, though the target takes 600 of its 1,000 ms" resets_once
+	check "perfquery gets to a target whose P_Key is 0" follows_by_itself
 }
 
 test_tools_on_madcore() {

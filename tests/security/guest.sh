@@ -41,6 +41,14 @@ refuses_and_frees() {
 	return 1
 }
 
+# The confined capture sees only the last exchange, whose four packets end it.
+captures_by_label() {
+	# shellcheck disable=SC2016 # for the inner shell
+	fabric_spawn capture bash -c 'echo -n u:r:confined >/proc/$$/attr/current && exec madctl capture' </dev/null &&
+		fabric_await capture grep -qs capturing "$FABRIC_LOGS/capture.out" && security-test secrets &&
+		fabric_end capture && prints '(^| )4 captured, 0 missed' cat "$FABRIC_LOGS/capture.out"
+}
+
 require "SELinux enforces the policy" enforce_policy
 require "the modules load" load_all
 
@@ -50,6 +58,9 @@ check "a post with a denied P_Key fails, and nothing leaves" security-test post
 check "10,000 MADs with a denied P_Key are dropped and freed, and the next one arrives" refuses_and_frees
 check "an RMPP segment with a denied P_Key gets no ACK" counts drop_denied 1 segment
 check "a response with a denied P_Key does not end its request" counts drop_denied 1 response
-check "a redirect to a denied P_Key ends the request as a timeout" security-test redirect
+check "a redirect to a denied P_Key is delivered, not followed" counts redirect_denied 1 redirect
 check "a redirect that another agent has cached gives no access to its P_Key" security-test cached
+check "a redirection takes no request that its owner could not receive" security-test redirection
+check "each subscriber is checked by its own label, whoever came first" security-test subscribers
+check "a capture shows nothing that its owner could not receive" captures_by_label
 finish

@@ -29,13 +29,14 @@
 enum {
 	DELAY, JITTER, LOSS, RATE, QUEUE, HOSTS,
 	UMAD, TIME, RETRIES, COUNT, GAP, IGNORED, IGNORED_EACH_S, SLOW_FIRST, CHANGE, LATER,
+	CLOSE,
 	SETTINGS
 };
 
 static const char * const names[SETTINGS] = {
 	"delay", "jitter", "loss", "rate", "queue", "hosts",
 	"umad", "time", "retries", "count", "gap", "ignored", "ignored_each_s", "slow_first",
-	"change", "later",
+	"change", "later", "close",
 };
 
 static int setting[SETTINGS], sm_lid = 1;
@@ -110,7 +111,7 @@ static void ask_through_umad(enum query_kind kind, int time_ms)
 		.base_version = UMAD_BASE_VERSION,
 		.mgmt_class = UMAD_CLASS_SUBN_ADM,
 		.class_version = UMAD_SA_CLASS_VERSION,
-		.method = UMAD_METHOD_GET,
+		.method = setting[CLOSE] ? UMAD_SA_METHOD_DELETE : UMAD_METHOD_GET,
 		.tid = htobe64(user.asked),
 		.attr_id = htobe16(UMAD_SA_ATTR_PATH_REC),
 	} };
@@ -218,7 +219,12 @@ static void run_case(const char *line)
 		open_umad();
 
 	start = run_load();
-	while (user.pending)
+	if (setting[CLOSE]) {
+		usleep(setting[CLOSE] * 1000);
+		umad_close_port(user.fd);
+		open_umad();
+	}
+	while (user.pending && !setting[CLOSE])
 		read_outcome();
 	resolved = setting[UMAD] ? user.resolved : get("resolved");
 	last_answer = setting[UMAD] ? user.last_answer : get("last_answer_ns");

@@ -177,7 +177,7 @@ static void test_redirect(void)
 	int client = open_confined(CLIENT_PORT, PLAIN, NO_METHOD), server = open_server(PLAIN, GET);
 
 	ask_and_redirect(client, server, PLAIN, 5000);
-	take_timeout(client);
+	EXPECT_EQ(be16toh(take(client).mad.mad_hdr.status), UMAD_STATUS_REDIRECT);
 	expect_nothing_came(server, client, PLAIN);
 }
 
@@ -205,6 +205,90 @@ static void test_cached(void)
 		EXPECT_EQ(packet.hdr.pkey_index, 0);
 }
 
+static void test_redirection(void)
+{
+	const struct madcore_target target = { .lid = 0x77, .qpn = 1 };
+	const __u8 class = PLAIN + 2;
+	const struct madcore_redirection all = {
+		.mgmt_class = class, .class_version = 1, .targets = &target, .num_targets = 1,
+	};
+	int client = open_agent(CLIENT_PORT, class, NO_METHOD, 0), server = open_server(class, GET);
+
+	set_confined(true);
+	EXPECT(madcore_redirect(server, &all) >= 0);
+	set_confined(false);
+	put(client, request(class, GET, ATTRIBUTE, 1, 0));
+	put(client, with_pkey(request(class, GET, ATTRIBUTE, 2, 0), CLIENT_SECRET));
+	EXPECT_EQ((__u32)tid_of(take(server)), 2);
+}
+
+static int subscribe_as(const char *context)
+{
+	const struct madcore_filter everything = MADCORE_FILTER_ANY;
+	int subscription, fd = open_port(CLIENT_PORT);
+
+	write_line("/proc/self/attr/current", context);
+	subscription = madcore_subscribe(fd, &everything, 0);
+	subscription = subscription < 0 ? -errno : subscription;
+	set_confined(false);
+	return subscription;
+}
+
+/* The number of the next Notice. */
+static int take_notice(int subscription)
+{
+	struct madcore_event event = {};
+
+	while (event.type != MADCORE_EVENT_NOTICE) {
+		await_readable(subscription);
+		EXPECT_EQ(madcore_read_events(subscription, &event, 1), 1);
+	}
+	return be16toh(event.notice.number);
+}
+
+static void report(int sa, __u16 number, __u16 pkey_index)
+{
+	struct packet packet = request(SA, UMAD_METHOD_REPORT, UMAD_ATTR_NOTICE, number, 0);
+	const struct madcore_notice notice = { .generic_type = 0x80, .number = htobe16(number) };
+
+	packet.hdr.lid = htobe16(CLIENT_LID);
+	memcpy(packet.mad.data, &notice, sizeof(notice));
+	put(sa, with_pkey(packet, pkey_index));
+}
+
+/* The servers' port plays the SA. Its answer to a subscription lets its Reports in. */
+static void test_subscribers(void)
+{
+	int sa = open_server(SA, SET), confined, unconfined;
+	struct packet set;
+
+	EXPECT_EQ(subscribe_as("u:r:outcast"), -EACCES);
+	confined = subscribe_as("u:r:confined");
+	unconfined = subscribe_as("u:r:free");
+	EXPECT(confined >= 0 && unconfined >= 0);
+	EXPECT_EQ(subscribe_as("u:r:outcast"), -EACCES);
+	set = take(sa);
+	put(sa, reply_to(&set));
+
+	report(sa, 64, SERVER_SECRET);
+	report(sa, 65, 0);
+	EXPECT_EQ(take_notice(unconfined), 64);
+	EXPECT_EQ(take_notice(unconfined), 65);
+	EXPECT_EQ(take_notice(confined), 65);
+}
+
+/* An SMP, a MAD with SECRET_PKEY, and then an exchange that anyone may see. */
+static void test_secrets(void)
+{
+	int client = open_client(PLAIN), server = open_server(PLAIN, GET), sm = open_server(SMP, GET);
+
+	put(open_client(SMP), smp(GET, 1));
+	take(sm);
+	put(client, with_pkey(request(PLAIN, GET, ATTRIBUTE, 1, 0), CLIENT_SECRET));
+	take(server);
+	expect_served_by(server, client, PLAIN, GET, ATTRIBUTE);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test tests[] = {
@@ -212,7 +296,8 @@ int main(int argc, char **argv)
 		{ "post", test_post }, { "receive", test_receive },
 		{ "segment", test_segment }, { "response", test_response },
 		{ "redirect", test_redirect }, { "cached", test_cached },
-		{}
+		{ "redirection", test_redirection }, { "subscribers", test_subscribers },
+		{ "secrets", test_secrets }, {}
 	};
 
 	alarm(PATIENCE_S);
