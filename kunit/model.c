@@ -41,7 +41,7 @@ struct request {
 	u32 timeout, retries, transmissions;
 	u32 earliest, latest;		/* for the next expiry if @exact, else for the timeout */
 
-	bool may_be_answered, may_be_busy, may_be_cancelled;
+	bool may_be_answered, may_be_busy, may_be_redirect, may_be_cancelled;
 	bool is_steered;		/* @packet may be out of date */
 	bool must_end;
 	u32 place;			/* of its response among those of this step */
@@ -79,9 +79,9 @@ static void start_wait(struct model *m, struct request *r)
 
 	r->earliest = m->now + waits * r->timeout;
 	r->latest = r->earliest + waits * SLACK_MS + (waits - 1) * MAX_TICK_MS;
-	/* A query waiting for its turn is given up once the SA is too slow for it. */
-	if (r->owner == m->agents + PACED)
-		r->earliest = 0;
+	/* Pacing and a silent cached target may each add half. */
+	if (!r->exact)
+		r->latest += waits * r->timeout + 2 * MAX_TICK_MS;
 }
 
 static void see_packet(struct model *m, struct madsim_capture *packet)
@@ -115,6 +115,8 @@ static void see_response(struct model *m, struct request *r, const struct event 
 		m->busy++;
 		return;
 	}
+	if (status == IB_MGMT_MAD_STATUS_REDIRECT_REQD && r->may_be_redirect)
+		return;
 	CHECK(m, r, r->may_be_answered && r->place > *place);
 	CHECK(m, r, !status || r->owner->options & MADCORE_AGENT_NO_REDIRECT);
 	*place = r->place;
@@ -289,6 +291,7 @@ static void put_off(struct model *m)
 		expect_answer(m, r);
 	} else {
 		r->may_be_busy |= busy;
+		r->may_be_redirect |= !busy;
 		r->is_steered = true;
 	}
 	send_reply(m, r, &mad);

@@ -224,7 +224,7 @@ static void test_redirection(void)
 
 static int subscribe_as(const char *context)
 {
-	const struct madcore_filter everything = MADCORE_FILTER_ANY;
+	const struct madcore_filter everything = MADCORE_TRAP_FILTER(MADCORE_ANY_NUMBER);
 	int subscription, fd = open_port(CLIENT_PORT);
 
 	write_line("/proc/self/attr/current", context);
