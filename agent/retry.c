@@ -16,6 +16,7 @@
  * any		an answer			ends with it
  *		a refusal by a cached target	ATTEMPT at the origin
  *		BUSY				saves it; BACKOFF
+ *		no path for a narrowed query	saves it; BACKOFF, then the query as posted
  *		a redirect			saves it; ATTEMPT at the target, or LOOKUP
  *		a redirect to where it has been	ends as a timeout
  *		the saved reply is due		ends with it
@@ -95,10 +96,9 @@ struct mad_retry {
 	bool follows_sm;		/* it is paced, and for the SM wherever that moves */
 };
 
-static_assert(sizeof(struct mad_retry) <= MAD_SEND_CB_SIZE);
-
 static struct mad_retry *retry_of(const struct mad_send *send)
 {
+	BUILD_BUG_ON(sizeof(struct mad_retry) > MAD_SEND_CB_SIZE);
 	return (struct mad_retry *)send->cb;
 }
 
@@ -693,19 +693,17 @@ static bool is_refusal_by_cached_target(const struct mad_send *send, const struc
 			       says_not_executed(hdr);
 }
 
-/* The narrowed query of a Tavor has found no path, where its client's might. */
+/*
+ * The narrowed query of a Tavor has found no path, where its client's might. The pause
+ * lets our ACK of an empty table arrive first: until then the SA cannot use the TID again.
+ */
 static bool repeat_as_posted(struct mad_send *send, struct mad_recv *response)
 {
-	if (!send->wire_copy || send->skips_wire_copy || !send->timeout_ms ||
+	if (!send->wire_copy || send->skips_wire_copy ||
 	    (!response->hdr.status && response->client.mad_len > IB_MGMT_SA_HDR))
 		return false;
-	mad_recv_free(response);
 	send->skips_wire_copy = true;
-	mad_txn_rewind(send);
-	if (send->managed)
-		leave_pacer(send);
-	start_attempt(send);
-	return true;
+	return back_off(send, response);
 }
 
 /* For a whole response that has a status or answers a wire copy. True if it has taken that over. */

@@ -140,8 +140,7 @@ static void subscribing_waits_for_an_sa(struct kunit *test)
 	/* By now the pause has grown to its limit. */
 	start = jiffies;
 	rig_retry(rig);
-	fixture_advance(rig->f, 3000);
-	fixture_advance(rig->f, 3000);
+	rig_time_out(rig);
 	rig_settle(rig);
 	KUNIT_EXPECT_GE(test, rig->port->keeper.retry_at - start, 12 * HZ);
 	KUNIT_EXPECT_LE(test, (long)(rig->port->keeper.retry_at - jiffies), 16 * HZ);

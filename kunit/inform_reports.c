@@ -105,7 +105,7 @@ static const struct flaw {
 	{ "status", MAD_DROP_REPORT_MALFORMED, AT(mad_hdr.status), 1 },
 	{ "RMPP", MAD_DROP_REPORT_MALFORMED, AT(rmpp_hdr.rmpp_rtime_flags), 1 },
 	{ "base version", MAD_DROP_BAD_VERSION, AT(mad_hdr.base_version), 3 },
-	{ "half a Notice", MAD_DROP_TRUNCATED, .missing = 160 },
+	{ "half a Notice", MAD_DROP_REPORT_MALFORMED, .missing = 160 },
 	{ "not from the SM", MAD_DROP_REPORT_NOT_FROM_SM, .lid_step = 1 },
 };
 

@@ -134,11 +134,19 @@ static void make_due(struct rig *rig, unsigned long *deadline)
 	rig_settle(rig);
 }
 
+/* Outlasts a wait after BUSY and both attempts. */
+void rig_time_out(struct rig *rig)
+{
+	int i;
+
+	for (i = 0; i < 3; i++)
+		fixture_advance(rig->f, 3000);
+}
+
 /* Times out the request that is unanswered, if any, and ends the back-off. */
 void rig_retry(struct rig *rig)
 {
-	fixture_advance(rig->f, 3000);
-	fixture_advance(rig->f, 3000);
+	rig_time_out(rig);
 	fixture_discard_sent(rig->f);
 	rig_settle(rig);
 	make_due(rig, &rig->port->keeper.retry_at);

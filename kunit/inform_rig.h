@@ -51,6 +51,7 @@ void rig_exit(struct kunit *test);
 
 bool rig_step(struct rig *rig);
 void rig_settle(struct rig *rig);
+void rig_time_out(struct rig *rig);
 void rig_retry(struct rig *rig);
 void rig_audit(struct rig *rig);
 void rig_change_port(struct rig *rig, u32 lid_step, u32 sm_lid_step);

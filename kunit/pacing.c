@@ -257,7 +257,7 @@ static void nothing_is_held_for_long_by_a_silent_sa(struct kunit *test)
 		ask(client, .lid = SM_LID, .timeout_ms = 1000);
 	fixture_advance(f, 1000 / 8);
 	KUNIT_EXPECT_EQ(test, fixture_discard_sent(f), SMALL_WINDOW + 50);
-	fixture_advance(f, 1000 - SLACK_MS);
+	fixture_advance(f, 1000 - 1000 / 8 - SLACK_MS);
 	EXPECT_HEARD(client, "");
 }
 
@@ -274,6 +274,8 @@ static void queries_follow_the_sm(struct kunit *test)
 	reply(f, sent_to(f, new_sm), 0);
 	EXPECT_HEARD(client, "answer done");
 
+	/* Those that were held first leave for the old SM, as probes. */
+	fixture_advance(f, 2000);
 	fixture_advance(f, 2000);
 	while ((request = fixture_take(f)))
 		if (request->packet.dlid == NEW_SM_LID)
@@ -373,8 +375,8 @@ static void a_tavor_s_query_is_repeated_as_posted(struct kunit *test)
 	struct rdma_ah_attr to = { .type = RDMA_AH_ATTR_TYPE_IB, .port_num = 1, .ib.dlid = SM_LID };
 
 	port_set(f, MAD_SETTING_TAVOR, MAD_ON);
-	buf = ib_create_send_mad(client->agent, 1, 0, 0, IB_MGMT_SA_HDR, IB_MGMT_SA_DATA, GFP_KERNEL,
-				 IB_MGMT_BASE_VERSION);
+	buf = ib_create_send_mad(client->agent, 1, 0, 0, IB_MGMT_SA_HDR, IB_MGMT_SA_DATA,
+				 GFP_KERNEL, IB_MGMT_BASE_VERSION);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, buf);
 	query = buf->mad;
 	query->mad_hdr = sa_mad(IB_MGMT_METHOD_GET, IB_SA_ATTR_PATH_REC,
@@ -389,6 +391,8 @@ static void a_tavor_s_query_is_repeated_as_posted(struct kunit *test)
 	request = sent_to(f, SUBNET_MANAGER);
 	KUNIT_EXPECT_MEMNEQ(test, &request->data[0], query, sizeof(*query));
 	reply(f, request, SA_NO_RECORDS);
+	KUNIT_EXPECT_EQ(test, packets_sent(f), 0);
+	fixture_advance(f, 10 + SLACK_MS);
 	request = sent_to(f, SUBNET_MANAGER);
 	KUNIT_EXPECT_MEMEQ(test, &request->data[0], query, sizeof(*query));
 	reply(f, request, SA_NO_RECORDS);

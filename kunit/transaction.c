@@ -87,10 +87,17 @@ static void modify_restarts_the_wait_and_holds_for_later_attempts(struct kunit *
 
 static void a_cancel_after_the_buffer_was_freed_is_refused(struct kunit *test)
 {
-	struct client *client = open_requester(test->priv);
+	struct mad_agent *agent, *sa_client = NULL;
+	struct fixture *f = test->priv;
 	struct ib_mad_send_buf *buf;
 
-	buf = ib_create_send_mad(client->agent, 1, 0, 0, IB_MGMT_MAD_HDR, 0, GFP_KERNEL, 1);
+	/* Of the agents on a new port, only the SA client has no role. */
+	list_for_each_entry(agent, &f->gsi->agents, link)
+		if (!agent->role && !agent->claim.class)
+			sa_client = agent;
+	KUNIT_ASSERT_NOT_NULL(test, sa_client);
+	buf = ib_create_send_mad(mad_agent_public(sa_client), 1, 0, 0, IB_MGMT_MAD_HDR, 0,
+				 GFP_KERNEL, 1);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, buf);
 	/* Stands for the few instructions by which the SA client can be late. */
 	rcu_read_lock();

@@ -356,6 +356,7 @@ const struct test buffer_tests[] = {
 	     "completion, GRH and MAD stay valid after the handler"),
 	TEST(outlives_device, "C62 C63", "a received MAD can be read and freed after its device"),
 	TEST(hoarded_buffers, "C59 C64", "a client that frees nothing still gets all, in order"),
-	MADCORE_TEST(short_packets, "C67", "a short packet is padded with zeros, if it has a header"),
+	MADCORE_TEST(short_packets, "C67",
+		     "a short packet is padded with zeros, if it has a header"),
 	{}
 };

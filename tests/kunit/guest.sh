@@ -7,5 +7,6 @@
 
 require "our ib_core loads" load_core
 require "the software HCA loads" load_ours ib_madsim
+# shellcheck disable=SC2119 # no module parameters
 run_kunit
 finish

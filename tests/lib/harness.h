@@ -47,7 +47,7 @@ void test_unregister(void);
 #define module_tests(topics) \
 	module_driver(topics, test_register_topics, test_unregister_topics)
 #define test_register_topics(topics) test_register(THIS_MODULE, *(topics))
-#define test_unregister_topics(topics) test_unregister()
+#define test_unregister_topics(topics) ((void)(topics), test_unregister())
 
 /* What ib_core's parameters of these names hold. */
 extern unsigned int send_queue_size, recv_queue_size;

@@ -68,7 +68,7 @@ require "the modules load" load_umad
 require "the CM loads" modprobe ib_cm
 require "the tests load" load_kernel_tests parity_tests
 require "unbound work may use both CPUs" test "$(<$UNBOUND_CPUS)" = 3
-mapfile -t plan <$TESTS/plan
+mapfile -t plan <"$TESTS/plan"
 
 if wanted trace; then
 	mount -t tracefs tracefs $TRACING 2>/dev/null

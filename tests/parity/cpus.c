@@ -37,7 +37,8 @@ static void note_completion(struct client *client, struct send *send)
 
 static bool all_have_come(struct scene *scene)
 {
-	return atomic_read(&scene->server->nr_received) && atomic_read(&scene->client->nr_done) == 2;
+	return atomic_read(&scene->server->nr_received) &&
+	       atomic_read(&scene->client->nr_done) == 2;
 }
 
 static int use_busy_cpu(void *context)

@@ -13,6 +13,7 @@ if [ "$PART" != loads ]; then
 	. "/madcore/tests/parity/$PART.sh"
 fi
 
+# shellcheck disable=SC2119 # no module parameters
 load_umad && load_ours ib_madsim && load_ours parity_sa && sa-load </out/cases >/out/results || exit
 [ "$STACK" = madcore ] || exit 0
 

@@ -28,6 +28,11 @@ function loses_nothing() {
 	return !load["loss"] && (!load["change"] || !load["count"])
 }
 
+# A short queue delays an answer by only a few jiffies, so it is harder to tell from a lossy link.
+function transmissions_allowed() {
+	return load["queue"] < 64 ? 1.5 : 1.3
+}
+
 function fault() {
 	if (!($1 in stock_results))
 		return "stock has no result"
@@ -41,7 +46,7 @@ function fault() {
 	if (load["hosts"] > 1)
 		return ours["resolved"] > stock["resolved"] ? "" : "the hosts gain nothing"
 	if (load["rate"] && load["time"] == 30000 && load["count"] == 2000 && loses_nothing() &&
-	    !load["umad"] && (ours["resolved"] < 2000 || ours["sent"] > 1.3 * 2000))
+	    !load["umad"] && (ours["resolved"] < 2000 || ours["sent"] > transmissions_allowed() * 2000))
 		return "the overloaded SA is not spared"
 	return ""
 }

@@ -156,10 +156,12 @@ static void directed_route_round_trip(void)
 }
 
 const struct test reply_tests[] = {
-	TEST(odd_replies_are_delivered, "status", "what cannot be followed is delivered as it came"),
+	TEST(odd_replies_are_delivered, "status",
+	     "what cannot be followed is delivered as it came"),
 	TEST(silence_after_a_reply, "status", "a redirect or a BUSY never turns into a timeout"),
 	TEST(busy_for_an_rmpp_request, "status", "BUSY for an RMPP request is delivered at once"),
-	TEST(requests_with_one_tid, "match", "requests with one TID are all answered from elsewhere"),
+	TEST(requests_with_one_tid, "match",
+	     "requests with one TID are all answered from elsewhere"),
 	TEST(short_response, "match", "a response of under 256 bytes ends its request"),
 	TEST(directed_route_round_trip, "match", "a directed-route SMP is answered"),
 	{}

@@ -122,7 +122,7 @@ check "those on different kernels each get their own" boots a b
 runs_are 'a host test 1'
 script_is 'require set-up true' 'check test true'
 check "a step of the set-up is not a passed test" ends 0 '1 passed, 0 failed'
-ONLY=test check "ONLY is an error where there are no parts" ends 1 'error: ONLY=*matches nothing*'
+ONLY='test' check "ONLY is an error where there are no parts" ends 1 'error: ONLY=*matches nothing*'
 script_is 'require set-up false' 'check test true'
 check "a step that fails ends the run" ends 1 '0 passed, 2 failed'
 script_is 'require set-up true'

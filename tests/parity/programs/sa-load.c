@@ -160,7 +160,8 @@ static void wait_until(long long time)
 	long long left;
 
 	while ((left = time - now()) > 0)
-		if (ppoll(&readable, 1, &(struct timespec){ left / SECOND, left % SECOND }, NULL) > 0)
+		if (ppoll(&readable, 1, &(struct timespec){ left / SECOND, left % SECOND },
+			  NULL) > 0)
 			read_outcome();
 }
 

@@ -9,7 +9,7 @@
 
 #include "harness.h"
 
-#define PATIENCE_S	600
+#define PATIENCE_S	120
 #define SECRET_PKEY	0x8005
 #define REFUSALS	10000
 /* Far below the depth of a receive queue. */
@@ -252,6 +252,7 @@ static void report(int sa, __u16 number, __u16 pkey_index)
 	const struct madcore_notice notice = { .generic_type = 0x80, .number = htobe16(number) };
 
 	packet.hdr.lid = htobe16(CLIENT_LID);
+	packet.mad.mad_hdr.class_version = UMAD_SA_CLASS_VERSION;
 	memcpy(packet.mad.data, &notice, sizeof(notice));
 	put(sa, with_pkey(packet, pkey_index));
 }
@@ -259,9 +260,14 @@ static void report(int sa, __u16 number, __u16 pkey_index)
 /* The servers' port plays the SA. Its answer to a subscription lets its Reports in. */
 static void test_subscribers(void)
 {
-	int sa = open_server(SA, SET), confined, unconfined;
+	const struct madcore_registration sets = {
+		.mgmt_class = SA, .class_version = UMAD_SA_CLASS_VERSION,
+		.methods = &(__u8){ SET }, .num_methods = 1,
+	};
+	int sa = open_port(SERVER_PORT), confined, unconfined;
 	struct packet set;
 
+	EXPECT_EQ(madcore_register(sa, &sets), 0);
 	EXPECT_EQ(subscribe_as("u:r:outcast"), -EACCES);
 	confined = subscribe_as("u:r:confined");
 	unconfined = subscribe_as("u:r:free");
@@ -280,7 +286,8 @@ static void test_subscribers(void)
 /* An SMP, a MAD with SECRET_PKEY, and then an exchange that anyone may see. */
 static void test_secrets(void)
 {
-	int client = open_client(PLAIN), server = open_server(PLAIN, GET), sm = open_server(SMP, GET);
+	int client = open_client(PLAIN), server = open_server(PLAIN, GET);
+	int sm = open_server(SMP, GET);
 
 	put(open_client(SMP), smp(GET, 1));
 	take(sm);
