@@ -16,23 +16,14 @@ obj-m := ib_core.o
 ccflags-y := -I$(src)
 
 ib_core-y := $(addprefix stock/,$(stock-objects))
-ib_core-y += init.o
-ib_core-y += $(addprefix inform/,exports.o filter.o history.o index.o keeper.o limits.o \
-	plan.o port.o queue.o report.o request.o)
-ib_core-y += $(addprefix control/,agents.o capture.o devices.o family.o figures.o message.o \
-	redirects.o settings.o)
-ib_core-y += $(addprefix agent/,device.o exports.o extensions.o loopback.o options.o qp.o \
-	receive.o register.o replier.o reports.o resolver.o retry.o send.o transfer.o)
-ib_core-y += $(addprefix smi/,local.o route.o)
-ib_core-y += $(addprefix rmpp/,packet.o reassembly.o receiver.o sender.o)
-ib_core-y += $(addprefix path/,selector.o tavor.o)
-ib_core-y += $(addprefix redirect/,admin.o cache.o follow.o offer.o target.o)
-ib_core-y += $(addprefix sa/,pacer.o sa.o)
-ib_core-y += $(addprefix mad/,address.o counters.o debugfs.o delivery.o dispatch.o driver.o \
-	figures.o issm.o label.o limits.o match.o owner.o poller.o port.o qp.o recovery.o \
-	recv_buf.o recv_queue.o reply.o send_buf.o send_queue.o settings.o tap.o timers.o \
-	trace.o transaction.o wheel.o workqueues.o)
-ib_core-y += $(addprefix tid/,number.o table.o)
+# tests/faults takes all code from init.o onwards for ours.
+ib_core-y += init.o device.o main_path.o
+
+# Of the other files, main_path.c includes some, and the rest are objects of their own.
+folders := inform netlink agent smi rmpp redirect path sa mad port tid lib
+sources := $(patsubst $(src)/%,%,$(sort $(wildcard $(folders:%=$(src)/%/*.c))))
+included := $(subst ",,$(filter "%.c",$(file <$(src)/main_path.c)))
+ib_core-y += $(patsubst %.c,%.o,$(filter-out $(included),$(sources)))
 ib_core-y += $(if $(filter kunit,$(MADCORE_PARTS)),kunit/exports.o)
 endif
 

@@ -2,11 +2,10 @@
 /* ib_core starts the MAD layer before its SA client, and stops it afterwards. */
 #include <linux/module.h>
 
-#include "agent/agent.h"
-#include "control/service.h"
-#include "inform/service.h"
-#include "mad/counters.h"
-#include "mad/match.h"
+#include "device.h"
+#include "inform/queue.h"
+#include "mad/agent.h"
+#include "netlink/netlink.h"
 #include "stock/core_priv.h"
 
 /* /sys/module/ib_core/version tells this ib_core from the distribution's. */
@@ -16,9 +15,9 @@ int ib_mad_init(void)
 {
 	int ret;
 
-	mad_limits_init();
-	mad_match_init();
-	mad_agents_init();
+	mad_params_init();
+	mad_addresses_init();
+	mad_tid_numbers_init(&mad_agent_numbers);
 
 	ret = mad_send_caches_init();
 	if (ret)
@@ -26,27 +25,32 @@ int ib_mad_init(void)
 	ret = mad_recv_caches_init();
 	if (ret)
 		goto err_send_caches;
-	ret = mad_workqueues_init();
+	ret = mad_qps_init();
 	if (ret)
 		goto err_recv_caches;
+	ret = mad_cb_workqueues_init();
+	if (ret)
+		goto err_qps;
+	ret = inform_queues_init();
+	if (ret)
+		goto err_cb_workqueues;
 	ret = ib_register_client(&mad_client);
 	if (ret)
-		goto err_workqueues;
-	ret = inform_init();
+		goto err_inform;
+	ret = mad_nl_init();
 	if (ret)
 		goto err_client;
-	ret = control_init();
-	if (ret)
-		goto err_inform;
-	mad_counters_init();
+	mad_debugfs_init();
 	return 0;
 
-err_inform:
-	inform_exit();
 err_client:
 	ib_unregister_client(&mad_client);
-err_workqueues:
-	mad_workqueues_exit();
+err_inform:
+	inform_queues_exit();
+err_cb_workqueues:
+	mad_cb_workqueues_exit();
+err_qps:
+	mad_qps_exit();
 err_recv_caches:
 	mad_recv_caches_exit();
 err_send_caches:
@@ -56,11 +60,12 @@ err_send_caches:
 
 void ib_mad_cleanup(void)
 {
-	mad_counters_exit();
-	control_exit();
-	inform_exit();
+	mad_debugfs_exit();
+	mad_nl_exit();
 	ib_unregister_client(&mad_client);
-	mad_workqueues_exit();
+	inform_queues_exit();
+	mad_cb_workqueues_exit();
+	mad_qps_exit();
 	mad_recv_caches_exit();
 	mad_send_caches_exit();
 }

@@ -97,10 +97,11 @@ struct ib_mad_send_buf *ib_create_send_mad(struct ib_mad_agent *mad_agent, u32 r
 					   u16 pkey_index, int rmpp_active, int hdr_len,
 					   int data_len, gfp_t gfp_mask, u8 base_version)
 {
-	/* So an error pointer stays one. */
-	BUILD_BUG_ON(offsetof(struct mad_send, buf));
-	return &mad_send_create(mad_agent_of(mad_agent), remote_qpn, pkey_index, rmpp_active,
-				hdr_len, data_len, gfp_mask, base_version)->buf;
+	struct mad_send *send = mad_send_create(mad_agent_of(mad_agent), remote_qpn, pkey_index,
+						rmpp_active, hdr_len, data_len, gfp_mask,
+						base_version);
+
+	return IS_ERR(send) ? ERR_CAST(send) : &send->buf;
 }
 EXPORT_SYMBOL(ib_create_send_mad);
 
@@ -152,8 +153,6 @@ EXPORT_SYMBOL(ib_free_send_mad);
  */
 int ib_post_send_mad(struct ib_mad_send_buf *send_buf, struct ib_mad_send_buf **bad_send_buf)
 {
-	if (likely(send_buf && !send_buf->next && !bad_send_buf))
-		return mad_post(mad_send_of(send_buf), false);
 	return mad_post_chain(send_buf, bad_send_buf);
 }
 EXPORT_SYMBOL(ib_post_send_mad);

@@ -1,16 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/string.h>
-#include <madcore/compat.h>
-#include <rdma/ib_verbs.h>
 
 #include "inform/filter.h"
+#include "mad/wire.h"
 
 #define GID_SIZE	sizeof(union ib_gid)
-
-static bool gid_is_set(const u8 *gid)
-{
-	return memchr_inv(gid, 0, GID_SIZE);
-}
 
 static bool gid_is_multicast(const u8 *gid)
 {
@@ -27,7 +21,7 @@ static bool issuer_is_valid(const struct madcore_filter *filter)
 	u16 begin = filter->lid_begin, end = filter->lid_end;
 	bool any_lid = begin == MADCORE_ANY_LID && (!end || end == MADCORE_ANY_LID);
 
-	if (gid_is_set(filter->issuer_gid))
+	if (!mad_gid_is_zero(filter->issuer_gid))
 		return !gid_is_multicast(filter->issuer_gid) && (any_lid || (!begin && !end));
 	if (any_lid)
 		return true;
@@ -38,7 +32,7 @@ static bool subject_is_valid(const struct madcore_filter *filter)
 {
 	bool about_group = filter->number >= MADCORE_TRAP_GROUP_CREATED;
 
-	if (!gid_is_set(filter->subject_gid))
+	if (mad_gid_is_zero(filter->subject_gid))
 		return true;
 	if (!filter->generic)
 		return false;
@@ -66,7 +60,7 @@ static bool issuer_matches(const struct madcore_filter *filter, const struct mad
 {
 	u16 lid = be16_to_cpu(notice->issuer_lid);
 
-	if (gid_is_set(filter->issuer_gid))
+	if (!mad_gid_is_zero(filter->issuer_gid))
 		return !memcmp(filter->issuer_gid, notice->issuer_gid, GID_SIZE);
 	if (filter->lid_begin == MADCORE_ANY_LID)
 		return true;
@@ -76,7 +70,7 @@ static bool issuer_matches(const struct madcore_filter *filter, const struct mad
 static bool subject_matches(const struct madcore_filter *filter,
 			    const struct madcore_notice *notice)
 {
-	if (!gid_is_set(filter->subject_gid))
+	if (mad_gid_is_zero(filter->subject_gid))
 		return true;
 	return trap_has_subject(be16_to_cpu(notice->number)) &&
 	       !memcmp(filter->subject_gid, &notice->details[MADCORE_NOTICE_SUBJECT], GID_SIZE);

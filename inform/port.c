@@ -1,28 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Ports coming and going, opening and closing. */
+/* Opening and closing a port's event service, and subscribers coming and going. */
 #include <madcore/mad.h>
 #include <rdma/ib_sa.h>
 
-#include "agent/reports.h"
-#include "inform/history.h"
-#include "inform/limits.h"
+#include "agent/agent.h"
+#include "inform/dedup.h"
 #include "inform/port.h"
-#include "inform/service.h"
-#include "mad/counters.h"
 
 /* How long the removal of a device waits for the SA to drop a port's records. */
-#define FAREWELL_TIMEOUT	(2 * HZ)
+#define UNSUBSCRIBE_TIMEOUT	(2 * HZ)
 
-static LIST_HEAD(ports);
-static DEFINE_MUTEX(ports_mutex);
+static struct inform_port *inform_port_of(struct mad_port *mad_port)
+{
+	return (struct inform_port *)mad_port->priv;
+}
 
-static void received(struct ib_mad_agent *agent, struct ib_mad_send_buf *request,
-		     struct ib_mad_recv_wc *wc)
+static void inform_recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *request,
+				struct ib_mad_recv_wc *wc)
 {
 	struct inform_port *port = agent->context;
 
 	if (!request) {
-		inform_report_receive(port, inform_qp(agent), mad_recv_of(wc));
+		inform_report_receive(port, mad_recv_of(wc));
 		return;
 	}
 	/* After a redirect, the SA that has the records is not at the SM's LID. */
@@ -30,53 +29,34 @@ static void received(struct ib_mad_agent *agent, struct ib_mad_send_buf *request
 		WRITE_ONCE(port->sa_lid, wc->wc->slid);
 		port->sa_qkey = mad_recv_of(wc)->reply_qkey;
 	}
-	port->keeper.request.response = wc;
+	port->sync.request.response = wc;
 }
 
-static void request_done(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
+static void inform_send_handler(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 {
 	struct inform_port *port = agent->context;
 
-	complete(&port->keeper.request.done);
-	inform_keeper_kick(port);
+	complete(&port->sync.request.done);
+	inform_sync_kick(port);
 }
 
-static void port_event(struct ib_event_handler *handler, struct ib_event *event)
-{
-	struct inform_port *port = container_of(handler, struct inform_port, port_events);
-
-	switch (event->event) {
-	case IB_EVENT_PORT_ACTIVE:
-	case IB_EVENT_PORT_ERR:
-	case IB_EVENT_LID_CHANGE:
-	case IB_EVENT_SM_CHANGE:
-	case IB_EVENT_CLIENT_REREGISTER:
-		if (event->element.port_num == port->num) {
-			atomic_set(&port->disturbed, 1);
-			inform_keeper_kick(port);
-		}
-		break;
-	default:
-		break;
-	}
-}
-
-static int open_agent(struct inform_port *port)
+static int inform_open_agent(struct inform_port *port)
 {
 	const struct madcore_agent_attr attr = {
 		.qp_type = IB_QPT_GSI,
 		.rmpp_version = IB_MGMT_RMPP_VERSION,
 		.options = MADCORE_AGENT_FULL_TID,
-		.send_handler = request_done,
-		.recv_handler = received,
+		.send_handler = inform_send_handler,
+		.recv_handler = inform_recv_handler,
 		.context = port,
 	};
-	struct ib_mad_agent *agent = madcore_register_agent(port->device, port->num, &attr);
+	struct ib_mad_agent *agent;
 	int ret;
 
+	agent = madcore_register_agent(port->mad_port->device, port->mad_port->num, &attr);
 	if (IS_ERR(agent))
 		return PTR_ERR(agent);
-	ret = mad_watch_reports(agent);
+	ret = mad_watch_reports(mad_agent_of(agent));
 	if (ret) {
 		ib_unregister_mad_agent(agent);
 		return ret;
@@ -85,46 +65,43 @@ static int open_agent(struct inform_port *port)
 	return 0;
 }
 
-static int open_port(struct inform_port *port)
+static int inform_port_open(struct inform_port *port)
 {
 	int ret;
 
 	lockdep_assert_held(&port->open_mutex);
 
-	port->history = inform_history_create();
-	if (!port->history)
+	port->dedup = inform_dedup_create();
+	if (!port->dedup)
 		return -ENOMEM;
-	ret = inform_index_init(&port->index);
+	ret = inform_topics_init(&port->topics);
 	if (ret)
-		goto err_history;
-	inform_keeper_start(port);
-	ret = open_agent(port);
+		goto err_dedup;
+	inform_sync_start(port);
+	ret = inform_open_agent(port);
 	if (ret)
-		goto err_index;
-
-	INIT_IB_EVENT_HANDLER(&port->port_events, port->device, port_event);
-	ib_register_event_handler(&port->port_events);
+		goto err_topics;
 	return 0;
 
-err_index:
-	inform_index_destroy(&port->index);
-err_history:
-	inform_history_destroy(port->history);
+err_topics:
+	inform_topics_destroy(&port->topics);
+err_dedup:
+	inform_dedup_destroy(port->dedup);
 	return ret;
 }
 
 /* The port has no subscribers. */
-void inform_port_close(struct inform_port *port)
+static void inform_port_close(struct inform_port *port)
 {
 	lockdep_assert_held(&port->open_mutex);
 
-	ib_unregister_event_handler(&port->port_events);
-	inform_keeper_stop(port);
+	inform_sync_stop(port);
+	mad_unwatch_reports(mad_agent_of(port->agent));
 	ib_unregister_mad_agent(port->agent);
 
-	/* No handler is left to use these, or to kick the keeper. */
-	inform_index_destroy(&port->index);
-	inform_history_destroy(port->history);
+	/* No handler is left to use these. */
+	inform_topics_destroy(&port->topics);
+	inform_dedup_destroy(port->dedup);
 
 	WRITE_ONCE(port->agent, NULL);
 	/* Orders that before the wakeup's look at the wait queue. */
@@ -132,36 +109,21 @@ void inform_port_close(struct inform_port *port)
 	wake_up_var(&port->agent);
 }
 
-static void free_port(struct kref *kref)
+static void inform_sync_work(struct work_struct *work)
 {
-	kfree(container_of(kref, struct inform_port, kref));
-}
+	struct inform_port *port = container_of(work, struct inform_port, work.work);
 
-static struct inform_port *get_port(struct ib_device *device, u32 num)
-{
-	struct inform_port *port, *found = NULL;
-
-	mutex_lock(&ports_mutex);
-	list_for_each_entry(port, &ports, link) {
-		if (port->device == device && port->num == num) {
-			kref_get(&port->kref);
-			found = port;
-			break;
-		}
-	}
-	mutex_unlock(&ports_mutex);
-	return found;
-}
-
-static void put_port(struct inform_port *port)
-{
-	kref_put(&port->kref, free_port);
+	mutex_lock(&port->open_mutex);
+	if (port->agent && !inform_sync_step(port))
+		inform_port_close(port);
+	mutex_unlock(&port->open_mutex);
 }
 
 /* Could the subscriber have sent the SA an InformInfo itself? Each Report is checked too. */
-static int check_label(struct inform_port *port, const struct madcore_subscription *subscription)
+static int inform_check_label(struct inform_port *port,
+			      const struct madcore_subscription *subscription)
 {
-	struct mad_qp *qp = inform_qp(port->agent);
+	struct mad_qp *qp = inform_qp(port);
 	u16 pkey_index;
 
 	if (mad_sa_pkey_index(qp->port, &pkey_index))
@@ -169,25 +131,27 @@ static int check_label(struct inform_port *port, const struct madcore_subscripti
 	return mad_label_check(&subscription->label, qp, pkey_index);
 }
 
-static int add_subscriber(struct inform_port *port, struct madcore_subscription *subscription)
+static int inform_add_subscriber(struct inform_port *port,
+				 struct madcore_subscription *subscription)
 {
 	int ret = -ENOSPC;
 
 	mutex_lock(&port->mutex);
-	if (port->index.subscribers < inform_limit(subscribers))
-		ret = inform_index_add(&port->index, subscription);
+	if (port->topics.subscribers < mad_param(MAX_SUBSCRIBERS))
+		ret = inform_topics_add(&port->topics, subscription);
 	else
-		mad_count(inform_qp(port->agent), MAD_EVENT_SUBSCRIBE_OVER_LIMIT);
+		mad_stat_inc(inform_qp(port), MAD_STAT_SUBSCRIBE_OVER_LIMIT);
 	mutex_unlock(&port->mutex);
 	return ret;
 }
 
-static int admit(struct inform_port *port, struct madcore_subscription *subscription)
+static int inform_port_admit(struct inform_port *port, struct madcore_subscription *subscription)
 {
-	int ret = check_label(port, subscription) ?: add_subscriber(port, subscription);
+	int ret = inform_check_label(port, subscription) ?: inform_add_subscriber(port,
+										  subscription);
 
 	/* After a failure too: the port may have been opened for nothing. */
-	inform_keeper_kick(port);
+	inform_sync_kick(port);
 	return ret;
 }
 
@@ -200,6 +164,7 @@ static bool has_service(struct ib_device *device, u32 num)
 
 int inform_port_join(struct ib_device *device, u32 num, struct madcore_subscription *subscription)
 {
+	struct mad_port *mad_port;
 	struct inform_port *port;
 	int ret = 0;
 
@@ -207,22 +172,23 @@ int inform_port_join(struct ib_device *device, u32 num, struct madcore_subscript
 		return -EINVAL;
 	if (!has_service(device, num))
 		return -EOPNOTSUPP;
-	port = get_port(device, num);
-	if (!port)
+	mad_port = mad_port_get(device, num);
+	if (!mad_port)
 		return -ENODEV;
+	port = inform_port_of(mad_port);
 	subscription->port = port;
 
 	mutex_lock(&port->open_mutex);
 	if (port->gone)
 		ret = -ENODEV;
 	else if (!port->agent)
-		ret = open_port(port);
+		ret = inform_port_open(port);
 	if (!ret)
-		ret = admit(port, subscription);
+		ret = inform_port_admit(port, subscription);
 	mutex_unlock(&port->open_mutex);
 
 	if (ret)
-		put_port(port);
+		mad_port_put(mad_port);
 	return ret;
 }
 
@@ -233,108 +199,56 @@ void inform_port_leave(struct madcore_subscription *subscription)
 
 	mutex_lock(&port->mutex);
 	if (subscription->topic) {
-		inform_index_remove(&port->index, subscription);
-		inform_keeper_kick(port);
+		inform_topics_remove(&port->topics, subscription);
+		inform_sync_kick(port);
 	}
 	mutex_unlock(&port->mutex);
-	put_port(port);
+	mad_port_put(port->mad_port);
 }
 
-static int create_port(struct ib_device *device, u32 num)
+/* The private area of @mad_port is zeroed, and has room for a struct inform_port. */
+void inform_port_init(struct mad_port *mad_port)
 {
-	struct inform_port *port = kzalloc(sizeof(*port), GFP_KERNEL);
+	struct inform_port *port = inform_port_of(mad_port);
 
-	if (!port)
-		return -ENOMEM;
-	port->device = device;
-	port->num = num;
-	kref_init(&port->kref);
-	INIT_DELAYED_WORK(&port->work, inform_keeper_run);
+	port->mad_port = mad_port;
+	INIT_DELAYED_WORK(&port->work, inform_sync_work);
 	mutex_init(&port->open_mutex);
 	mutex_init(&port->mutex);
-
-	mutex_lock(&ports_mutex);
-	list_add_tail(&port->link, &ports);
-	mutex_unlock(&ports_mutex);
-	return 0;
 }
 
-static void destroy_port(struct inform_port *port)
+/* The link, the LID or the SM has changed, so the SA may have lost the port's records. */
+void inform_port_changed(struct mad_port *mad_port)
 {
-	mutex_lock(&ports_mutex);
-	list_del(&port->link);
-	mutex_unlock(&ports_mutex);
+	struct inform_port *port = inform_port_of(mad_port);
+
+	atomic_set(&port->changed, 1);
+	inform_sync_kick(port);
+}
+
+/* The port's QP1 still runs, and no inform_port_changed() follows. */
+void inform_port_remove(struct mad_port *mad_port)
+{
+	struct inform_port *port = inform_port_of(mad_port);
 
 	/* Nobody joins any more, and those who leave later find no topic. */
 	mutex_lock(&port->open_mutex);
 	port->gone = true;
 	if (port->agent) {
 		mutex_lock(&port->mutex);
-		inform_index_dismiss(&port->index);
+		inform_topics_detach_all(&port->topics);
 		mutex_unlock(&port->mutex);
-		inform_keeper_kick(port);
+		inform_sync_kick(port);
 	}
 	mutex_unlock(&port->open_mutex);
 
 	/* The device may still work, as when its driver is unloaded. */
-	wait_var_event_timeout(&port->agent, !READ_ONCE(port->agent), FAREWELL_TIMEOUT);
+	wait_var_event_timeout(&port->agent, !READ_ONCE(port->agent), UNSUBSCRIBE_TIMEOUT);
 	mutex_lock(&port->open_mutex);
 	if (port->agent)
 		inform_port_close(port);
 	mutex_unlock(&port->open_mutex);
 
-	/* Closed for good, so nothing kicks the keeper again. */
+	/* Closed for good, so nothing kicks the sync work again. */
 	cancel_delayed_work_sync(&port->work);
-	put_port(port);
-}
-
-static void remove_device(struct ib_device *device, void *client_data)
-{
-	struct inform_port *port;
-	unsigned int num;
-
-	rdma_for_each_port(device, num) {
-		port = get_port(device, num);
-		if (port) {
-			destroy_port(port);
-			put_port(port);
-		}
-	}
-}
-
-static int add_device(struct ib_device *device)
-{
-	unsigned int num;
-
-	rdma_for_each_port(device, num) {
-		if (has_service(device, num) && create_port(device, num)) {
-			remove_device(device, NULL);
-			return -ENOMEM;
-		}
-	}
-	return 0;
-}
-
-static struct ib_client inform_client = {
-	.name = "mad_inform",
-	.add = add_device,
-	.remove = remove_device,
-};
-
-int inform_init(void)
-{
-	int ret = inform_queues_init();
-
-	if (ret)
-		return ret;
-	ret = ib_register_client(&inform_client);
-	if (ret)
-		inform_queues_exit();
-	return ret;
-}
-
-void inform_exit(void)
-{
-	ib_unregister_client(&inform_client);
-	inform_queues_exit();
 }

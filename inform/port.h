@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The event service of one port. It is open, with an agent and an event handler,
- * from the first subscription until the keeper has removed the last record from
- * the SA. Closed, it is this structure and nothing else.
+ * The event service of one port. It is open, with an agent, from the first
+ * subscription until the last record has been removed from the SA. Closed, it is this
+ * structure and nothing else.
  *
- * The keeper is a work item that brings the SA's records in line with the plan,
- * one request at a time. Everything else leaves it word and kicks it.
+ * The sync work brings the SA's records in line with the topics, one request at a time.
+ * Everything else only notes what has changed, and kicks it.
  *
  * Lock order: open_mutex, mutex, a subscriber's queue lock. The agent's handlers
  * never take open_mutex, and no subscriber's code runs under any of the three.
@@ -13,10 +13,8 @@
 #ifndef MADCORE_INFORM_PORT_H
 #define MADCORE_INFORM_PORT_H
 
-#include <linux/kref.h>
-
-#include "inform/index.h"
 #include "inform/request.h"
+#include "inform/topics.h"
 #include "mad/agent.h"
 
 enum inform_task {
@@ -25,12 +23,12 @@ enum inform_task {
 	INFORM_AUDIT,
 };
 
-struct inform_keeper {
+struct inform_sync {
 	struct inform_request request;
 	enum inform_task task;
-	struct inform_topic *topic;	/* of the request; not absent, so it stays */
+	struct inform_topic *topic;	/* of the request; its record is not absent, so it stays */
 	bool obsolete;			/* the request predates an interruption */
-	unsigned long next_key;		/* whose turn it is */
+	unsigned long next_key;		/* of the topic whose turn it is */
 
 	u32 lid;			/* the port's, at the last request */
 	unsigned int failures;		/* in a row */
@@ -42,47 +40,45 @@ struct inform_keeper {
 	bool sa_lists;			/* this SA has been seen to list our records */
 };
 
-/* References: the device's, until it is removed, and one for each subscription. */
+/* The private area of a struct mad_port. */
 struct inform_port {
-	struct ib_device *device;	/* not to be used once it is gone and closed */
-	u32 num;
-	struct kref kref;
-	struct list_head link;		/* in the list of ports, under its mutex */
+	struct mad_port *mad_port;
 
-	struct delayed_work work;	/* runs the keeper */
-	atomic_t disturbed;		/* a port event has put the records in doubt */
-	u32 sm_lid;			/* written by the keeper, read anywhere */
-	u32 sa_lid;			/* that last answered a Set; the keeper clears it */
+	struct delayed_work work;	/* the sync work */
+	atomic_t changed;		/* a port event has put the records in doubt */
+	u32 sm_lid;			/* written by the sync, read anywhere */
+	u32 sa_lid;			/* of the SA that last answered a Set, or 0 */
 	u32 sa_qkey;
 
-	struct mutex open_mutex;	/* guards this group; the keeper runs under it */
+	struct mutex open_mutex;	/* guards this group; the sync work runs under it */
 	bool gone;
 	struct ib_mad_agent *agent;	/* NULL while closed */
-	struct ib_event_handler port_events;
-	struct inform_keeper keeper;
+	struct inform_sync sync;
 
 	struct mutex mutex;		/* guards this group, which exists while open */
-	struct inform_index index;
-	struct inform_history *history;
+	struct inform_topics topics;
+	struct inform_dedup *dedup;
 };
 
-static inline struct mad_qp *inform_qp(struct ib_mad_agent *agent)
+static inline struct mad_qp *inform_qp(const struct inform_port *port)
 {
-	return mad_agent_of(agent)->qp;
+	return port->mad_port->qps[1];
 }
 
 /* port.c */
+void inform_port_init(struct mad_port *mad_port);
+void inform_port_changed(struct mad_port *mad_port);
+void inform_port_remove(struct mad_port *mad_port);
 int inform_port_join(struct ib_device *device, u32 num, struct madcore_subscription *subscription);
 void inform_port_leave(struct madcore_subscription *subscription);
-void inform_port_close(struct inform_port *port);
 
-/* keeper.c */
-void inform_keeper_start(struct inform_port *port);
-void inform_keeper_stop(struct inform_port *port);
-void inform_keeper_kick(struct inform_port *port);
-void inform_keeper_run(struct work_struct *work);
+/* sync.c */
+void inform_sync_start(struct inform_port *port);
+void inform_sync_stop(struct inform_port *port);
+void inform_sync_kick(struct inform_port *port);
+bool inform_sync_step(struct inform_port *port);
 
 /* report.c */
-void inform_report_receive(struct inform_port *port, struct mad_qp *qp, struct mad_recv *recv);
+void inform_report_receive(struct inform_port *port, struct mad_recv *recv);
 
 #endif

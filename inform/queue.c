@@ -12,12 +12,12 @@ struct notice_entry {
 /* Runs nothing but handlers, each subscriber's as a work item of its own. */
 static struct workqueue_struct *handler_wq;
 
-static struct inform_entry *news_entry(struct inform_queue *queue, enum madcore_event_type type)
+static struct inform_entry *status_entry(struct inform_queue *queue, enum madcore_event_type type)
 {
-	return &queue->news[type - 1];
+	return &queue->status_events[type - 1];
 }
 
-static void wake_subscriber(struct inform_queue *queue)
+static void inform_queue_wake(struct inform_queue *queue)
 {
 	if (queue->handler)
 		queue_work(handler_wq, &queue->work);
@@ -25,13 +25,13 @@ static void wake_subscriber(struct inform_queue *queue)
 		wake_up_poll(queue->wait, EPOLLIN | EPOLLRDNORM);
 }
 
-/* The entry keeps its place: moved back at each loss, it might never be read. */
+/* The LOST entry keeps its place: moved back at each loss, it might never be read. */
 static void count_loss(struct inform_queue *queue)
 {
 	lockdep_assert_held(&queue->lock);
 
 	if (!queue->lost++)
-		list_add_tail(&news_entry(queue, MADCORE_EVENT_LOST)->link, &queue->entries);
+		list_add_tail(&status_entry(queue, MADCORE_EVENT_LOST)->link, &queue->entries);
 }
 
 /* One caller at a time. Returns -ENOSPC or -ENOMEM if @notice was counted as lost. */
@@ -54,26 +54,26 @@ int inform_queue_notice(struct inform_queue *queue, const struct madcore_notice 
 	}
 	spin_unlock(&queue->lock);
 
-	wake_subscriber(queue);
+	inform_queue_wake(queue);
 	if (full)
 		return -ENOSPC;
 	return new ? 0 : -ENOMEM;
 }
 
-/* Replaces unread news of the same type, so what is read last is what holds. */
-void inform_queue_news(struct inform_queue *queue, enum madcore_event_type type, u16 status)
+/* Replaces an unread event of the same type, so what is read last is what holds. */
+void inform_queue_status_event(struct inform_queue *queue, enum madcore_event_type type, u16 status)
 {
 	spin_lock(&queue->lock);
 	if (type == MADCORE_EVENT_REFUSED)
 		queue->refusal = status;
-	list_move_tail(&news_entry(queue, type)->link, &queue->entries);
+	list_move_tail(&status_entry(queue, type)->link, &queue->entries);
 	spin_unlock(&queue->lock);
 
-	wake_subscriber(queue);
+	inform_queue_wake(queue);
 }
 
-static void consume(struct inform_queue *queue, struct inform_entry *entry,
-		    struct madcore_event *event)
+static void inform_queue_consume(struct inform_queue *queue, struct inform_entry *entry,
+				 struct madcore_event *event)
 {
 	struct notice_entry *old;
 
@@ -108,12 +108,12 @@ bool inform_queue_take(struct inform_queue *queue, struct madcore_event *event)
 	spin_lock(&queue->lock);
 	entry = list_first_entry_or_null(&queue->entries, struct inform_entry, link);
 	if (entry)
-		consume(queue, entry, event);
+		inform_queue_consume(queue, entry, event);
 	spin_unlock(&queue->lock);
 	return entry;
 }
 
-static void call_handler(struct work_struct *work)
+static void inform_handler_work(struct work_struct *work)
 {
 	struct inform_queue *queue = container_of(work, struct inform_queue, work);
 	struct madcore_event event;
@@ -135,12 +135,12 @@ void inform_queue_init(struct inform_queue *queue, const struct madcore_subscrip
 		.context = attr->context,
 		.wait = attr->wait,
 	};
-	INIT_WORK(&queue->work, call_handler);
+	INIT_WORK(&queue->work, inform_handler_work);
 	spin_lock_init(&queue->lock);
 	INIT_LIST_HEAD(&queue->entries);
 	for (type = MADCORE_EVENT_ACCEPTED; type <= MADCORE_EVENT_GONE; type++) {
-		news_entry(queue, type)->type = type;
-		INIT_LIST_HEAD(&news_entry(queue, type)->link);
+		status_entry(queue, type)->type = type;
+		INIT_LIST_HEAD(&status_entry(queue, type)->link);
 	}
 }
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The events that wait for one subscriber. Only Notices count against the limit
- * and can be lost. Every other type has an entry set aside, so news of a loss or
- * of the subscription itself always gets through, and takes no memory.
+ * and can be lost. Every other type has an entry set aside, so an event about a loss or
+ * the subscription itself always gets through, and takes no memory.
  */
 #ifndef MADCORE_INFORM_QUEUE_H
 #define MADCORE_INFORM_QUEUE_H
@@ -30,7 +30,7 @@ struct inform_queue {
 	unsigned int notices;
 	u64 lost;
 	u16 refusal;
-	struct inform_entry news[MADCORE_EVENT_GONE];	/* by type, less 1 */
+	struct inform_entry status_events[MADCORE_EVENT_GONE];	/* by type, less 1 */
 };
 
 int inform_queues_init(void);
@@ -40,7 +40,8 @@ void inform_queue_init(struct inform_queue *queue, const struct madcore_subscrip
 		       unsigned int limit);
 void inform_queue_destroy(struct inform_queue *queue);
 int inform_queue_notice(struct inform_queue *queue, const struct madcore_notice *notice);
-void inform_queue_news(struct inform_queue *queue, enum madcore_event_type type, u16 status);
+void inform_queue_status_event(struct inform_queue *queue, enum madcore_event_type type,
+			       u16 status);
 bool inform_queue_take(struct inform_queue *queue, struct madcore_event *event);
 
 #endif

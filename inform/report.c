@@ -3,14 +3,13 @@
 #include <linux/siphash.h>
 #include <rdma/ib_sa.h>
 
+#include "agent/agent.h"
+#include "inform/dedup.h"
 #include "inform/filter.h"
-#include "inform/history.h"
 #include "inform/port.h"
-#include "mad/counters.h"
-#include "mad/reply.h"
 #include "mad/wire.h"
 
-/* What is still needed once the buffer has left as the acknowledgment. */
+/* What is still needed of a Report once its buffer has left as the acknowledgment. */
 struct report {
 	struct madcore_notice notice __aligned(SIPHASH_ALIGNMENT);
 	struct ib_mad_hdr hdr;
@@ -27,7 +26,8 @@ static bool is_well_formed(const struct mad_recv *recv)
 	       hdr->attr_id == cpu_to_be16(IB_SA_ATTR_NOTICE) && !mad_rmpp_active(hdr);
 }
 
-static enum mad_drop screen(const struct inform_port *port, const struct mad_recv *recv)
+static enum mad_drop inform_report_check(const struct inform_port *port,
+					 const struct mad_recv *recv)
 {
 	u32 sm_lid = READ_ONCE(port->sm_lid);
 
@@ -39,7 +39,7 @@ static enum mad_drop screen(const struct inform_port *port, const struct mad_rec
 	return MAD_NOT_DROPPED;
 }
 
-static void acknowledge(struct mad_qp *qp, struct mad_recv *recv)
+static void inform_report_ack(struct mad_qp *qp, struct mad_recv *recv)
 {
 	recv->hdr.method = IB_MGMT_METHOD_REPORT_RESP;
 	spin_lock_irq(&qp->lock);
@@ -48,34 +48,35 @@ static void acknowledge(struct mad_qp *qp, struct mad_recv *recv)
 }
 
 /* Returns how many of the topic's subscribers wanted the Report. */
-static unsigned int offer(struct mad_qp *qp, struct inform_topic *topic,
-			  const struct report *report)
+static unsigned int inform_report_to_topic(struct mad_qp *qp, struct inform_topic *topic,
+					   const struct report *report)
 {
 	struct madcore_subscription *subscription;
 	unsigned int matches = 0;
 	int ret;
 
 	list_for_each_entry(subscription, &topic->subscribers, link) {
-		mad_count(qp, MAD_EVENT_FILTER_TESTED);
+		mad_stat_inc(qp, MAD_STAT_FILTER_TESTED);
 		if (!inform_filter_matches(&subscription->filter, &report->notice))
 			continue;
 		matches++;
 		if (mad_label_check(&subscription->label, qp, report->pkey_index)) {
-			mad_count_drop(qp, &report->hdr, MAD_DROP_DENIED);
+			mad_stat_drop_hdr(qp, &report->hdr, MAD_DROP_DENIED);
 			continue;
 		}
 		ret = inform_queue_notice(&subscription->queue, &report->notice);
 		if (ret)
-			mad_count_drop(qp, &report->hdr, ret == -ENOSPC ? MAD_DROP_SUBSCRIBER_FULL :
+			mad_stat_drop_hdr(qp, &report->hdr,
+					  ret == -ENOSPC ? MAD_DROP_SUBSCRIBER_FULL :
 									  MAD_DROP_NO_MEMORY);
 		else
-			mad_count(qp, MAD_EVENT_NOTICE_QUEUED);
+			mad_stat_inc(qp, MAD_STAT_NOTICE_QUEUED);
 	}
 	return matches;
 }
 
-static enum mad_drop fan_out(struct inform_port *port, struct mad_qp *qp,
-			     const struct report *report)
+static enum mad_drop inform_report_fan_out(struct inform_port *port, struct mad_qp *qp,
+					   const struct report *report)
 {
 	bool generic = inform_notice_is_generic(&report->notice);
 	struct inform_topic *topic;
@@ -83,36 +84,37 @@ static enum mad_drop fan_out(struct inform_port *port, struct mad_qp *qp,
 
 	lockdep_assert_held(&port->mutex);
 
-	if (!inform_history_add(port->history, report->slid, report->hdr.tid, &report->notice))
+	if (!inform_dedup_add(port->dedup, report->slid, report->hdr.tid, &report->notice))
 		return MAD_DROP_REPORT_REPEATED;
 
-	matches = offer(qp, port->index.kinds[generic].any, report);
-	topic = inform_topic_find(&port->index, generic, be16_to_cpu(report->notice.number));
+	matches = inform_report_to_topic(qp, port->topics.kinds[generic].any, report);
+	topic = inform_topic_find(&port->topics, generic, be16_to_cpu(report->notice.number));
 	if (topic && !inform_topic_is_any(topic))
-		matches += offer(qp, topic, report);
+		matches += inform_report_to_topic(qp, topic, report);
 	return matches ? MAD_NOT_DROPPED : MAD_DROP_REPORT_UNWANTED;
 }
 
 /* Takes over @recv, which is the service's own copy. */
-void inform_report_receive(struct inform_port *port, struct mad_qp *qp, struct mad_recv *recv)
+void inform_report_receive(struct inform_port *port, struct mad_recv *recv)
 {
+	struct mad_qp *qp = inform_qp(port);
 	struct report report = {
 		.hdr = recv->hdr, .slid = recv->wc.slid, .pkey_index = recv->wc.pkey_index,
 	};
-	enum mad_drop drop = screen(port, recv);
+	enum mad_drop drop = inform_report_check(port, recv);
 
 	if (drop) {
-		mad_drop(qp, recv, drop);
+		mad_drop(qp, NULL, recv, drop);
 		return;
 	}
 	memcpy(&report.notice, mad_recv_mad(recv) + IB_MGMT_SA_HDR, sizeof(report.notice));
 	if (recv->wc.slid == READ_ONCE(port->sa_lid) && recv->wc.src_qp != 1)
 		recv->reply_qkey = port->sa_qkey;
-	acknowledge(qp, recv);
+	inform_report_ack(qp, recv);
 
 	mutex_lock(&port->mutex);
-	drop = fan_out(port, qp, &report);
+	drop = inform_report_fan_out(port, qp, &report);
 	mutex_unlock(&port->mutex);
 	if (drop)
-		mad_count_drop(qp, &report.hdr, drop);
+		mad_stat_drop_hdr(qp, &report.hdr, drop);
 }

@@ -19,8 +19,10 @@
  */
 #define OUR_MARK		0xbeef
 
-static struct ib_sa_mad *prepare(struct inform_request *request, struct ib_mad_agent *agent,
-				 const struct mad_sa_route *route, u8 method, u16 attribute)
+static struct ib_sa_mad *inform_request_create(struct inform_request *request,
+					       struct ib_mad_agent *agent,
+					       const struct mad_sa_route *route, u8 method,
+					       u16 attribute)
 {
 	struct mad_send *send;
 
@@ -44,7 +46,7 @@ void inform_request_free(struct inform_request *request)
 	request->send = NULL;
 }
 
-static int post(struct inform_request *request)
+static int inform_request_post(struct inform_request *request)
 {
 	int ret = ib_post_send_mad(request->send, NULL);
 
@@ -70,11 +72,12 @@ int inform_request_set(struct inform_request *request, struct ib_mad_agent *agen
 	};
 	struct ib_sa_mad *mad;
 
-	mad = prepare(request, agent, route, IB_MGMT_METHOD_SET, IB_SA_ATTR_INFORM_INFO);
+	mad = inform_request_create(request, agent, route, IB_MGMT_METHOD_SET,
+				    IB_SA_ATTR_INFORM_INFO);
 	if (IS_ERR(mad))
 		return PTR_ERR(mad);
 	memcpy(mad->data, &info, sizeof(info));
-	return post(request);
+	return inform_request_post(request);
 }
 
 /* Asks for all records of this port. */
@@ -88,12 +91,13 @@ int inform_request_list(struct inform_request *request, struct ib_mad_agent *age
 	ret = rdma_query_gid(agent->device, agent->port_num, 0, &gid);
 	if (ret)
 		return ret;
-	mad = prepare(request, agent, route, IB_SA_METHOD_GET_TABLE, IB_SA_ATTR_INFORM_INFO_REC);
+	mad = inform_request_create(request, agent, route, IB_SA_METHOD_GET_TABLE,
+				    IB_SA_ATTR_INFORM_INFO_REC);
 	if (IS_ERR(mad))
 		return PTR_ERR(mad);
 	mad->sa_hdr.comp_mask = BY_SUBSCRIBER_GID;
 	memcpy(mad->data, &gid, sizeof(gid));
-	return post(request);
+	return inform_request_post(request);
 }
 
 static const struct ib_sa_mad *sa_mad_of(const struct ib_mad_recv_buf *segment)
@@ -146,7 +150,7 @@ struct inform_listing inform_listing_of(const struct inform_request *request)
 }
 
 /* Records straddle segments. @size bytes are left; a NULL @to skips them. */
-static void read_bytes(struct inform_listing *listing, void *to, unsigned int size)
+static void inform_listing_read(struct inform_listing *listing, void *to, unsigned int size)
 {
 	unsigned int done, part;
 
@@ -170,8 +174,8 @@ bool inform_listing_next(struct inform_listing *listing, bool *generic, u16 *num
 	struct inform_info_record record;
 
 	while (listing->stride >= sizeof(record) && listing->left >= listing->stride) {
-		read_bytes(listing, &record, sizeof(record));
-		read_bytes(listing, NULL, listing->stride - sizeof(record));
+		inform_listing_read(listing, &record, sizeof(record));
+		inform_listing_read(listing, NULL, listing->stride - sizeof(record));
 		if (record.info.lid_begin == cpu_to_be16(MADCORE_ANY_LID) &&
 		    record.info.lid_end == cpu_to_be16(OUR_MARK)) {
 			*generic = record.info.generic;

@@ -207,7 +207,7 @@ static void a_busy_target_is_not_a_silent_one(struct kunit *test)
 	}
 	reply(f, sent_to(f, TARGET), 0);
 	EXPECT_HEARD(client, "answer done");
-	KUNIT_EXPECT_EQ(test, port_usage(f).entries, 1);
+	KUNIT_EXPECT_EQ(test, port_cache(f)->index.count, 1);
 }
 
 static void a_redirect_may_follow(struct kunit *test)

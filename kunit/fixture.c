@@ -10,11 +10,9 @@
 /* QP0 and QP1, and then the agents' own. NULL is before the first and after the last. */
 static struct mad_qp *next_qp(struct fixture *f, struct mad_qp *qp)
 {
-	struct list_head *next = qp ? qp->link.next : f->port->qps.next;
+	struct list_head *next = qp ? qp->link.next : f->port->open_qps.next;
 
-	if (next == &f->port->qps)
-		next = f->port->own_qps.next;
-	return next == &f->port->own_qps ? NULL : list_entry(next, struct mad_qp, link);
+	return next == &f->port->open_qps ? NULL : list_entry(next, struct mad_qp, link);
 }
 
 static bool any_gate_shut(struct fixture *f)
@@ -27,17 +25,17 @@ static bool any_gate_shut(struct fixture *f)
 	return false;
 }
 
-static bool lanes_are_busy(struct mad_qp *qp, bool with_receives)
+static bool callbacks_are_pending(struct mad_qp *qp, bool with_receives)
 {
-	struct mad_agent *agent;
-	enum mad_work kind;
+	struct mad_agent *agent, *replier = mad_qp_services(qp)->replier;
+	const struct mad_cb_queue *queue;
 	bool busy = false;
 
 	spin_lock_irq(&qp->lock);
-	list_for_each_entry(agent, &qp->agents, link)
-		for (kind = 0; kind < MAD_LANES; kind++)
-			if (kind != MAD_WORK_RECEIVE || with_receives || agent == qp->replier)
-				busy |= agent->lanes[kind].length || !(agent->lanes[kind].idle & 1);
+	list_for_each_entry(agent, &mad_mux_of(qp)->agents, link)
+		for (queue = agent->cb_queues; queue < agent->cb_queues + MAD_CB_QUEUES; queue++)
+			if (queue->kind != MAD_CBQ_RECEIVE || with_receives || agent == replier)
+				busy |= queue->length || !(queue->idle & 1);
 	spin_unlock_irq(&qp->lock);
 	return busy;
 }
@@ -46,18 +44,18 @@ static bool lanes_are_busy(struct mad_qp *qp, bool with_receives)
 static bool run_one_round(struct fixture *f)
 {
 	bool gates_open = !any_gate_shut(f), busy = false;
-	enum mad_work kind;
+	enum mad_cb_kind kind;
 	struct mad_qp *qp;
 
 	for (qp = next_qp(f, NULL); qp; qp = next_qp(f, qp)) {
-		mad_poller_kick(qp);
-		mad_poller_wait(qp);
+		mad_qp_kick(qp);
+		mad_qp_wait_for_poller(qp);
 	}
-	for (kind = 0; kind < MAD_LANES; kind++)
-		if (kind != MAD_WORK_RECEIVE || gates_open)
-			flush_workqueue(mad_workqueues[kind]);
+	for (kind = 0; kind < MAD_CB_QUEUES; kind++)
+		if (kind != MAD_CBQ_RECEIVE || gates_open)
+			flush_workqueue(mad_cb_workqueues[kind]);
 	for (qp = next_qp(f, NULL); qp; qp = next_qp(f, qp))
-		busy |= lanes_are_busy(qp, gates_open) ||
+		busy |= callbacks_are_pending(qp, gates_open) ||
 			(!f->stalled && READ_ONCE(qp->sq.posted));
 	return busy;
 }
@@ -180,7 +178,7 @@ int fixture_init_with(struct kunit *test, const struct madsim_config *config)
 
 	KUNIT_ASSERT_NOT_NULL(test, f);
 	f->test = test;
-	f->saved_limits = mad_limits;
+	f->saved_params = mad_params;
 	INIT_LIST_HEAD(&f->clients);
 	KUNIT_ASSERT_EQ(test, test_hca_create(&f->hca, &spec), 0);
 	test->priv = f;
@@ -190,9 +188,9 @@ int fixture_init_with(struct kunit *test, const struct madsim_config *config)
 	f->device = f->hca.ibdev;
 	f->port = mad_port_get(f->device, 1);
 	KUNIT_ASSERT_NOT_NULL(test, f->port);
-	f->gsi = mad_port_qp(f->port, 1);
+	f->gsi = f->port->qps[1];
 	/* Most tests use the SA class only because it has RMPP. */
-	f->port->settings.values[MAD_SETTING_PACE_SA] = MAD_OFF;
+	f->port->params.values[MAD_PARAM_PACE_SA] = MAD_OFF;
 	set_clock(f, get_jiffies_64() + HEAD_START);
 	return 0;
 }
@@ -217,7 +215,7 @@ void fixture_exit(struct kunit *test)
 
 	if (!f)
 		return;
-	mad_limits = f->saved_limits;
+	mad_params = f->saved_params;
 	madsim_set_send_mode(f->dev, 1, 1, MADSIM_SEND_RUN);
 	list_for_each_entry_safe(client, next, &f->clients, link)
 		client_free(client);

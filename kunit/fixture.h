@@ -12,7 +12,7 @@
 #include <kunit/test.h>
 #include <madcore/mad.h>
 
-#include "mad/agent.h"
+#include "agent/services.h"
 #include "mad/wire.h"
 #include "tests/lib/hca.h"
 
@@ -30,7 +30,7 @@ struct fixture {
 	struct mad_port *port;		/* port 1 */
 	struct mad_qp *gsi;
 	struct list_head clients;
-	struct mad_limits saved_limits;
+	struct mad_params saved_params;
 	u64 clock;
 	bool stalled;
 };
@@ -107,7 +107,12 @@ static inline int client_count(struct client *client)
 	return atomic_read(&client->count);
 }
 
-#define fixture_drops(f, reason)	atomic_long_read(&(f)->gsi->stats.drops[MAD_DROP_##reason])
-#define fixture_events(f, event)	atomic_long_read(&(f)->gsi->stats.events[MAD_EVENT_##event])
+static inline struct mad_stats *fixture_stats(struct fixture *f)
+{
+	return &mad_mux_of(f->gsi)->stats.total;
+}
+
+#define fixture_drops(f, reason) atomic_long_read(&fixture_stats(f)->drops[MAD_DROP_##reason])
+#define fixture_events(f, event) atomic_long_read(&fixture_stats(f)->counts[MAD_STAT_##event])
 
 #endif

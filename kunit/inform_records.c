@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the event service keeps at the SA, and what it tells subscribers about that. */
-#include "inform/plan.h"
+#include "inform/topics.h"
 #include "inform_rig.h"
 
 static bool service_is_registered(struct rig *rig)
 {
-	return READ_ONCE(rig->f->gsi->report_watcher);
+	return READ_ONCE(mad_qp_services(rig->f->gsi)->report_watcher);
 }
 
 static void one_record_serves_all_until_the_last_leaves(struct kunit *test)
 {
 	struct rig *rig = test->priv;
-	size_t agents = list_count_nodes(&rig->f->gsi->agents);
+	size_t agents = list_count_nodes(&mad_mux_of(rig->f->gsi)->agents);
 	struct listener *first, *second;
 
 	KUNIT_EXPECT_FALSE(test, service_is_registered(rig));
@@ -29,7 +29,7 @@ static void one_record_serves_all_until_the_last_leaves(struct kunit *test)
 	rig_settle(rig);
 	KUNIT_EXPECT_EQ(test, rig->nr_records, 0);
 	KUNIT_EXPECT_FALSE(test, service_is_registered(rig));
-	KUNIT_EXPECT_EQ(test, list_count_nodes(&rig->f->gsi->agents), agents);
+	KUNIT_EXPECT_EQ(test, list_count_nodes(&mad_mux_of(rig->f->gsi)->agents), agents);
 	listener_accepted(rig, 64);
 }
 
@@ -142,8 +142,8 @@ static void subscribing_waits_for_an_sa(struct kunit *test)
 	rig_retry(rig);
 	rig_time_out(rig);
 	rig_settle(rig);
-	KUNIT_EXPECT_GE(test, rig->port->keeper.retry_at - start, 12 * HZ);
-	KUNIT_EXPECT_LE(test, (long)(rig->port->keeper.retry_at - jiffies), 16 * HZ);
+	KUNIT_EXPECT_GE(test, rig->port->sync.retry_at - start, 12 * HZ);
+	KUNIT_EXPECT_LE(test, (long)(rig->port->sync.retry_at - jiffies), 16 * HZ);
 
 	rig->silent = false;
 	rig->status = 0;

@@ -3,7 +3,7 @@
 #include <linux/delay.h>
 #include <rdma/ib_sa.h>
 
-#include "inform/history.h"
+#include "inform/dedup.h"
 #include "inform_rig.h"
 
 #define PATIENCE	(60 * HZ)
@@ -70,24 +70,24 @@ static void every_copy_is_acknowledged_and_one_delivered(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, fixture_drops(rig->f, REPORT_UNWANTED), 1);
 }
 
-static void the_history_holds_as_many_as_it_says(struct kunit *test)
+static void the_dedup_table_holds_as_many_as_it_says(struct kunit *test)
 {
-	struct inform_history *history = inform_history_create();
+	struct inform_dedup *dedup = inform_dedup_create();
 	const struct madcore_notice notice = {}, other = { .issuer_lid = cpu_to_be16(1) };
 	unsigned int fresh = 0, tid;
 
-	KUNIT_ASSERT_NOT_NULL(test, history);
-	for (tid = 0; tid < 2 * INFORM_HISTORY_LENGTH; tid++)
-		fresh += inform_history_add(history, 1, cpu_to_be64(tid % INFORM_HISTORY_LENGTH),
+	KUNIT_ASSERT_NOT_NULL(test, dedup);
+	for (tid = 0; tid < 2 * INFORM_DEDUP_LENGTH; tid++)
+		fresh += inform_dedup_add(dedup, 1, cpu_to_be64(tid % INFORM_DEDUP_LENGTH),
 					    &notice);
-	KUNIT_EXPECT_EQ(test, fresh, INFORM_HISTORY_LENGTH);
+	KUNIT_EXPECT_EQ(test, fresh, INFORM_DEDUP_LENGTH);
 
 	/* Another source or content is another Report, which pushes out the oldest. */
-	KUNIT_EXPECT_TRUE(test, inform_history_add(history, 2, cpu_to_be64(9), &notice));
-	KUNIT_EXPECT_TRUE(test, inform_history_add(history, 1, cpu_to_be64(9), &other));
-	KUNIT_EXPECT_FALSE(test, inform_history_add(history, 1, cpu_to_be64(2), &notice));
-	KUNIT_EXPECT_TRUE(test, inform_history_add(history, 1, cpu_to_be64(1), &notice));
-	inform_history_destroy(history);
+	KUNIT_EXPECT_TRUE(test, inform_dedup_add(dedup, 2, cpu_to_be64(9), &notice));
+	KUNIT_EXPECT_TRUE(test, inform_dedup_add(dedup, 1, cpu_to_be64(9), &other));
+	KUNIT_EXPECT_FALSE(test, inform_dedup_add(dedup, 1, cpu_to_be64(2), &notice));
+	KUNIT_EXPECT_TRUE(test, inform_dedup_add(dedup, 1, cpu_to_be64(1), &notice));
+	inform_dedup_destroy(dedup);
 }
 
 #define AT(field)	offsetof(struct ib_sa_mad, field)
@@ -124,7 +124,7 @@ static void a_bad_report_is_dropped_and_counted(struct kunit *test)
 				   sizeof(bad) - flaw->missing);
 	KUNIT_ASSERT_EQ(test, madsim_receive(rig->f->dev, &packet), 0);
 	fixture_settle(rig->f);
-	KUNIT_EXPECT_EQ(test, atomic_long_read(&rig->f->gsi->stats.drops[flaw->reason]), 1);
+	KUNIT_EXPECT_EQ(test, atomic_long_read(&fixture_stats(rig->f)->drops[flaw->reason]), 1);
 	KUNIT_EXPECT_NULL(test, fixture_take(rig->f));
 	EXPECT_NEWS(listener, "");
 
@@ -332,12 +332,12 @@ static void bad_arguments_and_limits(struct kunit *test)
 	attr.filter.generic = 2;
 	KUNIT_EXPECT_EQ(test, error_of(rig, 1, &attr), -EINVAL);
 	attr.filter.generic = 1;
-	attr.queue_length = inform_limits.queued_events + 1;
+	attr.queue_length = mad_params.values[MAD_PARAM_MAX_QUEUED_EVENTS] + 1;
 	KUNIT_EXPECT_EQ(test, error_of(rig, 1, &attr), -EINVAL);
-	KUNIT_EXPECT_NULL(test, rig->f->gsi->report_watcher);
+	KUNIT_EXPECT_NULL(test, mad_qp_services(rig->f->gsi)->report_watcher);
 
 	attr.queue_length--;
-	inform_limits.subscribers = 2;
+	mad_params.values[MAD_PARAM_MAX_SUBSCRIBERS] = 2;
 	listener_accepted(rig, 64);
 	KUNIT_EXPECT_EQ(test, error_of(rig, 1, &attr), 0);
 	listener_accepted(rig, 64);
@@ -349,7 +349,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(each_subscriber_gets_its_own_once),
 	KUNIT_CASE(a_notice_arrives_unchanged),
 	KUNIT_CASE(every_copy_is_acknowledged_and_one_delivered),
-	KUNIT_CASE(the_history_holds_as_many_as_it_says),
+	KUNIT_CASE(the_dedup_table_holds_as_many_as_it_says),
 	KUNIT_CASE_PARAM(a_bad_report_is_dropped_and_counted, flaws_gen_params),
 	KUNIT_CASE(a_full_queue_loses_only_its_own_and_says_how_many),
 	KUNIT_CASE(a_blocked_handler_delays_nobody_else),

@@ -103,7 +103,7 @@ bool rig_step(struct rig *rig)
 {
 	struct madsim_capture *capture;
 
-	/* A cancelled request makes the keeper run a second time. */
+	/* A cancelled request makes the sync work run a second time. */
 	do {
 		if (rig->port)
 			flush_delayed_work(&rig->port->work);
@@ -111,7 +111,7 @@ bool rig_step(struct rig *rig)
 		if (rig->port)
 			flush_delayed_work(&rig->port->work);
 		fixture_settle(rig->f);
-	} while (rig->port && rig->port->keeper.obsolete);
+	} while (rig->port && rig->port->sync.obsolete);
 
 	capture = fixture_take(rig->f);
 	if (capture && capture->packet.dlid == rig->sm_lid)
@@ -130,7 +130,7 @@ static void make_due(struct rig *rig, unsigned long *deadline)
 	mutex_lock(&rig->port->open_mutex);
 	*deadline = jiffies;
 	mutex_unlock(&rig->port->open_mutex);
-	inform_keeper_kick(rig->port);
+	inform_sync_kick(rig->port);
 	rig_settle(rig);
 }
 
@@ -149,12 +149,12 @@ void rig_retry(struct rig *rig)
 	rig_time_out(rig);
 	fixture_discard_sent(rig->f);
 	rig_settle(rig);
-	make_due(rig, &rig->port->keeper.retry_at);
+	make_due(rig, &rig->port->sync.retry_at);
 }
 
 void rig_audit(struct rig *rig)
 {
-	make_due(rig, &rig->port->keeper.audit_at);
+	make_due(rig, &rig->port->sync.audit_at);
 }
 
 void rig_change_port(struct rig *rig, u32 lid_step, u32 sm_lid_step)
@@ -304,14 +304,13 @@ int rig_init(struct kunit *test)
 	fixture_init(test);
 	rig->test = test;
 	rig->f = test->priv;
-	rig->saved_limits = inform_limits;
 	INIT_LIST_HEAD(&rig->listeners);
 	init_waitqueue_head(&rig->wait);
 	test->priv = rig;
 
 	fixture_turn_away_sa_client(rig->f);
 	/* Audits come when a test says so. */
-	inform_limits.audit_ms = 60 * 60 * MSEC_PER_SEC;
+	mad_params.values[MAD_PARAM_EVENT_AUDIT_MS] = 60 * 60 * MSEC_PER_SEC;
 	rig_change_port(rig, 0, PEER_LID);
 	return 0;
 }
@@ -323,7 +322,6 @@ void rig_exit(struct kunit *test)
 
 	list_for_each_entry_safe(listener, next, &rig->listeners, link)
 		listener_remove(listener);
-	inform_limits = rig->saved_limits;
 	/* The clock stands still, so an open request must be cancelled to end soon. */
 	if (rig->port)
 		rig_raise(rig, IB_EVENT_PORT_ERR);

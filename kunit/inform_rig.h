@@ -8,7 +8,6 @@
 #define MADCORE_KUNIT_INFORM_RIG_H
 
 #include "fixture.h"
-#include "inform/limits.h"
 #include "inform/port.h"
 
 #define SA_RECORDS		64
@@ -19,7 +18,6 @@ struct rig {
 	struct kunit *test;
 	struct fixture *f;
 	struct inform_port *port;	/* known from the first subscription on */
-	struct inform_limits saved_limits;
 	struct list_head listeners;
 	wait_queue_head_t wait;
 

@@ -36,7 +36,7 @@ static void a_blocked_handler_loses_requests_but_no_response(struct kunit *test)
 	struct fixture *f = test->priv;
 	struct client *server = client_open_sa_server(f, NULL, 0);
 
-	mad_limits.queued_receives = 5;
+	mad_params.values[MAD_PARAM_MAX_QUEUED_RECEIVES] = 5;
 	client_post(server, (struct outgoing){ .timeout_ms = 1000 });
 	reinit_completion(&server->gate);
 	inject_gets(f, IB_MGMT_METHOD_GET, 1);
@@ -57,7 +57,7 @@ static void error_replies_leave_room_for_acks(struct kunit *test)
 	struct fixture *f = test->priv;
 
 	client_open_sa_server(f, NULL, 0);
-	mad_limits.queued_replies = 8;
+	mad_params.values[MAD_PARAM_MAX_QUEUED_REPLIES] = 8;
 	fixture_stall(f, true);
 	inject_gets(f, IB_MGMT_METHOD_SET, 10);
 	inject_segment(f, 1, 1, false);
@@ -75,7 +75,7 @@ static void an_agent_holds_only_so_many_packets(struct kunit *test)
 	struct client *client = client_open_sa_server(f, NULL, 0);
 	struct ib_mad_send_buf *first;
 
-	mad_limits.send_packets = 5;
+	mad_params.values[MAD_PARAM_MAX_SEND_PACKETS] = 5;
 	first = client_post(client, three);
 	KUNIT_EXPECT_EQ(test, PTR_ERR(client_try_post(client, three)), -ENOMEM);
 	KUNIT_EXPECT_EQ(test, fixture_events(f, SEND_OVER_LIMIT), 1);
@@ -91,7 +91,7 @@ static void a_message_has_a_largest_size(struct kunit *test)
 	struct outgoing out = { .rmpp = true, .data_len = 1025 };
 	u32 number;
 
-	mad_limits.message_kb = 1;
+	mad_params.values[MAD_PARAM_MAX_MESSAGE_KB] = 1;
 	KUNIT_EXPECT_EQ(test, PTR_ERR(client_try_post(server, out)), -EINVAL);
 
 	/* 1 KiB takes 6 segments. */
@@ -121,8 +121,8 @@ static void the_stalest_reassembly_makes_room(struct kunit *test)
 	struct fixture *f = test->priv;
 	struct client *server = client_open_sa_server(f, NULL, 0);
 
-	mad_limits.reassemblies = c->reassemblies;
-	mad_limits.reassembly_kb = c->reassembly_kb;
+	mad_params.values[MAD_PARAM_MAX_REASSEMBLIES] = c->reassemblies;
+	mad_params.values[MAD_PARAM_MAX_REASSEMBLY_KB] = c->reassembly_kb;
 	inject_segment(f, 1, 1, false);
 	inject_segment(f, 2, 1, false);
 	inject_segment(f, 3, 1, false);

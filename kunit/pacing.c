@@ -10,7 +10,7 @@
 static int pacing_init(struct kunit *test)
 {
 	redirect_rig_init(test);
-	port_set(test->priv, MAD_SETTING_PACE_SA, MAD_ON);
+	port_set(test->priv, MAD_PARAM_PACE_SA, MAD_ON);
 	return 0;
 }
 
@@ -26,7 +26,7 @@ static struct client *flood(struct fixture *f, u32 options, unsigned int count)
 /* A client with a full window of SMALL_WINDOW, and @held more. */
 static struct client *fill(struct fixture *f, unsigned int held)
 {
-	port_set(f, MAD_SETTING_MAX_SA_WINDOW, SMALL_WINDOW);
+	port_set(f, MAD_PARAM_MAX_SA_WINDOW, SMALL_WINDOW);
 	return flood(f, 0, SMALL_WINDOW + held);
 }
 
@@ -43,8 +43,8 @@ static bool is_from(struct madsim_capture *capture, struct client *client)
 
 static void expect_idle(struct fixture *f)
 {
-	KUNIT_EXPECT_EQ(f->test, port_usage(f).sa_outstanding, 0);
-	KUNIT_EXPECT_EQ(f->test, port_usage(f).sa_waiting, 0);
+	KUNIT_EXPECT_EQ(f->test, port_usage(f).outstanding, 0);
+	KUNIT_EXPECT_EQ(f->test, port_usage(f).waiting, 0);
 }
 
 static void the_window_is_never_exceeded_and_all_are_answered(struct kunit *test)
@@ -54,8 +54,8 @@ static void the_window_is_never_exceeded_and_all_are_answered(struct kunit *test
 	struct madsim_capture *request;
 	u64 last_tid = 0;
 
-	KUNIT_EXPECT_EQ(test, port_usage(f).sa_outstanding, SMALL_WINDOW);
-	KUNIT_EXPECT_EQ(test, port_usage(f).sa_waiting, 20);
+	KUNIT_EXPECT_EQ(test, port_usage(f).outstanding, SMALL_WINDOW);
+	KUNIT_EXPECT_EQ(test, port_usage(f).waiting, 20);
 	KUNIT_EXPECT_EQ(test, fixture_events(f, PACED), 20);
 
 	while (packets_sent(f)) {
@@ -76,8 +76,8 @@ static void it_grows_with_each_answer_while_queries_wait(struct kunit *test)
 	flood(f, 0, FIRST_WINDOW + 8);
 	KUNIT_EXPECT_EQ(test, packets_sent(f), FIRST_WINDOW);
 	serve(f, 10, 0);
-	KUNIT_EXPECT_EQ(test, port_usage(f).sa_waiting, 0);
-	KUNIT_EXPECT_EQ(test, port_usage(f).sa_window, FIRST_WINDOW + 4);
+	KUNIT_EXPECT_EQ(test, port_usage(f).waiting, 0);
+	KUNIT_EXPECT_EQ(test, port_usage(f).window, FIRST_WINDOW + 4);
 }
 
 /* Returns the eleventh of 30 queries, which the answer to the twelfth has skipped. */
@@ -99,8 +99,8 @@ static void a_loss_without_delay_is_no_overload(struct kunit *test)
 
 	skip_one(f, 0);
 	KUNIT_EXPECT_EQ(test, fixture_events(f, SA_WINDOW_CUT), 0);
-	KUNIT_EXPECT_GT(test, port_usage(f).sa_window, 30);
-	KUNIT_EXPECT_EQ(test, port_usage(f).sa_outstanding, 30 - 12);
+	KUNIT_EXPECT_GT(test, port_usage(f).window, 30);
+	KUNIT_EXPECT_EQ(test, port_usage(f).outstanding, 30 - 12);
 }
 
 static void a_loss_with_delay_is_one_until_the_answer_turns_up(struct kunit *test)
@@ -109,9 +109,9 @@ static void a_loss_with_delay_is_one_until_the_answer_turns_up(struct kunit *tes
 	struct madsim_capture *skipped = skip_one(f, 100);
 
 	KUNIT_EXPECT_EQ(test, fixture_events(f, SA_WINDOW_CUT), 1);
-	KUNIT_EXPECT_EQ(test, port_usage(f).sa_window, 10);
+	KUNIT_EXPECT_EQ(test, port_usage(f).window, 10);
 	reply(f, skipped, 0);
-	KUNIT_EXPECT_EQ(test, port_usage(f).sa_window, FIRST_WINDOW);
+	KUNIT_EXPECT_EQ(test, port_usage(f).window, FIRST_WINDOW);
 }
 
 static void a_timeout_is_no_overload(struct kunit *test)
@@ -127,7 +127,7 @@ static void a_timeout_is_no_overload(struct kunit *test)
 		fixture_advance(f, 2 * SLACK_MS);
 	}
 	EXPECT_HEARD(client, "timeout");
-	KUNIT_EXPECT_EQ(test, port_usage(f).sa_window, FIRST_WINDOW);
+	KUNIT_EXPECT_EQ(test, port_usage(f).window, FIRST_WINDOW);
 }
 
 static void busy_halves_it_once_per_round(struct kunit *test)
@@ -136,10 +136,10 @@ static void busy_halves_it_once_per_round(struct kunit *test)
 
 	flood(f, 0, 20);
 	serve(f, 20, BUSY);
-	KUNIT_EXPECT_EQ(test, port_usage(f).sa_window, FIRST_WINDOW / 2);
+	KUNIT_EXPECT_EQ(test, port_usage(f).window, FIRST_WINDOW / 2);
 	fixture_advance(f, 50);
 	serve(f, 20, BUSY);
-	KUNIT_EXPECT_EQ(test, port_usage(f).sa_window, FIRST_WINDOW / 4);
+	KUNIT_EXPECT_EQ(test, port_usage(f).window, FIRST_WINDOW / 4);
 	KUNIT_EXPECT_EQ(test, fixture_events(f, SA_WINDOW_CUT), 2);
 }
 
@@ -179,7 +179,7 @@ static void agents_take_turns(struct kunit *test)
 	struct client *clients[3];
 	unsigned int i;
 
-	port_set(f, MAD_SETTING_MAX_SA_WINDOW, SMALL_WINDOW);
+	port_set(f, MAD_PARAM_MAX_SA_WINDOW, SMALL_WINDOW);
 	for (i = 0; i < ARRAY_SIZE(clients); i++)
 		clients[i] = flood(f, 0, 20);
 	serve(f, packets_sent(f), 0);
@@ -261,6 +261,27 @@ static void nothing_is_held_for_long_by_a_silent_sa(struct kunit *test)
 	EXPECT_HEARD(client, "");
 }
 
+static void many_unanswered_queries_are_not_repeated_at_once(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct client *client = requester(f, 0);
+	unsigned int i;
+
+	for (i = 0; i < 15; i++)
+		ask(client, .lid = SM_LID, .timeout_ms = 100, .retries = 9);
+	fixture_discard_sent(f);
+	fixture_advance(f, 100 + SLACK_MS);
+	KUNIT_EXPECT_EQ_MSG(test, fixture_discard_sent(f), 15, "a few may just have been lost");
+
+	ask(client, .lid = SM_LID, .timeout_ms = 100, .retries = 9);
+	fixture_discard_sent(f);
+	fixture_advance(f, 550);
+	KUNIT_EXPECT_EQ(test, fixture_discard_sent(f), 0);
+	fixture_advance(f, 50 + 2 * SLACK_MS);
+	KUNIT_EXPECT_EQ_MSG(test, fixture_discard_sent(f), 16, "half their time is the most");
+	EXPECT_HEARD(client, "");
+}
+
 static void queries_follow_the_sm(struct kunit *test)
 {
 	const struct place new_sm = place_at(NEW_SM_LID, 1);
@@ -319,7 +340,7 @@ static void an_agent_or_a_port_can_do_without(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, packets_sent(f), SMALL_WINDOW + 20);
 
 	/* What is held when pacing stops is not forgotten. */
-	port_set(f, MAD_SETTING_PACE_SA, MAD_OFF);
+	port_set(f, MAD_PARAM_PACE_SA, MAD_OFF);
 	flood(f, 0, 20);
 	KUNIT_EXPECT_EQ(test, packets_sent(f), SMALL_WINDOW + 40);
 	serve(f, SMALL_WINDOW + 50, 0);
@@ -374,7 +395,7 @@ static void a_tavor_s_query_is_repeated_as_posted(struct kunit *test)
 	struct ib_sa_mad *query;
 	struct rdma_ah_attr to = { .type = RDMA_AH_ATTR_TYPE_IB, .port_num = 1, .ib.dlid = SM_LID };
 
-	port_set(f, MAD_SETTING_TAVOR, MAD_ON);
+	port_set(f, MAD_PARAM_TAVOR, MAD_ON);
 	buf = ib_create_send_mad(client->agent, 1, 0, 0, IB_MGMT_SA_HDR, IB_MGMT_SA_DATA,
 				 GFP_KERNEL, IB_MGMT_BASE_VERSION);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, buf);
@@ -413,6 +434,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_redirected_sa_is_paced_too),
 	KUNIT_CASE(a_held_query_leaves_in_time_with_all_its_attempts),
 	KUNIT_CASE(nothing_is_held_for_long_by_a_silent_sa),
+	KUNIT_CASE(many_unanswered_queries_are_not_repeated_at_once),
 	KUNIT_CASE(queries_follow_the_sm),
 	KUNIT_CASE(only_reads_of_the_sa_wait),
 	KUNIT_CASE(an_agent_or_a_port_can_do_without),

@@ -38,7 +38,7 @@ static void any_agent_goes_straight_there(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 	struct client *other = requester(f, MADCORE_AGENT_FULL_TID);
-	struct redirect_record record;
+	struct mad_redirect_record record;
 	unsigned long cursor = 0;
 
 	client_close(having_learnt(f));
@@ -47,8 +47,8 @@ static void any_agent_goes_straight_there(struct kunit *test)
 	EXPECT_HEARD(other, "answer done");
 	KUNIT_EXPECT_EQ(test, fixture_events(f, REDIRECT_CACHE_HIT), 1);
 
-	KUNIT_ASSERT_EQ(test, redirect_admin_next(f->port, &cursor, &record), 1);
-	KUNIT_EXPECT_EQ(test, record.origin.class, IB_MGMT_CLASS_SUBN_ADM);
+	KUNIT_ASSERT_EQ(test, mad_redirect_cache_read(port_cache(f), &cursor, &record), 1);
+	KUNIT_EXPECT_EQ(test, record.class, IB_MGMT_CLASS_SUBN_ADM);
 	KUNIT_EXPECT_EQ(test, record.origin.lid, PEER_LID);
 	KUNIT_EXPECT_EQ(test, record.origin.qpn, 1);
 	KUNIT_EXPECT_EQ(test, record.target.lid, TARGET.lid);
@@ -56,7 +56,7 @@ static void any_agent_goes_straight_there(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, record.target.qkey, IB_QP1_QKEY);
 	KUNIT_EXPECT_EQ(test, record.hits, 1);
 	KUNIT_EXPECT_EQ(test, record.expires_ms, 300 * MSEC_PER_SEC);
-	KUNIT_EXPECT_EQ(test, redirect_admin_next(f->port, &cursor, &record), 0);
+	KUNIT_EXPECT_EQ(test, mad_redirect_cache_read(port_cache(f), &cursor, &record), 0);
 }
 
 static void the_key_is_class_oui_lid_gid_and_qp(struct kunit *test)
@@ -136,7 +136,7 @@ static void a_redirect_from_elsewhere_is_followed_but_not_kept(struct kunit *tes
 	redirect(f, request, TARGET);
 	reply(f, sent_to(f, TARGET), 0);
 	EXPECT_HEARD(client, "answer done answer done");
-	KUNIT_EXPECT_EQ(test, port_usage(f).entries, 0);
+	KUNIT_EXPECT_EQ(test, port_cache(f)->index.count, 0);
 }
 
 static void a_silent_target_gets_half_the_time(struct kunit *test)
@@ -149,7 +149,7 @@ static void a_silent_target_gets_half_the_time(struct kunit *test)
 	fixture_advance(f, 500 - SLACK_MS);
 	KUNIT_EXPECT_EQ(test, packets_sent(f), 0);
 	fixture_advance(f, 2 * SLACK_MS);
-	KUNIT_EXPECT_EQ(test, port_usage(f).entries, 0);
+	KUNIT_EXPECT_EQ(test, port_cache(f)->index.count, 0);
 	KUNIT_EXPECT_EQ(test, fixture_events(f, REDIRECT_FELL_BACK), 1);
 	sent_to(f, ORIGIN);
 	fixture_advance(f, 1000 - SLACK_MS);
@@ -212,7 +212,7 @@ static void a_target_that_never_answers_is_not_kept(struct kunit *test)
 	redirect(f, sent_to(f, ORIGIN), TARGET);
 	fixture_advance(f, 1000 + SLACK_MS);
 	EXPECT_HEARD(client, "redirect done");
-	KUNIT_EXPECT_EQ(test, port_usage(f).entries, 0);
+	KUNIT_EXPECT_EQ(test, port_cache(f)->index.count, 0);
 }
 
 static void an_old_silence_does_not_remove_a_newer_entry(struct kunit *test)
@@ -289,10 +289,10 @@ static void entries_age_even_in_use(struct kunit *test)
 	fixture_advance(f, 2 * MSEC_PER_SEC);
 	KUNIT_EXPECT_FALSE(test, is_cached(client, PEER_LID));
 
-	port_set(f, MAD_SETTING_REDIRECT_AGE_S, 5);
+	port_set(f, MAD_PARAM_REDIRECT_AGE_S, 5);
 	learn(client, PEER_LID);
 	fixture_advance(f, 7 * MSEC_PER_SEC);
-	KUNIT_EXPECT_EQ(test, port_usage(f).entries, 0);
+	KUNIT_EXPECT_EQ(test, port_cache(f)->index.count, 0);
 }
 
 static void the_oldest_is_evicted(struct kunit *test)
@@ -301,16 +301,16 @@ static void the_oldest_is_evicted(struct kunit *test)
 	struct client *client = requester(f, 0);
 	u32 lid;
 
-	port_set(f, MAD_SETTING_MAX_REDIRECTS, 3);
+	port_set(f, MAD_PARAM_MAX_REDIRECTS, 3);
 	for (lid = 20; lid < 25; lid++)
 		learn(client, lid);
 	KUNIT_EXPECT_EQ(test, fixture_events(f, REDIRECT_EVICTED), 2);
 	for (lid = 20; lid < 25; lid++)
 		KUNIT_EXPECT_EQ(test, is_cached(client, lid), lid >= 22);
 
-	port_set(f, MAD_SETTING_MAX_REDIRECTS, 1);
+	port_set(f, MAD_PARAM_MAX_REDIRECTS, 1);
 	learn(client, 25);
-	KUNIT_EXPECT_EQ(test, port_usage(f).entries, 1);
+	KUNIT_EXPECT_EQ(test, port_cache(f)->index.count, 1);
 }
 
 static const struct port_event {
@@ -343,7 +343,7 @@ static void a_flush_spares_requests_under_way(struct kunit *test)
 
 	learn(client, 20);
 	ask(client);
-	KUNIT_EXPECT_EQ(test, redirect_admin_flush(f->port, false), 2);
+	KUNIT_EXPECT_EQ(test, mad_redirect_cache_flush(port_cache(f), false), 2);
 	reply(f, sent_to(f, TARGET), 0);
 	EXPECT_HEARD(client, "answer done");
 	KUNIT_EXPECT_FALSE(test, is_cached(client, PEER_LID));
@@ -351,9 +351,12 @@ static void a_flush_spares_requests_under_way(struct kunit *test)
 
 static int pin(struct fixture *f, u32 lid, struct madcore_target target)
 {
-	struct redirect_origin origin = { .class = IB_MGMT_CLASS_SUBN_ADM, .lid = lid, .qpn = 1 };
+	const struct mad_redirect_record record = {
+		.class = IB_MGMT_CLASS_SUBN_ADM, .origin = { .lid = lid, .qpn = 1 },
+		.target = target,
+	};
 	const char *why = NULL;
-	int ret = redirect_admin_add(f->port, &origin, &target, &why);
+	int ret = mad_redirect_cache_pin(port_cache(f), &record, &why);
 
 	KUNIT_EXPECT_EQ(f->test, ret == -EINVAL, !!why);
 	return ret;
@@ -361,12 +364,14 @@ static int pin(struct fixture *f, u32 lid, struct madcore_target target)
 
 static void a_permanent_entry_stays_until_it_is_deleted(struct kunit *test)
 {
-	struct redirect_origin origin = { .class = IB_MGMT_CLASS_SUBN_ADM, .lid = 20, .qpn = 1 };
+	const struct mad_redirect_record origin = {
+		.class = IB_MGMT_CLASS_SUBN_ADM, .origin = { .lid = 20, .qpn = 1 },
+	};
 	const struct madcore_target target = { .lid = TARGET.lid, .qpn = TARGET.qpn };
 	struct fixture *f = test->priv;
 	struct client *client = having_learnt(f);
 
-	port_set(f, MAD_SETTING_MAX_REDIRECTS, 1);
+	port_set(f, MAD_PARAM_MAX_REDIRECTS, 1);
 	KUNIT_ASSERT_EQ(test, pin(f, 20, target), 0);
 	KUNIT_EXPECT_EQ(test, pin(f, 20, target), 0);
 	KUNIT_EXPECT_EQ(test, pin(f, 21, target), -ENOSPC);
@@ -374,7 +379,7 @@ static void a_permanent_entry_stays_until_it_is_deleted(struct kunit *test)
 	fixture_advance(f, 1000 * MSEC_PER_SEC);
 	madsim_port_event(f->dev, 1, IB_EVENT_PKEY_CHANGE);
 	port_await_events(f);
-	KUNIT_EXPECT_EQ(test, redirect_admin_flush(f->port, false), 0);
+	KUNIT_EXPECT_EQ(test, mad_redirect_cache_flush(port_cache(f), false), 0);
 
 	ask(client, .lid = 20);
 	sent_to(f, TARGET);
@@ -384,8 +389,8 @@ static void a_permanent_entry_stays_until_it_is_deleted(struct kunit *test)
 	EXPECT_HEARD(client, "answer done");
 	KUNIT_EXPECT_TRUE(test, is_cached(client, 20));
 
-	KUNIT_EXPECT_EQ(test, redirect_admin_delete(f->port, &origin), 0);
-	KUNIT_EXPECT_EQ(test, redirect_admin_delete(f->port, &origin), -ENOENT);
+	KUNIT_EXPECT_EQ(test, mad_redirect_cache_delete(port_cache(f), &origin), 0);
+	KUNIT_EXPECT_EQ(test, mad_redirect_cache_delete(port_cache(f), &origin), -ENOENT);
 	KUNIT_EXPECT_FALSE(test, is_cached(client, 20));
 }
 
@@ -438,7 +443,7 @@ static void a_bad_permanent_entry_is_refused(struct kunit *test)
 
 	for (i = 0; i < ARRAY_SIZE(targets); i++)
 		KUNIT_EXPECT_EQ_MSG(test, pin(test->priv, 20, targets[i]), -EINVAL, "row %u", i);
-	KUNIT_EXPECT_EQ(test, port_usage(test->priv).entries, 0);
+	KUNIT_EXPECT_EQ(test, port_cache(test->priv)->index.count, 0);
 }
 
 static struct kunit_case cases[] = {

@@ -52,7 +52,7 @@ static void they_outlast_the_cache_entry(struct kunit *test)
 	struct rig *rig = test->priv;
 	struct listener *listener = subscribe_at_moved_sa(rig);
 
-	KUNIT_EXPECT_EQ(test, redirect_admin_flush(rig->f->port, true), 1);
+	KUNIT_EXPECT_EQ(test, mad_redirect_cache_flush(port_cache(rig->f), true), 1);
 	rig_trap(rig, 64);
 	EXPECT_NEWS(listener, "64");
 	rig_audit(rig);

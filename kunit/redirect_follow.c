@@ -162,18 +162,18 @@ static void a_full_tid_comes_back(struct kunit *test)
 static const struct bad_target {
 	const char *name;
 	struct place where;
-	enum mad_event reason;
+	enum mad_stat reason;
 } bad_targets[] = {
-	{ "QP 0", { 9, 0, IB_QP1_QKEY, .pkey = 0xffff }, MAD_EVENT_REDIRECT_BAD_QP },
-	{ "the multicast QP", { 9, 0xffffff, 1, .pkey = 0xffff }, MAD_EVENT_REDIRECT_BAD_QP },
-	{ "a P_Key that we lack", { 9, 1, 1, .pkey = 0x8007 }, MAD_EVENT_REDIRECT_BAD_PKEY },
-	{ "P_Key 0", { 9, 1, IB_QP1_QKEY }, MAD_EVENT_REDIRECT_BAD_PKEY },
-	{ "P_Key 0x8000", { 9, 1, IB_QP1_QKEY, .pkey = 0x8000 }, MAD_EVENT_REDIRECT_BAD_PKEY },
-	{ "a controlled Q_Key", { 9, 2, 0x80010001, .pkey = 0xffff }, MAD_EVENT_REDIRECT_BAD_QKEY },
-	{ "the top bit alone", { 9, 2, 0x80000000, .pkey = 0xffff }, MAD_EVENT_REDIRECT_BAD_QKEY },
-	{ "no LID or GID", { 0, 1, IB_QP1_QKEY, .pkey = 0xffff }, MAD_EVENT_REDIRECT_NO_TARGET },
-	{ "a multicast LID", { 0xc000, 1, 1, .pkey = 0xffff }, MAD_EVENT_REDIRECT_NO_TARGET },
-	{ "the permissive LID", { 0xffff, 1, 1, .pkey = 0xffff }, MAD_EVENT_REDIRECT_NO_TARGET },
+	{ "QP 0", { 9, 0, IB_QP1_QKEY, .pkey = 0xffff }, MAD_STAT_REDIRECT_BAD_QP },
+	{ "the multicast QP", { 9, 0xffffff, 1, .pkey = 0xffff }, MAD_STAT_REDIRECT_BAD_QP },
+	{ "a P_Key that we lack", { 9, 1, 1, .pkey = 0x8007 }, MAD_STAT_REDIRECT_BAD_PKEY },
+	{ "P_Key 0", { 9, 1, IB_QP1_QKEY }, MAD_STAT_REDIRECT_BAD_PKEY },
+	{ "P_Key 0x8000", { 9, 1, IB_QP1_QKEY, .pkey = 0x8000 }, MAD_STAT_REDIRECT_BAD_PKEY },
+	{ "a controlled Q_Key", { 9, 2, 0x80010001, .pkey = 0xffff }, MAD_STAT_REDIRECT_BAD_QKEY },
+	{ "the top bit alone", { 9, 2, 0x80000000, .pkey = 0xffff }, MAD_STAT_REDIRECT_BAD_QKEY },
+	{ "no LID or GID", { 0, 1, IB_QP1_QKEY, .pkey = 0xffff }, MAD_STAT_REDIRECT_NO_TARGET },
+	{ "a multicast LID", { 0xc000, 1, 1, .pkey = 0xffff }, MAD_STAT_REDIRECT_NO_TARGET },
+	{ "the permissive LID", { 0xffff, 1, 1, .pkey = 0xffff }, MAD_STAT_REDIRECT_NO_TARGET },
 };
 
 KUNIT_ARRAY_PARAM_DESC(bad_targets, bad_targets, name);
@@ -188,8 +188,8 @@ static void a_bad_target_is_delivered_and_counted(struct kunit *test)
 	redirect(f, sent_to(f, ORIGIN), target->where);
 	EXPECT_HEARD(client, "redirect done");
 	KUNIT_EXPECT_EQ(test, packets_sent(f), 0);
-	KUNIT_EXPECT_EQ(test, atomic_long_read(&f->gsi->stats.events[target->reason]), 1);
-	KUNIT_EXPECT_EQ(test, port_usage(f).entries, 0);
+	KUNIT_EXPECT_EQ(test, atomic_long_read(&fixture_stats(f)->counts[target->reason]), 1);
+	KUNIT_EXPECT_EQ(test, port_cache(f)->index.count, 0);
 }
 
 static void two_targets_that_name_each_other_are_a_loop(struct kunit *test)

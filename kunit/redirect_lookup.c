@@ -65,8 +65,8 @@ static void the_sa_may_be_the_one_that_moved(struct kunit *test)
 	struct client *client = requester(f, 0);
 
 	/* The query that waits for the lookup must not hold the lookup's place. */
-	port_set(f, MAD_SETTING_PACE_SA, MAD_ON);
-	port_set(f, MAD_SETTING_MAX_SA_WINDOW, 2);
+	port_set(f, MAD_PARAM_PACE_SA, MAD_ON);
+	port_set(f, MAD_PARAM_MAX_SA_WINDOW, 2);
 	ask(client, .lid = SM_LID);
 	redirect(f, sent_to(f, SUBNET_MANAGER), named);
 	give_path(f, lookup_at(f, SUBNET_MANAGER), found.lid);
@@ -93,7 +93,7 @@ static void expect_no_path(struct client *client)
 	EXPECT_HEARD(client, "redirect done");
 	KUNIT_EXPECT_GE(f->test, fixture_events(f, REDIRECT_NO_PATH), 1);
 	KUNIT_EXPECT_EQ(f->test, packets_sent(f), 0);
-	KUNIT_EXPECT_EQ(f->test, port_usage(f).entries, 0);
+	KUNIT_EXPECT_EQ(f->test, port_cache(f)->index.count, 0);
 }
 
 static void the_lookup_does_not_recurse(struct kunit *test)
@@ -183,7 +183,7 @@ static void a_request_may_end_before_its_lookup(struct kunit *test)
 	give_path(f, lookup_at(f, SUBNET_MANAGER), found.lid);
 	KUNIT_EXPECT_EQ(test, packets_sent(f), 0);
 
-	redirect_admin_flush(f->port, true);
+	mad_redirect_cache_flush(port_cache(f), true);
 	start(client);
 	lookup = lookup_at(f, SUBNET_MANAGER);
 	client_close(client);
@@ -192,7 +192,7 @@ static void a_request_may_end_before_its_lookup(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, packets_sent(f), 0);
 
 	/* This one is open when the device goes. */
-	redirect_admin_flush(f->port, true);
+	mad_redirect_cache_flush(port_cache(f), true);
 	start(requester(f, 0));
 	lookup_at(f, SUBNET_MANAGER);
 }

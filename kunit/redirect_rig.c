@@ -34,9 +34,9 @@ int redirect_rig_init(struct kunit *test)
 	return 0;
 }
 
-void port_set(struct fixture *f, enum mad_setting setting, u32 value)
+void port_set(struct fixture *f, enum mad_param_id setting, u32 value)
 {
-	WRITE_ONCE(f->port->settings.values[setting], value);
+	WRITE_ONCE(f->port->params.values[setting], value);
 }
 
 void port_set_lids(struct fixture *f, u32 lid, u8 lmc, u32 sm_lid)
@@ -51,12 +51,14 @@ void port_set_lids(struct fixture *f, u32 lid, u8 lmc, u32 sm_lid)
 	port_await_events(f);
 }
 
-struct redirect_usage port_usage(struct fixture *f)
+struct mad_sa_usage port_usage(struct fixture *f)
 {
-	struct redirect_usage usage;
+	return mad_sa_read_usage(mad_gsi_services(f->port)->sa);
+}
 
-	KUNIT_ASSERT_EQ(f->test, redirect_admin_usage(f->port, &usage), 0);
-	return usage;
+struct mad_redirect_cache *port_cache(struct fixture *f)
+{
+	return mad_gsi_services(f->port)->redirects;
 }
 
 /* Zero for 0. */

@@ -9,7 +9,7 @@
 #include <rdma/ib_sa.h>
 
 #include "fixture.h"
-#include "redirect/admin.h"
+#include "redirect/cache.h"
 
 #define SM_LID		1
 #define OUR_LID		(MADSIM_PEER_BASE_LID + MADSIM_PEER_LID_STEP)
@@ -65,10 +65,11 @@ struct question {
 int redirect_rig_init(struct kunit *test);
 struct fixture *redirect_rig_open(struct kunit *test, const struct madsim_config *config);
 
-void port_set(struct fixture *f, enum mad_setting setting, u32 value);
+void port_set(struct fixture *f, enum mad_param_id setting, u32 value);
 void port_set_lids(struct fixture *f, u32 lid, u8 lmc, u32 sm_lid);
 void port_await_events(struct fixture *f);
-struct redirect_usage port_usage(struct fixture *f);
+struct mad_sa_usage port_usage(struct fixture *f);
+struct mad_redirect_cache *port_cache(struct fixture *f);
 
 union ib_gid test_gid(u8 number);
 unsigned int class_port_info_offset(u8 class);

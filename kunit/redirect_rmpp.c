@@ -176,7 +176,7 @@ static void a_slow_response_keeps_its_cached_target(struct kunit *test)
 		reply_with(f, request, &mad);
 	}
 	EXPECT_HEARD(client, "answer done");
-	KUNIT_EXPECT_EQ(test, port_usage(f).entries, 1);
+	KUNIT_EXPECT_EQ(test, port_cache(f)->index.count, 1);
 }
 
 static struct kunit_case cases[] = {

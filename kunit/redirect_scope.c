@@ -35,7 +35,7 @@ static void the_cm_is_left_alone(struct kunit *test)
 
 	expect_passed_through(client, IB_MGMT_CLASS_CM, REDIRECT, 0);
 	expect_passed_through(client, IB_MGMT_CLASS_CM, BUSY, 0);
-	KUNIT_EXPECT_EQ(test, port_usage(f).entries, 0);
+	KUNIT_EXPECT_EQ(test, port_cache(f)->index.count, 0);
 }
 
 static void smps_are_left_alone(struct kunit *test)
@@ -93,7 +93,7 @@ static void an_agent_can_opt_out(struct kunit *test)
 	struct fixture *f = open_port(test, MADSIM_PORT_IB);
 
 	expect_only_redirects_handled(requester(f, MADCORE_AGENT_NO_BUSY_RETRY));
-	KUNIT_EXPECT_EQ(test, port_usage(f).entries, 1);
+	KUNIT_EXPECT_EQ(test, port_cache(f)->index.count, 1);
 	expect_only_busy_handled(requester(f, MADCORE_AGENT_NO_REDIRECT));
 }
 
@@ -102,10 +102,10 @@ static void a_port_can_be_switched_off(struct kunit *test)
 	struct fixture *f = open_port(test, MADSIM_PORT_IB);
 	struct client *client = requester(f, 0);
 
-	port_set(f, MAD_SETTING_RETRY_BUSY, MAD_OFF);
+	port_set(f, MAD_PARAM_RETRY_BUSY, MAD_OFF);
 	expect_only_redirects_handled(client);
-	port_set(f, MAD_SETTING_RETRY_BUSY, MAD_ON);
-	port_set(f, MAD_SETTING_FOLLOW_REDIRECTS, MAD_OFF);
+	port_set(f, MAD_PARAM_RETRY_BUSY, MAD_ON);
+	port_set(f, MAD_PARAM_FOLLOW_REDIRECTS, MAD_OFF);
 	expect_only_busy_handled(client);
 }
 
@@ -113,11 +113,10 @@ static void roce_is_left_alone(struct kunit *test)
 {
 	struct fixture *f = open_port(test, MADSIM_PORT_ROCE);
 	struct client *client = requester(f, 0);
-	struct redirect_usage usage;
 
 	expect_passed_through(client, IB_MGMT_CLASS_PERF_MGMT, REDIRECT, 1);
 	expect_passed_through(client, IB_MGMT_CLASS_PERF_MGMT, BUSY, 1);
-	KUNIT_EXPECT_EQ(test, redirect_admin_usage(f->port, &usage), -EOPNOTSUPP);
+	KUNIT_EXPECT_NULL(test, mad_gsi_services(f->port));
 }
 
 static void opa_has_its_own_layout(struct kunit *test)

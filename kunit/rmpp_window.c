@@ -46,7 +46,7 @@ static void header_is_checked(struct kunit *test)
 		cpu_to_be32(c->segment), cpu_to_be32(c->window),
 	};
 
-	KUNIT_EXPECT_EQ(test, rmpp_fault(&rmpp), c->fault);
+	KUNIT_EXPECT_EQ(test, rmpp_validate(&rmpp), c->fault);
 }
 
 /* Windows are { count, acked, end, next }. */
@@ -94,7 +94,7 @@ static enum rmpp_segment_verdict offer(struct kunit *test, struct rmpp_receiver 
 	KUNIT_ASSERT_NOT_NULL(test, recv);
 	*(struct ib_rmpp_mad *)mad_recv_mad(recv) = sa_segment(SA_GET_TABLE, 1, number,
 							       number == last);
-	recv->client.mad_seg_size = IB_MGMT_MAD_SIZE;
+	recv->mad_wc.mad_seg_size = IB_MGMT_MAD_SIZE;
 	verdict = rmpp_receiver_add(rx, recv);
 	if (verdict > RMPP_SEGMENT_ENDS_MESSAGE)
 		mad_recv_free(recv);
@@ -105,8 +105,8 @@ static void take_message(struct kunit *test, struct rmpp_receiver *rx, u32 segme
 {
 	struct mad_recv *message = rmpp_receiver_take_message(rx);
 
-	KUNIT_EXPECT_TRUE(test, message_is_intact(&message->client, segments * IB_MGMT_SA_DATA));
-	KUNIT_EXPECT_EQ(test, list_count_nodes(&message->client.rmpp_list), segments);
+	KUNIT_EXPECT_TRUE(test, message_is_intact(&message->mad_wc, segments * IB_MGMT_SA_DATA));
+	KUNIT_EXPECT_EQ(test, list_count_nodes(&message->mad_wc.rmpp_list), segments);
 	mad_recv_free(message);
 }
 
@@ -190,7 +190,7 @@ static void a_lossy_link_delivers_every_message(struct kunit *test)
 				rmpp_apply_ack(&tx, rx.acked, rx.window_end);
 		}
 		KUNIT_EXPECT_EQ(test, tx.acked, count);
-		KUNIT_EXPECT_EQ(test, rx.held, 0);
+		KUNIT_EXPECT_EQ(test, rx.nr_segments, 0);
 		discard(&rx);
 	}
 	KUNIT_EXPECT_GT(test, lost, 100);

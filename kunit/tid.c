@@ -7,7 +7,8 @@ static const struct number_case {
 	u32 expected[3];
 } numbers[] = {
 	{ "start at 1", 1, { 1, 2, 3 } },
-	{ "leave the top byte free and never give 0", TID_NUMBER_MAX, { TID_NUMBER_MAX, 1, 2 } },
+	{ "leave the top byte free and never give 0", MAD_TID_NUMBER_MAX, { MAD_TID_NUMBER_MAX, 1,
+	2 } },
 };
 
 KUNIT_ARRAY_PARAM_DESC(numbers, numbers, name);
@@ -15,54 +16,54 @@ KUNIT_ARRAY_PARAM_DESC(numbers, numbers, name);
 static void agent_numbers_go_round(struct kunit *test)
 {
 	const struct number_case *c = test->param_value;
-	struct tid_numbers pool;
+	struct mad_tid_numbers pool;
 	unsigned int i;
 	u32 number;
 
-	tid_numbers_init(&pool);
+	mad_tid_numbers_init(&pool);
 	pool.next = c->next;
 	for (i = 0; i < ARRAY_SIZE(c->expected); i++) {
-		KUNIT_ASSERT_EQ(test, tid_number_reserve(&pool, &number), 0);
+		KUNIT_ASSERT_EQ(test, mad_tid_number_reserve(&pool, &number), 0);
 		KUNIT_EXPECT_EQ(test, number, c->expected[i]);
-		tid_number_release(&pool, number);
+		mad_tid_number_release(&pool, number);
 	}
 }
 
 static void a_number_in_use_is_skipped_and_finds_its_owner(struct kunit *test)
 {
 	__be64 tid = cpu_to_be64(1ULL << 32 | 99);
-	struct tid_numbers pool;
+	struct mad_tid_numbers pool;
 	u32 first, second;
 
-	tid_numbers_init(&pool);
-	KUNIT_ASSERT_EQ(test, tid_number_reserve(&pool, &first), 0);
-	KUNIT_EXPECT_NULL(test, tid_number_owner(&pool, tid));
-	tid_number_publish(&pool, first, test);
-	KUNIT_EXPECT_PTR_EQ(test, tid_number_owner(&pool, tid), test);
+	mad_tid_numbers_init(&pool);
+	KUNIT_ASSERT_EQ(test, mad_tid_number_reserve(&pool, &first), 0);
+	KUNIT_EXPECT_NULL(test, mad_tid_number_owner(&pool, tid));
+	mad_tid_number_publish(&pool, first, test);
+	KUNIT_EXPECT_PTR_EQ(test, mad_tid_number_owner(&pool, tid), test);
 
 	pool.next = first;
-	KUNIT_EXPECT_EQ(test, tid_number_reserve(&pool, &second), 0);
+	KUNIT_EXPECT_EQ(test, mad_tid_number_reserve(&pool, &second), 0);
 	KUNIT_EXPECT_NE(test, second, first);
-	tid_number_release(&pool, second);
-	tid_number_release(&pool, first);
-	KUNIT_EXPECT_NULL(test, tid_number_owner(&pool, tid));
+	mad_tid_number_release(&pool, second);
+	mad_tid_number_release(&pool, first);
+	KUNIT_EXPECT_NULL(test, mad_tid_number_owner(&pool, tid));
 }
 
 struct item {
-	struct tid_entry entry;
+	struct mad_hnode entry;
 	u64 key;
 };
 
-static bool has_key(const struct tid_entry *entry, const void *key)
+static bool has_key(const struct mad_hnode *entry, const void *key)
 {
 	return container_of(entry, struct item, entry)->key == *(const u64 *)key;
 }
 
-static size_t longest_chain(const struct tid_table *table)
+static size_t longest_chain(const struct mad_htable *table)
 {
 	size_t longest = 0, i;
 
-	for (i = 0; i < tid_bucket_count(table->buckets); i++)
+	for (i = 0; i < mad_hbuckets_count(table->buckets); i++)
 		longest = max(longest, hlist_count_nodes(&table->buckets->heads[i]));
 	return longest;
 }
@@ -86,17 +87,17 @@ static void table_keeps_chains_short_and_finds_every_key(struct kunit *test)
 	struct item *items = kvcalloc(c->count, sizeof(*items), GFP_KERNEL), *item;
 	unsigned int distinct = c->count / c->copies, wrong = 0;
 	static DEFINE_SPINLOCK(lock);
-	static struct tid_table table;
-	struct tid_entry *found;
+	static struct mad_htable table;
+	struct mad_hnode *found;
 	u32 hash;
 
 	KUNIT_ASSERT_NOT_NULL(test, items);
-	KUNIT_ASSERT_EQ(test, tid_table_init(&table, &lock), 0);
+	KUNIT_ASSERT_EQ(test, mad_htable_init(&table, &lock), 0);
 	for (item = items; item < items + c->count; item++) {
 		item->key = (item - items) % distinct * c->stride;
-		hash = tid_table_quick_hash(&table, item->key);
+		hash = mad_htable_quick_hash(&table, item->key);
 		spin_lock_irq(&lock);
-		tid_table_add(&table, &item->entry, hash);
+		mad_htable_add(&table, &item->entry, hash);
 		spin_unlock_irq(&lock);
 	}
 	flush_delayed_work(&table.resize);
@@ -104,19 +105,19 @@ static void table_keeps_chains_short_and_finds_every_key(struct kunit *test)
 	KUNIT_EXPECT_LE(test, longest_chain(&table), 16 * c->copies);
 
 	for (item = items; item < items + c->count; item++) {
-		hash = tid_table_quick_hash(&table, item->key);
+		hash = mad_htable_quick_hash(&table, item->key);
 		spin_lock_irq(&lock);
-		found = tid_table_find(&table, hash, has_key, &item->key);
+		found = mad_htable_find(&table, hash, has_key, &item->key);
 		wrong += !found;
 		if (found)
-			tid_table_del(&table, found);
+			mad_htable_del(&table, found);
 		spin_unlock_irq(&lock);
 	}
 	KUNIT_EXPECT_EQ(test, wrong, 0);
 
 	flush_delayed_work(&table.resize);
-	KUNIT_EXPECT_EQ_MSG(test, tid_bucket_count(table.buckets), 256, "an empty table shrinks");
-	tid_table_destroy(&table);
+	KUNIT_EXPECT_EQ_MSG(test, mad_hbuckets_count(table.buckets), 256, "an empty table shrinks");
+	mad_htable_destroy(&table);
 	kvfree(items);
 }
 

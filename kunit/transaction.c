@@ -92,7 +92,7 @@ static void a_cancel_after_the_buffer_was_freed_is_refused(struct kunit *test)
 	struct ib_mad_send_buf *buf;
 
 	/* Of the agents on a new port, only the SA client has no role. */
-	list_for_each_entry(agent, &f->gsi->agents, link)
+	list_for_each_entry(agent, &mad_mux_of(f->gsi)->agents, link)
 		if (!agent->role && !agent->claim.class)
 			sa_client = agent;
 	KUNIT_ASSERT_NOT_NULL(test, sa_client);
@@ -141,7 +141,7 @@ static void a_send_behind_a_stuck_queue_times_out_unsent(struct kunit *test)
 	fixture_stall(f, true);
 	post_many(test, filler, SEND_QUEUE, 0);
 	client_post(client, (struct outgoing){ .timeout_ms = 100, .retries = 5 });
-	fixture_advance(f, mad_limits.send_stall_ms);
+	fixture_advance(f, mad_params.values[MAD_PARAM_MAX_SEND_STALL_MS]);
 	KUNIT_EXPECT_EQ(test, client_count(client), 0);
 	fixture_advance(f, JIFFY_MS);
 	expect_only_completion(test, client, IB_WC_RESP_TIMEOUT_ERR);
@@ -158,10 +158,10 @@ static void a_queue_that_moves_is_not_stuck(struct kunit *test)
 
 	fixture_stall(f, true);
 	post_many(test, client, SEND_QUEUE + 1, 0);
-	fixture_advance(f, mad_limits.send_stall_ms - 1000);
+	fixture_advance(f, mad_params.values[MAD_PARAM_MAX_SEND_STALL_MS] - 1000);
 	/* As if a packet had left, and another agent had taken its place. */
 	f->gsi->sq.last_progress = f->clock;
-	fixture_advance(f, mad_limits.send_stall_ms);
+	fixture_advance(f, mad_params.values[MAD_PARAM_MAX_SEND_STALL_MS]);
 	KUNIT_EXPECT_EQ(test, client_count(client), 0);
 	fixture_advance(f, JIFFY_MS);
 	KUNIT_EXPECT_EQ(test, client_count(client), 1);

@@ -62,7 +62,7 @@ static void expires_exactly_on_time_in_few_steps(struct kunit *test)
 	struct probe *probe = make_probes(test, 1, c->now);
 	u64 deadline = c->now + c->distance;
 
-	mad_wheel_start(probe->wheel, &probe->timer, deadline);
+	mad_wheel_add(probe->wheel, &probe->timer, deadline);
 	KUNIT_EXPECT_LE(test, turn(probe->wheel, deadline - 1), 64);
 	KUNIT_EXPECT_EQ(test, probe->expiries, 0);
 	KUNIT_EXPECT_EQ(test, mad_wheel_next(probe->wheel), deadline);
@@ -85,7 +85,7 @@ static void random_arming_agrees_with_a_model(struct kunit *test)
 		i = prandom_u32_state(&rng) % PROBES;
 		due[i] = now + 1 + (prandom_u32_state(&rng) >> (8 + prandom_u32_state(&rng) % 24));
 		mad_timer_disarm(&probes[i].timer);
-		mad_wheel_start(wheel, &probes[i].timer, due[i]);
+		mad_wheel_add(wheel, &probes[i].timer, due[i]);
 		if (round % 7 == 0) {
 			mad_timer_disarm(&probes[i].timer);
 			due[i] = 0;

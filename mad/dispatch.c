@@ -6,13 +6,13 @@
 
 struct mad_class {
 	struct rcu_head rcu;
-	struct xarray services;		/* by service_index() */
-	/* One of those of each version, which is nearly always all there is. */
-	struct mad_service __rcu *first[U8_MAX + 1];
+	struct xarray tables;		/* by method_table_index() */
+	/* One table of each version. Only a class with several OUIs has more. */
+	struct mad_method_table __rcu *first[U8_MAX + 1];
 };
 
-/* One version and OUI of a class. It lives for as long as it has a claim. */
-struct mad_service {
+/* The claims on one version and OUI of a class. It lives for as long as it has one. */
+struct mad_method_table {
 	struct rcu_head rcu;
 	u32 oui;
 	unsigned int claims;
@@ -20,7 +20,7 @@ struct mad_service {
 	struct mad_claim __rcu *methods[IB_MGMT_MAX_METHODS];
 };
 
-static unsigned long service_index(u8 version, u32 oui)
+static unsigned long method_table_index(u8 version, u32 oui)
 {
 	return (u32)version << 24 | oui;
 }
@@ -38,23 +38,23 @@ struct mad_claim *mad_dispatch_find_as(struct mad_dispatch *dispatch, const stru
 				       u8 method)
 {
 	struct mad_claim *claim = NULL;
-	struct mad_service *service;
+	struct mad_method_table *table;
 	struct mad_class *class;
 	u32 oui = mad_oui(hdr);
 
 	class = rcu_dereference_check(dispatch->classes[hdr->mgmt_class], irqs_disabled());
 	if (!class)
 		return NULL;
-	service = rcu_dereference_check(class->first[hdr->class_version], irqs_disabled());
-	if (unlikely(!service || service->oui != oui))
-		service = xa_load(&class->services, service_index(hdr->class_version, oui));
-	if (!service)
+	table = rcu_dereference_check(class->first[hdr->class_version], irqs_disabled());
+	if (unlikely(!table || table->oui != oui))
+		table = xa_load(&class->tables, method_table_index(hdr->class_version, oui));
+	if (!table)
 		return NULL;
 
-	if (!xa_empty(&service->attributes))
-		claim = xa_load(&service->attributes,
+	if (!xa_empty(&table->attributes))
+		claim = xa_load(&table->attributes,
 				attribute_index(method, be16_to_cpu(hdr->attr_id)));
-	return claim ?: rcu_dereference_check(service->methods[method], irqs_disabled());
+	return claim ?: rcu_dereference_check(table->methods[method], irqs_disabled());
 }
 
 static struct mad_class *class_of(struct mad_dispatch *dispatch, const struct mad_claim *claim)
@@ -63,7 +63,8 @@ static struct mad_class *class_of(struct mad_dispatch *dispatch, const struct ma
 					 lockdep_is_held(&dispatch->mutex));
 }
 
-static struct mad_class *get_class(struct mad_dispatch *dispatch, const struct mad_claim *claim)
+static struct mad_class *mad_dispatch_get_class(struct mad_dispatch *dispatch,
+						const struct mad_claim *claim)
 {
 	struct mad_class *class = class_of(dispatch, claim);
 
@@ -72,104 +73,105 @@ static struct mad_class *get_class(struct mad_dispatch *dispatch, const struct m
 	class = kzalloc(sizeof(*class), GFP_KERNEL);
 	if (!class)
 		return NULL;
-	xa_init(&class->services);
+	xa_init(&class->tables);
 	rcu_assign_pointer(dispatch->classes[claim->class], class);
 	return class;
 }
 
-static struct mad_service *get_service(struct mad_class *class, const struct mad_claim *claim)
+static struct mad_method_table *mad_dispatch_get_table(struct mad_class *class,
+						       const struct mad_claim *claim)
 {
-	unsigned long index = service_index(claim->version, claim->oui);
-	struct mad_service *service = xa_load(&class->services, index);
+	unsigned long index = method_table_index(claim->version, claim->oui);
+	struct mad_method_table *table = xa_load(&class->tables, index);
 
-	if (service)
-		return service;
-	service = kzalloc(sizeof(*service), GFP_KERNEL);
-	if (!service)
+	if (table)
+		return table;
+	table = kzalloc(sizeof(*table), GFP_KERNEL);
+	if (!table)
 		return NULL;
-	service->oui = claim->oui;
-	xa_init(&service->attributes);
-	if (xa_insert(&class->services, index, service, GFP_KERNEL)) {
-		kfree(service);
+	table->oui = claim->oui;
+	xa_init(&table->attributes);
+	if (xa_insert(&class->tables, index, table, GFP_KERNEL)) {
+		kfree(table);
 		return NULL;
 	}
 	if (!rcu_access_pointer(class->first[claim->version]))
-		rcu_assign_pointer(class->first[claim->version], service);
-	return service;
+		rcu_assign_pointer(class->first[claim->version], table);
+	return table;
 }
 
 /* Frees the tables on the way to @claim's keys, as far as nobody needs them. */
-static void prune(struct mad_dispatch *dispatch, const struct mad_claim *claim)
+static void mad_dispatch_prune(struct mad_dispatch *dispatch, const struct mad_claim *claim)
 {
-	unsigned long index = service_index(claim->version, claim->oui);
+	unsigned long index = method_table_index(claim->version, claim->oui);
 	struct mad_class *class = class_of(dispatch, claim);
-	struct mad_service *service;
+	struct mad_method_table *table;
 
 	if (!class)
 		return;
-	service = xa_load(&class->services, index);
-	if (service && !service->claims) {
-		if (rcu_access_pointer(class->first[claim->version]) == service)
+	table = xa_load(&class->tables, index);
+	if (table && !table->claims) {
+		if (rcu_access_pointer(class->first[claim->version]) == table)
 			RCU_INIT_POINTER(class->first[claim->version], NULL);
-		xa_erase(&class->services, index);
-		xa_destroy(&service->attributes);
-		kfree_rcu(service, rcu);
+		xa_erase(&class->tables, index);
+		xa_destroy(&table->attributes);
+		kfree_rcu(table, rcu);
 	}
 	/* An insertion that failed half way may have left nodes behind. */
 	index = 0;
-	if (!xa_find(&class->services, &index, ULONG_MAX, XA_PRESENT)) {
+	if (!xa_find(&class->tables, &index, ULONG_MAX, XA_PRESENT)) {
 		RCU_INIT_POINTER(dispatch->classes[claim->class], NULL);
-		xa_destroy(&class->services);
+		xa_destroy(&class->tables);
 		kfree_rcu(class, rcu);
 	}
 }
 
-static bool find_conflict(struct mad_service *service, const struct mad_claim *claim,
-			  unsigned int method, struct mad_conflict *conflict)
+static bool mad_dispatch_conflicts(struct mad_method_table *table, const struct mad_claim *claim,
+				   unsigned int method, struct mad_conflict *conflict)
 {
 	unsigned int i;
 
 	*conflict = (struct mad_conflict){ .method = method };
 	if (!claim->num_attributes)
-		conflict->owner = rcu_access_pointer(service->methods[method]);
+		conflict->owner = rcu_access_pointer(table->methods[method]);
 	for (i = 0; i < claim->num_attributes && !conflict->owner; i++) {
 		conflict->attribute = claim->attributes[i];
-		conflict->owner = xa_load(&service->attributes,
+		conflict->owner = xa_load(&table->attributes,
 					  attribute_index(method, conflict->attribute));
 	}
 	return conflict->owner;
 }
 
 /* Gives each key of @claim to @owner, or frees it. The memory is reserved. */
-static void set_owner(struct mad_service *service, const struct mad_claim *claim,
-		      struct mad_claim *owner)
+static void mad_dispatch_set_owner(struct mad_method_table *table, const struct mad_claim *claim,
+				   struct mad_claim *owner)
 {
 	unsigned int method, i;
 
 	for_each_set_bit(method, claim->methods, IB_MGMT_MAX_METHODS) {
 		if (!claim->num_attributes)
-			rcu_assign_pointer(service->methods[method], owner);
+			rcu_assign_pointer(table->methods[method], owner);
 		for (i = 0; i < claim->num_attributes; i++)
-			xa_store(&service->attributes,
+			xa_store(&table->attributes,
 				 attribute_index(method, claim->attributes[i]), owner, GFP_KERNEL);
 		cond_resched();
 	}
 }
 
-static int reserve_keys(struct mad_service *service, const struct mad_claim *claim,
-			struct mad_conflict *conflict)
+static int mad_dispatch_reserve_keys(struct mad_method_table *table, const struct mad_claim *claim,
+				     struct mad_conflict *conflict)
 {
 	unsigned int method, i;
 
 	for_each_set_bit(method, claim->methods, IB_MGMT_MAX_METHODS)
-		if (find_conflict(service, claim, method, conflict))
+		if (mad_dispatch_conflicts(table, claim, method, conflict))
 			return -EINVAL;
 
 	for_each_set_bit(method, claim->methods, IB_MGMT_MAX_METHODS) {
 		for (i = 0; i < claim->num_attributes; i++) {
-			if (xa_reserve(&service->attributes,
+			if (xa_reserve(&table->attributes,
 				       attribute_index(method, claim->attributes[i]), GFP_KERNEL)) {
-				set_owner(service, claim, NULL);
+				mad_dispatch_set_owner(table, claim, NULL);
 				return -ENOMEM;
 			}
 		}
@@ -186,7 +188,7 @@ static int reserve_keys(struct mad_service *service, const struct mad_claim *cla
 int mad_dispatch_reserve(struct mad_dispatch *dispatch, struct mad_claim *claim,
 			 struct mad_conflict *conflict)
 {
-	struct mad_service *service;
+	struct mad_method_table *table;
 	struct mad_class *class;
 	int ret;
 
@@ -195,15 +197,15 @@ int mad_dispatch_reserve(struct mad_dispatch *dispatch, struct mad_claim *claim,
 	if (bitmap_empty(claim->methods, IB_MGMT_MAX_METHODS))
 		return 0;
 
-	class = get_class(dispatch, claim);
-	service = class ? get_service(class, claim) : NULL;
-	ret = service ? reserve_keys(service, claim, conflict) : -ENOMEM;
+	class = mad_dispatch_get_class(dispatch, claim);
+	table = class ? mad_dispatch_get_table(class, claim) : NULL;
+	ret = table ? mad_dispatch_reserve_keys(table, claim, conflict) : -ENOMEM;
 	if (ret) {
-		prune(dispatch, claim);
+		mad_dispatch_prune(dispatch, claim);
 		return ret;
 	}
-	service->claims++;
-	claim->service = service;
+	table->claims++;
+	claim->table = table;
 	return 0;
 }
 
@@ -211,20 +213,20 @@ void mad_dispatch_publish(struct mad_dispatch *dispatch, struct mad_claim *claim
 {
 	lockdep_assert_held(&dispatch->mutex);
 
-	if (claim->service)
-		set_owner(claim->service, claim, claim);
+	if (claim->table)
+		mad_dispatch_set_owner(claim->table, claim, claim);
 }
 
 void mad_dispatch_remove(struct mad_dispatch *dispatch, struct mad_claim *claim)
 {
 	lockdep_assert_held(&dispatch->mutex);
 
-	if (!claim->service)
+	if (!claim->table)
 		return;
-	set_owner(claim->service, claim, NULL);
-	claim->service->claims--;
-	claim->service = NULL;
-	prune(dispatch, claim);
+	mad_dispatch_set_owner(claim->table, claim, NULL);
+	claim->table->claims--;
+	claim->table = NULL;
+	mad_dispatch_prune(dispatch, claim);
 }
 
 void mad_dispatch_init(struct mad_dispatch *dispatch)

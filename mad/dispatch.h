@@ -12,7 +12,7 @@
 #include <rdma/ib_mad.h>
 
 struct mad_class;
-struct mad_service;
+struct mad_method_table;
 
 struct mad_dispatch {
 	struct mutex mutex;	/* for changes; lookups need only RCU */
@@ -30,7 +30,7 @@ struct mad_claim {
 	DECLARE_BITMAP(methods, IB_MGMT_MAX_METHODS);
 	const u16 *attributes;
 	unsigned int num_attributes;	/* 0: the whole of each method */
-	struct mad_service *service;	/* the table's, while the claim is in it */
+	struct mad_method_table *table;	/* while the claim is in it */
 };
 
 struct mad_conflict {

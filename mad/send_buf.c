@@ -4,9 +4,6 @@
 #include <linux/slab.h>
 
 #include "mad/agent.h"
-#include "mad/counters.h"
-#include "mad/limits.h"
-#include "mad/send_buf.h"
 
 #define CHUNK_SIZE	SZ_4K
 
@@ -21,9 +18,8 @@ struct mad_segments {
 };
 
 /*
- * By kind, and by whether the agent is the kernel's SA client. That may cancel a
- * send just after it was freed (C75), so its memory is type-safe: see
- * mad_retry_modify(). SLUB cannot poison such memory, so no other agent gets it.
+ * By kind, and by ->type_safe_sends. SLUB cannot poison type-safe memory, so only an agent
+ * that needs it gets it.
  */
 static const char * const cache_names[MAD_SEND_KINDS][2] = {
 	[MAD_SEND_PLAIN] = { "ib_mad_send", "ib_mad_send_sa" },
@@ -46,7 +42,7 @@ void *mad_send_segment(const struct mad_send *send, u32 number)
 	return send->segments->chunks[offset / CHUNK_SIZE] + offset % CHUNK_SIZE;
 }
 
-static void free_segments(struct mad_segments *segments)
+static void mad_send_free_segments(struct mad_segments *segments)
 {
 	while (segments->num_chunks)
 		kfree(segments->chunks[--segments->num_chunks]);
@@ -57,7 +53,7 @@ static void free_segments(struct mad_segments *segments)
 		kfree(segments);
 }
 
-static int alloc_segments(struct mad_send *send, gfp_t gfp)
+static int mad_send_alloc_segments(struct mad_send *send, gfp_t gfp)
 {
 	size_t left = (size_t)send->window.count * mad_size(send);
 	struct mad_segments *segments;
@@ -80,7 +76,7 @@ static int alloc_segments(struct mad_send *send, gfp_t gfp)
 	return 0;
 }
 
-static int init_rmpp(struct mad_send *send, gfp_t gfp)
+static int mad_send_init_rmpp(struct mad_send *send, gfp_t gfp)
 {
 	struct ib_rmpp_hdr *rmpp = &((struct ib_rmpp_mad *)send->buf.mad)->rmpp_hdr;
 
@@ -91,11 +87,12 @@ static int init_rmpp(struct mad_send *send, gfp_t gfp)
 	send->buf.seg_count = send->window.count;
 	send->buf.seg_size = mad_size(send) - send->buf.hdr_len;
 	send->buf.seg_rmpp_size = mad_size(send) - IB_MGMT_RMPP_HDR;
-	return alloc_segments(send, gfp);
+	return mad_send_alloc_segments(send, gfp);
 }
 
 /* Returns 0 for lengths that make no valid message. */
-static u32 count_packets(struct mad_agent *agent, bool rmpp, int hdr_len, int data_len, int size)
+static u32 mad_send_count_packets(struct mad_agent *agent, bool rmpp, int hdr_len, int data_len,
+				  int size)
 {
 	if (hdr_len < 0 || data_len < 0)
 		return 0;
@@ -103,11 +100,25 @@ static u32 count_packets(struct mad_agent *agent, bool rmpp, int hdr_len, int da
 		return data_len <= size - hdr_len;
 	if (hdr_len < IB_MGMT_RMPP_HDR || hdr_len >= size)
 		return 0;
-	if (data_len > (u64)mad_limit(message_kb) * SZ_1K) {
-		mad_count_for(agent, MAD_EVENT_SEND_OVER_LIMIT);
+	if (data_len > (u64)mad_param(MAX_MESSAGE_KB) * SZ_1K) {
+		mad_stat_inc_agent(agent, MAD_STAT_SEND_OVER_LIMIT);
 		return 0;
 	}
 	return DIV_ROUND_UP((u32)data_len, size - hdr_len) ?: 1;
+}
+
+/* Returns false, having charged nothing, if that would pass the limit. */
+static bool mad_agent_charge(struct mad_agent *agent, u32 packets)
+{
+	u32 limit = mad_param(MAX_SEND_PACKETS);
+
+	/* So many could make the count wrap. */
+	if (packets > limit)
+		return false;
+	if ((u32)atomic_add_return(packets, &agent->packets) - 1 <= limit)
+		return true;
+	mad_agent_uncharge(agent, packets);
+	return false;
 }
 
 static unsigned int room_size(enum mad_send_kind kind)
@@ -121,19 +132,19 @@ struct mad_send *mad_send_create(struct mad_agent *agent, u32 remote_qpn, u16 pk
 				 int hdr_len, int data_len, gfp_t gfp, u8 base_version)
 {
 	unsigned int size = mad_port_mad_size(agent->qp->port, base_version);
-	u32 packets = count_packets(agent, rmpp, hdr_len, data_len, size);
+	u32 packets = mad_send_count_packets(agent, rmpp, hdr_len, data_len, size);
 	enum mad_send_kind kind = agent->full_tid ? MAD_SEND_TWO_HEADERS : MAD_SEND_PLAIN;
 	struct mad_send *send;
 
 	if (!packets || (rmpp && !mad_agent_runs_rmpp(mad_agent_public(agent))))
 		return ERR_PTR(-EINVAL);
 	if (!mad_agent_charge(agent, packets)) {
-		mad_count_for(agent, MAD_EVENT_SEND_OVER_LIMIT);
+		mad_stat_inc_agent(agent, MAD_STAT_SEND_OVER_LIMIT);
 		return ERR_PTR(-ENOMEM);
 	}
 	if (size == OPA_MGMT_MAD_SIZE)
 		kind = MAD_SEND_OPA;
-	send = kmem_cache_zalloc(caches[kind][agent->is_sa_client], gfp);
+	send = kmem_cache_zalloc(caches[kind][agent->type_safe_sends], gfp);
 	if (!send) {
 		mad_agent_uncharge(agent, packets);
 		return ERR_PTR(-ENOMEM);
@@ -151,7 +162,7 @@ struct mad_send *mad_send_create(struct mad_agent *agent, u32 remote_qpn, u16 pk
 	send->length = size;
 	if (mad_send_is_opa(send) && packets == 1)
 		send->length = max_t(int, hdr_len + data_len, IB_MGMT_MAD_HDR);
-	if (rmpp && init_rmpp(send, gfp)) {
+	if (rmpp && mad_send_init_rmpp(send, gfp)) {
 		mad_send_free(send);
 		return ERR_PTR(-ENOMEM);
 	}
@@ -167,8 +178,8 @@ void mad_send_free(struct mad_send *send)
 	if (WARN_ON_ONCE(send->state != MAD_SEND_IDLE))
 		return;
 	if (send->segments)
-		free_segments(send->segments);
-	kmem_cache_free(caches[send->kind][agent->is_sa_client], send);
+		mad_send_free_segments(send->segments);
+	kmem_cache_free(caches[send->kind][agent->type_safe_sends], send);
 	mad_agent_uncharge(agent, packets);
 }
 
@@ -177,7 +188,7 @@ int mad_send_copy_ah(struct mad_send *send)
 {
 	struct mad_qp *qp = mad_send_agent(send)->qp;
 	struct rdma_ah_attr attr = {};
-	struct mad_address *address;
+	struct mad_ah *ah;
 
 	lockdep_assert_held(&qp->lock);
 
@@ -187,17 +198,17 @@ int mad_send_copy_ah(struct mad_send *send)
 	attr.type = send->buf.ah->type;
 	attr.grh.sgid_attr = send->buf.ah->sgid_attr;
 
-	address = mad_address_create(qp->port, &attr, sizeof(*address));
-	if (IS_ERR(address))
-		return PTR_ERR(address);
-	address->qpn = send->remote_qpn;
-	address->pkey_index = send->pkey_index;
-	send->address = address;
+	ah = mad_ah_create(qp->port, &attr, sizeof(*ah));
+	if (IS_ERR(ah))
+		return PTR_ERR(ah);
+	ah->to.qpn = send->remote_qpn;
+	ah->to.pkey_index = send->pkey_index;
+	send->own_ah = ah;
 	return 0;
 }
 
-/* ib_umad copies the MAD from user space. */
-static int create_cache(enum mad_send_kind kind, bool type_safe)
+/* The MAD, and nothing else of the buffer, may be copied from user space. */
+static int mad_send_create_cache(enum mad_send_kind kind, bool type_safe)
 {
 	const unsigned int offset = sizeof(struct mad_send), size = room_size(kind);
 	const char *name = cache_names[kind][type_safe];
@@ -217,7 +228,7 @@ int mad_send_caches_init(void)
 	int ret = 0;
 
 	for (kind = 0; kind < MAD_SEND_KINDS && !ret; kind++)
-		ret = create_cache(kind, false) ?: create_cache(kind, true);
+		ret = mad_send_create_cache(kind, false) ?: mad_send_create_cache(kind, true);
 	if (ret)
 		mad_send_caches_exit();
 	return ret;

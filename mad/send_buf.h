@@ -1,21 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The memory of a send, and the state of its transaction. */
 #ifndef MADCORE_MAD_SEND_BUF_H
 #define MADCORE_MAD_SEND_BUF_H
 
 #include <rdma/ib_mad.h>
 
-#include "mad/address.h"
-#include "mad/fifo.h"
-#include "mad/wheel.h"
-#include "tid/table.h"
+#include "lib/fifo.h"
+#include "lib/htable.h"
+#include "lib/timer_wheel.h"
+#include "port/address.h"
 
 struct mad_agent;
 struct mad_qp;
 struct mad_segments;
 
+/* transaction.c has the table of these. */
 enum mad_send_state {
 	MAD_SEND_IDLE,			/* the client's */
-	MAD_SEND_PAUSED,		/* sends nothing until agent/retry.c resumes it */
+	MAD_SEND_PAUSED,		/* sends nothing until mad_txn_resume() */
 	MAD_SEND_QUEUED,		/* has a packet waiting for the send queue */
 	MAD_SEND_CANCELLED,		/* as QUEUED, and ends once that packet is posted */
 	MAD_SEND_IN_HARDWARE,		/* all that may be sent is on its way */
@@ -27,8 +29,8 @@ enum mad_send_state {
 /* The memory of a send, by what it has room for. */
 enum mad_send_kind {
 	MAD_SEND_PLAIN,
-	MAD_SEND_TWO_HEADERS,		/* another before the MAD's, for a TID of the layer's */
-	MAD_SEND_OPA,			/* that too, and 2048 bytes */
+	MAD_SEND_TWO_HEADERS,		/* a second header, for a TID that the layer chooses */
+	MAD_SEND_OPA,			/* a second header, and a MAD of 2048 bytes */
 	MAD_SEND_KINDS
 } __packed;
 
@@ -36,7 +38,7 @@ enum mad_send_kind {
 struct mad_window {
 	u32 count;
 	u32 acked;	/* the receiver has all up to here */
-	u32 end;	/* and takes all up to here */
+	u32 end;	/* the receiver takes all up to here */
 	u32 next;	/* the next to hand to the hardware */
 };
 
@@ -49,19 +51,19 @@ struct mad_window {
 struct mad_send {
 	struct ib_mad_send_buf buf;
 	/* The QP while the send can be modified, else NULL. It is NULL in a free one too. */
-	struct mad_qp *live_on;
+	struct mad_qp *active_qp;
 
-	/* These mean nothing until post sets them, or a flag below says so. */
-	struct hlist_node live_link;	/* in agent->live, until it ends */
+	/* Set by post, except where a flag is named: then they are valid while that is set. */
+	struct hlist_node active_link;	/* in agent->active, while it has @active_qp */
 	union {
-		struct list_head link;	/* in agent->backlog */
-		struct mad_link lane_link;
+		struct list_head backlog_link;
+		struct mad_link cb_link;
 	};
 	struct mad_timer timer;
-	struct tid_entry entry;		/* in qp->pending */
-	struct list_head same_tid;	/* with @has_twins */
-	struct mad_destination to;	/* with @located */
-	u8 cb[MAD_SEND_CB_SIZE] __aligned(8);	/* with @managed: agent/retry.c's own */
+	struct mad_hnode hnode;		/* in mux->pending */
+	struct list_head same_tid;	/* with @shares_tid */
+	struct mad_address to;		/* with @dest_valid: see mad_send_query_dest() */
+	u8 cb[MAD_SEND_CB_SIZE] __aligned(8);	/* with @managed: the manager's, like skb->cb */
 	u32 posted_us;
 	u32 timeout_ms;
 	u32 max_retries;
@@ -77,20 +79,20 @@ struct mad_send {
 	u8 status;			/* enum ib_wc_status, once it has ended */
 
 	struct mad_segments *segments;	/* NULL without RMPP */
-	struct mad_address *address;	/* in place of buf.ah, the QP and the keys */
+	struct mad_ah *own_ah;		/* in place of buf.ah, the QP number and the keys */
 	void *wire_copy;		/* from kmalloc(); goes out in place of the MAD */
 	u32 vendor_err;
 	u16 in_hardware;		/* packets; the send completes only at 0 */
 	enum mad_send_state state;
-	u8 egress_port;
+	u8 egress_port;			/* 0, or a switch's port */
 	u8 wire_offset;			/* how far before the MAD the header for the wire is */
-	bool held;			/* by a mad_recv that must be delivered first */
-	bool managed;			/* is more than retried: see struct mad_txn_ops */
+	bool response_pending;		/* a message must be delivered before the completion */
+	bool managed;			/* see struct mad_txn_ops */
 	bool transmitted;		/* since its post */
 	bool skips_wire_copy;
-	bool located;
-	bool twin;			/* these two: see match.c */
-	bool has_twins;
+	bool dest_valid;
+	bool shares_tid;		/* with another pending request */
+	bool dup_tid;			/* and is not the oldest of them: see match.c */
 
 	/* The MAD, or with RMPP the headers that each segment repeats, at buf.mad. */
 	u8 room[] __aligned(8);
@@ -114,30 +116,25 @@ static inline bool mad_send_is_opa(const struct mad_send *send)
 	return send->kind == MAD_SEND_OPA;
 }
 
-static inline bool mad_send_is_queued(const struct mad_send *send)
-{
-	return send->state == MAD_SEND_QUEUED || send->state == MAD_SEND_CANCELLED;
-}
-
 /* The AH that may be used after post has returned. */
 static inline struct ib_ah *mad_send_ah(const struct mad_send *send)
 {
-	return unlikely(send->address) ? send->address->ah : send->buf.ah;
+	return unlikely(send->own_ah) ? send->own_ah->ibah : send->buf.ah;
 }
 
 static inline u32 mad_send_qpn(const struct mad_send *send)
 {
-	return unlikely(send->address) ? send->address->qpn : send->remote_qpn;
+	return unlikely(send->own_ah) ? send->own_ah->to.qpn : send->remote_qpn;
 }
 
 static inline u32 mad_send_qkey(const struct mad_send *send)
 {
-	return unlikely(send->address) ? send->address->qkey : send->remote_qkey;
+	return unlikely(send->own_ah) ? send->own_ah->to.qkey : send->remote_qkey;
 }
 
 static inline u16 mad_send_pkey_index(const struct mad_send *send)
 {
-	return unlikely(send->address) ? send->address->pkey_index : send->pkey_index;
+	return unlikely(send->own_ah) ? send->own_ah->to.pkey_index : send->pkey_index;
 }
 
 static inline struct ib_mad_hdr *mad_send_hdr(const struct mad_send *send)

@@ -7,20 +7,22 @@
 #include <madcore/counters.h>
 #include <rdma/ib_mad.h>
 
+#include "port/address.h"
+
 struct mad_agent;
 struct mad_qp;
 struct mad_recv;
 struct mad_send;
 
-enum mad_sighting_kind {
-	MAD_SEEN_SENT,		/* each time that it goes to the hardware, or to its own port */
-	MAD_SEEN_RECEIVED,	/* as it came, before anything is decided */
-	MAD_SEEN_DROPPED,	/* after it was seen as received, if it got that far */
+enum mad_tap_kind {
+	MAD_TAP_SENT,		/* each time that it goes to the hardware, or to its own port */
+	MAD_TAP_RECEIVED,	/* as it came, before anything is decided */
+	MAD_TAP_DROPPED,	/* after it was shown as received, if it got that far */
 };
 
 /* One packet. The pointers are valid during the call. */
-struct mad_sighting {
-	enum mad_sighting_kind kind;
+struct mad_tap_packet {
+	enum mad_tap_kind kind;
 	enum mad_drop reason;
 	struct mad_qp *qp;
 	u32 agent;			/* its hi_tid, or 0 if the packet is nobody's */
@@ -29,30 +31,23 @@ struct mad_sighting {
 	const void *rest;		/* what follows the header on the wire */
 	unsigned int rest_length;	/* 0 for a drop of which only the header is left */
 
-	/* The far end, all zero if it is not known. Of a GRH, only what the layer can tell. */
-	u32 lid;
-	u32 qpn;
-	u32 qkey;
-	u16 pkey_index;
-	u8 sl;
-	u8 path_bits;			/* of this port's LID */
-	bool has_grh;
-	struct ib_grh grh;
+	struct mad_address remote;	/* zero as far as it is not known */
+	struct ib_grh grh;		/* with remote.has_grh, as far as the layer can tell it */
 };
 
 struct mad_tap {
 	/* Called in any context, on many CPUs at once, and mostly under qp->lock. */
-	void (*see)(struct mad_tap *tap, const struct mad_sighting *sighting);
+	void (*func)(struct mad_tap *tap, const struct mad_tap_packet *packet);
 	struct list_head link;
 };
 
-/* Both sleep. No call is under way after the second. */
+/* Both sleep. After mad_tap_detach(), no call of the tap is under way. */
 void mad_tap_attach(struct mad_tap *tap);
 void mad_tap_detach(struct mad_tap *tap);
 
 DECLARE_STATIC_KEY_FALSE(mad_taps_attached);
 
-static __always_inline bool mad_tapped(void)
+static inline bool mad_tapped(void)
 {
 	return static_branch_unlikely(&mad_taps_attached);
 }

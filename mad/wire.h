@@ -7,7 +7,7 @@
 #include <rdma/ib_mad.h>
 #include <rdma/opa_smi.h>
 
-/* <rdma/ib_sa.h> has these too, but would change the CRCs of agent/exports.c. */
+/* <rdma/ib_sa.h> has these too, but would change the CRCs of the stock exports. */
 #define MAD_SA_GET_TABLE	0x12
 #define MAD_SA_GET_TRACE_TABLE	0x13
 #define MAD_SA_GET_MULTI	0x14
@@ -31,6 +31,12 @@ struct mad_path_record {
 	u8 mtu;
 } __packed;
 
+/* rdma_is_zero_gid() for the byte arrays of the wire and the ABI, which may be unaligned. */
+static inline bool mad_gid_is_zero(const u8 *gid)
+{
+	return !memchr_inv(gid, 0, sizeof(union ib_gid));
+}
+
 static inline bool mad_is_response(const struct ib_mad_hdr *hdr)
 {
 	if (hdr->method & IB_MGMT_METHOD_RESP)
@@ -40,7 +46,7 @@ static inline bool mad_is_response(const struct ib_mad_hdr *hdr)
 	return hdr->method == IB_MGMT_METHOD_TRAP_REPRESS;
 }
 
-/* A request to the class's server, as opposed to news from it. */
+/* A request that a class's server answers, as opposed to a Send, a Trap or a Report. */
 static inline bool mad_is_query(const struct ib_mad_hdr *hdr)
 {
 	return !mad_is_response(hdr) && hdr->method != IB_MGMT_METHOD_SEND &&
@@ -50,16 +56,11 @@ static inline bool mad_is_query(const struct ib_mad_hdr *hdr)
 /* A request that changes nothing, so that it can be repeated or left out. */
 static inline bool mad_is_read(const struct ib_mad_hdr *hdr)
 {
-	switch (hdr->method) {
-	case IB_MGMT_METHOD_GET:
+	if (hdr->method == IB_MGMT_METHOD_GET)
 		return !mad_is_response(hdr);
-	case MAD_SA_GET_TABLE:
-	case MAD_SA_GET_TRACE_TABLE:
-	case MAD_SA_GET_MULTI:
-		return hdr->mgmt_class == IB_MGMT_CLASS_SUBN_ADM;
-	default:
-		return false;
-	}
+	return hdr->mgmt_class == IB_MGMT_CLASS_SUBN_ADM &&
+	       (hdr->method == MAD_SA_GET_TABLE || hdr->method == MAD_SA_GET_TRACE_TABLE ||
+		hdr->method == MAD_SA_GET_MULTI);
 }
 
 static inline bool mad_class_is_smp(u8 class)

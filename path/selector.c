@@ -48,7 +48,7 @@ struct choice {
 	bool has_floor;			/* the query wants more than some value, or the best */
 };
 
-static int rank_of(const struct quantity *quantity, __u8 code)
+static int path_rank_of(const struct quantity *quantity, __u8 code)
 {
 	if (!quantity->codes)
 		return code >= quantity->lowest && code <= quantity->highest ? code : NO_RANK;
@@ -60,11 +60,12 @@ static int rank_of(const struct quantity *quantity, __u8 code)
 }
 
 /* @limit is the path's own code, or NULL if that is not known. */
-static struct choice choice_of(const struct quantity *quantity, __u64 comp_mask, __u8 constraint,
-			       const __u8 *limit)
+static struct choice path_choice_of(const struct quantity *quantity, __u64 comp_mask,
+				    __u8 constraint,
+				    const __u8 *limit)
 {
-	int highest = limit ? rank_of(quantity, *limit) : quantity->highest;
-	int asked = rank_of(quantity, constraint & MADCORE_CODE_MASK);
+	int highest = limit ? path_rank_of(quantity, *limit) : quantity->highest;
+	int asked = path_rank_of(quantity, constraint & MADCORE_CODE_MASK);
 	enum madcore_selector selector = constraint >> MADCORE_SELECTOR_SHIFT;
 	const struct choice none = { 0, NO_RANK, false };
 
@@ -135,9 +136,9 @@ bool madcore_path_choose(const struct madcore_path_query *query,
 			 struct madcore_path_values *answer)
 {
 	__u64 mask = query->comp_mask;
-	struct choice mtu = choice_of(&mtus, mask, query->mtu, &path->mtu);
-	struct choice rate = choice_of(&rates, mask, query->rate, &path->rate);
-	struct choice lifetime = choice_of(&lifetimes, mask, query->lifetime, &path->lifetime);
+	struct choice mtu = path_choice_of(&mtus, mask, query->mtu, &path->mtu);
+	struct choice rate = path_choice_of(&rates, mask, query->rate, &path->rate);
+	struct choice lifetime = path_choice_of(&lifetimes, mask, query->lifetime, &path->lifetime);
 
 	if (is_empty(mtu) || is_empty(rate) || is_empty(lifetime))
 		return false;
@@ -164,11 +165,12 @@ bool madcore_path_allows(const struct madcore_path_query *query,
 {
 	__u64 mask = query->comp_mask;
 
-	return includes(choice_of(&mtus, mask, query->mtu, path ? &path->mtu : NULL),
-			rank_of(&mtus, answer->mtu)) &&
-	       includes(choice_of(&rates, mask, query->rate, path ? &path->rate : NULL),
-			rank_of(&rates, answer->rate)) &&
-	       includes(choice_of(&lifetimes, mask, query->lifetime, path ? &path->lifetime : NULL),
-			rank_of(&lifetimes, answer->lifetime));
+	return includes(path_choice_of(&mtus, mask, query->mtu, path ? &path->mtu : NULL),
+			path_rank_of(&mtus, answer->mtu)) &&
+	       includes(path_choice_of(&rates, mask, query->rate, path ? &path->rate : NULL),
+			path_rank_of(&rates, answer->rate)) &&
+	       includes(path_choice_of(&lifetimes, mask, query->lifetime,
+				       path ? &path->lifetime : NULL),
+			path_rank_of(&lifetimes, answer->lifetime));
 }
 EXPORT_SYMBOL_GPL(madcore_path_allows);

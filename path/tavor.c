@@ -2,8 +2,9 @@
 #include <linux/bitfield.h>
 #include <madcore/path.h>
 #include <rdma/ib_cache.h>
+#include <rdma/ib_sa.h>
 
-#include "mad/counters.h"
+#include "mad/agent.h"
 #include "mad/wire.h"
 #include "path/tavor.h"
 
@@ -11,10 +12,10 @@
 #define VALUE		GENMASK(5, 0)
 #define MTU_BITS	(IB_SA_PATH_REC_MTU_SELECTOR | IB_SA_PATH_REC_MTU)
 
-static bool applies_to(const struct mad_port *port)
+static bool port_is_tavor(const struct mad_port *port)
 {
 	const struct ib_device_attr *device = &port->device->attrs;
-	u32 setting = mad_setting(port, TAVOR);
+	u32 setting = mad_port_param(port, TAVOR);
 
 	if (setting != MAD_AUTO)
 		return setting == MAD_ON;
@@ -41,7 +42,7 @@ static bool is_our_lid(const struct mad_port *port, u16 lid)
 }
 
 /* The SA goes by the GID if a query has both. */
-static bool starts_here(const struct mad_port *port, const struct ib_sa_mad *query)
+static bool source_is_port(const struct mad_port *port, const struct ib_sa_mad *query)
 {
 	const struct mad_path_record *path = (const void *)query->data;
 	ib_sa_comp_mask mask = query->sa_hdr.comp_mask;
@@ -57,7 +58,7 @@ static u8 constraint(enum ib_sa_selector selector, u8 mtu)
 }
 
 /* The constraint to which any SA gives the answer that a Tavor wants, or 0 for no change. */
-static u8 narrowed(const struct ib_sa_mad *query)
+static u8 narrowed_mtu(const struct ib_sa_mad *query)
 {
 	const struct mad_path_record *path = (const void *)query->data;
 	u8 mtu = FIELD_GET(VALUE, path->mtu);
@@ -75,20 +76,24 @@ static u8 narrowed(const struct ib_sa_mad *query)
 	}
 }
 
-/* Without memory the query goes as it is: the path is then slower, but it works. */
-void __tavor_narrow(struct mad_send *send)
+/*
+ * If @send, of the SA class, is a Tavor's query for its own path, gives it a wire copy that
+ * asks for less. Without memory the query goes as it is: the path is slower, but it works.
+ */
+void mad_path_narrow_for_tavor(struct mad_send *send)
 {
 	const struct mad_port *port = mad_send_agent(send)->qp->port;
 	const struct ib_sa_mad *query = send->buf.mad;
 	u8 method = query->mad_hdr.method, mtu;
 	struct ib_sa_mad *copy;
 
-	if (method != IB_MGMT_METHOD_GET && method != IB_SA_METHOD_GET_TABLE)
+	if (query->mad_hdr.attr_id != cpu_to_be16(IB_SA_ATTR_PATH_REC) ||
+	    (method != IB_MGMT_METHOD_GET && method != IB_SA_METHOD_GET_TABLE))
 		return;
-	if (!applies_to(port) || send->segments || mad_send_is_opa(send) ||
-	    !starts_here(port, query))
+	if (!port_is_tavor(port) || send->segments || mad_send_is_opa(send) ||
+	    !source_is_port(port, query))
 		return;
-	mtu = narrowed(query);
+	mtu = narrowed_mtu(query);
 	copy = mtu ? kmemdup(query, sizeof(*query), GFP_ATOMIC | __GFP_NOWARN) : NULL;
 	if (!copy)
 		return;
@@ -97,5 +102,5 @@ void __tavor_narrow(struct mad_send *send)
 	copy->sa_hdr.comp_mask |= MTU_BITS;
 	((struct mad_path_record *)copy->data)->mtu = mtu;
 	send->wire_copy = copy;
-	mad_count_send(send, MAD_EVENT_PATH_NARROWED);
+	mad_stat_inc_send(send, MAD_STAT_PATH_NARROWED);
 }

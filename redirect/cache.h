@@ -4,132 +4,97 @@
 #define MADCORE_REDIRECT_CACHE_H
 
 #include <linux/xarray.h>
+#include <madcore/redirect.h>
 
-#include "mad/address.h"
-#include "mad/qp.h"
-#include "redirect/admin.h"
 #include "sa/sa.h"
 
-#define REDIRECT_FIRST_PERMANENT	(S32_MAX + 1U)
-
-struct redirect_key {
+/* Where requests are addressed. It has no padding. */
+struct mad_redirect_key {
 	u64 peer;
 	u32 lid;
 	u32 qpn;
-	u32 service;		/* the OUI above the class */
+	u32 oui_class;		/* the OUI above the class */
 } __packed __aligned(4);
 
 /*
- * A target, with its AH ready. The cache holds a reference, and so does each send
- * on its way there.
+ * A target, with its AH ready. The cache holds a reference on the AH, and so does each
+ * send on its way there.
  */
-struct redirect_entry {
-	struct mad_address address;
-	struct tid_entry by_key;
-	struct redirect_key key;
+struct mad_redirect_entry {
+	struct mad_ah ah;
+	struct mad_hnode by_key;
+	struct mad_redirect_key key;
 	u32 id;
 	u32 learnt_at;		/* jiffies */
 	u32 hits;
 	union ib_gid origin_gid[];	/* one, if the key stands for a GID */
 };
 
-struct redirect_cache {
+struct mad_redirect_cache {
 	struct mad_qp *qp;
-	struct tid_table index;
+	struct mad_sa *sa;
+	struct mad_htable index;
 	/* IDs go round in the order of learning. Permanent entries have the upper half. */
 	struct xarray by_id;
 	u32 next_id;
 	u32 oldest_id;		/* no learnt entry is older */
 	struct mad_timer ageing;
-	unsigned int of_class[U8_MAX + 1];	/* so that other classes need not look */
+	unsigned int of_class[U8_MAX + 1];	/* entries, so that other classes need not look */
 };
 
-int redirect_cache_create(struct mad_qp *qp);
-void redirect_cache_destroy(struct mad_qp *qp);
+/* An entry as the administrator gives and sees it. */
+struct mad_redirect_record {
+	u8 class;
+	u32 oui;			/* 0 in a class without one */
+	struct madcore_target origin;	/* only its LID, its QP and, with a GRH, its GID */
+	struct madcore_target target;
+	bool permanent;
+	u32 expires_ms;			/* from now; 0 if it is permanent */
+	u64 hits;
+};
 
-struct redirect_entry *redirect_entry_create(struct mad_port *port,
-					     const struct madcore_target *target,
-					     const union ib_gid *origin_gid, u8 path_bits);
-struct madcore_target redirect_entry_target(const struct redirect_entry *entry);
-struct redirect_record redirect_entry_record(const struct redirect_cache *cache,
-					     const struct redirect_entry *entry);
+struct mad_redirect_cache *mad_redirect_cache_create(struct mad_sa *sa);
+void mad_redirect_cache_stop(struct mad_redirect_cache *cache);
+void mad_redirect_cache_free(struct mad_redirect_cache *cache);
 
-int redirect_cache_add(struct redirect_cache *cache, const struct redirect_key *key,
-		       struct redirect_entry *entry, bool permanent);
-void redirect_cache_remove(struct redirect_cache *cache, struct redirect_entry *entry);
-struct redirect_entry *redirect_cache_next(struct redirect_cache *cache, unsigned long *cursor);
+/* Under the lock. */
+struct mad_redirect_entry *mad_redirect_entry_create(struct mad_port *port,
+						     const struct madcore_target *target,
+						     const union ib_gid *origin_gid, u8 path_bits);
+struct madcore_target mad_redirect_entry_target(const struct mad_redirect_entry *entry);
+bool mad_redirect_entry_is_permanent(const struct mad_redirect_entry *entry);
+struct mad_redirect_entry *mad_redirect_cache_find(struct mad_redirect_cache *cache,
+						   const struct mad_redirect_key *key);
+int mad_redirect_cache_add(struct mad_redirect_cache *cache, const struct mad_redirect_key *key,
+			   struct mad_redirect_entry *entry, bool permanent);
+void mad_redirect_cache_remove(struct mad_redirect_cache *cache, struct mad_redirect_entry *entry);
 
-static inline struct redirect_entry *redirect_entry_of(struct mad_address *address)
+/* These take the lock and sleep. Once the QP is closed, they give -ENODEV. */
+int mad_redirect_cache_read(struct mad_redirect_cache *cache, unsigned long *cursor,
+			    struct mad_redirect_record *record);
+int mad_redirect_cache_pin(struct mad_redirect_cache *cache,
+			   const struct mad_redirect_record *record, const char **why);
+int mad_redirect_cache_delete(struct mad_redirect_cache *cache,
+			      const struct mad_redirect_record *record);
+int mad_redirect_cache_flush(struct mad_redirect_cache *cache, bool permanent_too);
+void mad_redirect_cache_check_pkeys(struct mad_redirect_cache *cache);
+
+static inline bool mad_redirect_cache_has_class(const struct mad_redirect_cache *cache, u8 class)
 {
-	return container_of(address, struct redirect_entry, address);
-}
-
-static inline u32 redirect_key_service(u8 class, u32 oui)
-{
-	return oui << 8 | class;
+	return cache->of_class[class];
 }
 
 /* Clients reach the SA with a GRH or without, and it is to have one entry. */
-static inline struct redirect_key redirect_key_of(const struct redirect_cache *cache, u8 class,
-						  u32 oui, const struct mad_destination *to,
-						  u32 qpn)
+static inline struct mad_redirect_key mad_redirect_key_of(const struct mad_redirect_cache *cache,
+							  u8 class, u32 oui,
+							  const struct mad_address *origin)
 {
-	return (struct redirect_key){
-		.peer = mad_sa_is_at(cache->qp->sa, class, to->lid, qpn) ? to->lid : to->peer,
-		.lid = to->lid,
-		.qpn = qpn,
-		.service = redirect_key_service(class, oui),
+	return (struct mad_redirect_key){
+		.peer = mad_sa_is_at(cache->sa, class, origin) ? origin->lid : origin->peer,
+		.lid = origin->lid,
+		.qpn = origin->qpn,
+		.oui_class = oui << 8 | class,
 	};
-}
-
-static inline bool redirect_entry_is_permanent(const struct redirect_entry *entry)
-{
-	return entry->id >= REDIRECT_FIRST_PERMANENT;
-}
-
-/* In jiffies; 0 once a learnt entry is too old. */
-static inline u32 redirect_time_left(const struct redirect_cache *cache,
-				     const struct redirect_entry *entry)
-{
-	u32 age = (u32)mad_timers_now(&cache->qp->timers) - entry->learnt_at;
-	u32 limit = mad_setting(cache->qp->port, REDIRECT_AGE_S) * HZ;
-
-	return limit - min(age, limit);
-}
-
-static inline u32 redirect_key_hash(const struct redirect_cache *cache,
-				    const struct redirect_key *key)
-{
-	/* A key comes from a client's request, not from the reply. */
-	return tid_table_quick_hash(&cache->index,
-				    key->peer ^ (u64)key->qpn << 16 ^ (u64)key->service << 32);
-}
-
-static __always_inline bool redirect_has_key(const struct tid_entry *by_key, const void *key)
-{
-	const struct redirect_key *a = &container_of(by_key, struct redirect_entry, by_key)->key;
-	const struct redirect_key *b = key;
-
-	return a->peer == b->peer && a->lid == b->lid && a->qpn == b->qpn &&
-	       a->service == b->service;
-}
-
-/* The entry is valid until the cache next changes. */
-static __always_inline struct redirect_entry *redirect_cache_find(struct redirect_cache *cache,
-								  const struct redirect_key *key)
-{
-	u32 hash = redirect_key_hash(cache, key);
-	struct redirect_entry *entry;
-	struct tid_entry *by_key;
-
-	by_key = tid_table_find(&cache->index, hash, redirect_has_key, key);
-	if (!by_key)
-		return NULL;
-	entry = container_of(by_key, struct redirect_entry, by_key);
-	if (likely(redirect_entry_is_permanent(entry) || redirect_time_left(cache, entry)))
-		return entry;
-	redirect_cache_remove(cache, entry);
-	return NULL;
 }
 
 #endif

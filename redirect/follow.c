@@ -1,182 +1,186 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "mad/counters.h"
 #include "mad/match.h"
+#include "mad/wire.h"
+#include "redirect/class_port_info.h"
 #include "redirect/follow.h"
-#include "redirect/target.h"
 
-static struct redirect_cache *cache_of(const struct mad_send *send)
-{
-	return mad_send_agent(send)->qp->redirects;
-}
-
-static struct redirect_key key_of(const struct mad_send *send, const struct mad_destination *origin)
+static struct mad_redirect_key mad_redirect_key_of(const struct mad_redirect_cache *cache,
+						   const struct mad_send *send,
+						   const struct mad_address *origin)
 {
 	const struct ib_mad_hdr *hdr = mad_send_hdr(send);
 
-	return redirect_key_of(cache_of(send), hdr->mgmt_class, mad_oui(hdr), origin,
-			       send->remote_qpn);
+	return mad_redirect_key_of(cache, hdr->mgmt_class, mad_oui(hdr), origin);
 }
 
-static struct redirect_hop hop_at(const struct mad_destination *to, u32 qpn, u32 qkey,
-				  u16 pkey_index)
+/* The address that the client gave. Returns 0, or the error of the AH's query. */
+static int mad_redirect_origin(const struct mad_send *send, struct mad_address *origin,
+			       struct rdma_ah_attr *attr)
 {
-	return (struct redirect_hop){ to->peer, to->lid, qpn, qkey, pkey_index, to->sl };
+	int ret = rdma_query_ah(send->buf.ah, attr);
+
+	*origin = (struct mad_address){ .qpn = send->remote_qpn };
+	mad_address_from_ah_attr(origin, attr);
+	return ret;
 }
 
-static bool has_asked(const struct redirect_trail *trail, const struct mad_address *address)
+static bool has_asked(const struct mad_redirect_trail *trail, const struct mad_address *to)
 {
-	const struct redirect_hop *hop;
+	const struct mad_address *hop;
 
 	for (hop = trail->hops; hop < trail->hops + trail->nr_hops; hop++)
-		if (hop->peer == address->to.peer && hop->lid == address->to.lid &&
-		    hop->qpn == address->qpn && hop->qkey == address->qkey &&
-		    hop->pkey_index == address->pkey_index && hop->sl == address->to.sl)
+		if (hop->peer == to->peer && hop->lid == to->lid && hop->qpn == to->qpn &&
+		    hop->qkey == to->qkey && hop->pkey_index == to->pkey_index && hop->sl == to->sl)
 			return true;
 	return false;
 }
 
-static enum redirect_verdict cannot_follow(const struct mad_send *send, enum mad_event reason)
+static enum mad_redirect_verdict cannot_follow(const struct mad_send *send, enum mad_stat reason)
 {
-	mad_count_send(send, reason);
-	return REDIRECT_DELIVER;
+	mad_stat_inc_send(send, reason);
+	return MAD_REDIRECT_DELIVER;
 }
 
-/* Takes the target from @reply. If that can be followed, redirect_resolve() comes next. */
-enum redirect_verdict redirect_read(struct redirect_trail *trail, struct mad_send *send,
-				    const struct mad_recv *reply)
+/* Takes the target from @reply. If that can be followed, mad_redirect_resolve() comes next. */
+enum mad_redirect_verdict mad_redirect_read(struct mad_redirect_trail *trail, struct mad_send *send,
+					    const struct mad_recv *reply)
 {
-	bool opa = reply->client.mad_seg_size == OPA_MGMT_MAD_SIZE;
-	enum mad_event reason;
+	bool opa = reply->mad_wc.mad_seg_size == OPA_MGMT_MAD_SIZE;
+	enum mad_stat reason;
 
-	trail->target = redirect_target_read(&reply->hdr, opa);
-	if (!redirect_target_is_usable(&trail->target, opa, &reason))
+	trail->target = mad_redirect_target_read(&reply->hdr, opa);
+	if (!mad_redirect_target_is_usable(&trail->target, opa, &reason))
 		return cannot_follow(send, reason);
-	if (trail->nr_hops == REDIRECT_MAX_HOPS)
-		return cannot_follow(send, MAD_EVENT_REDIRECT_NO_PATH);
+	if (trail->nr_hops == MAD_REDIRECT_MAX_HOPS)
+		return cannot_follow(send, MAD_STAT_REDIRECT_NO_PATH);
 
-	trail->hops[trail->nr_hops++] = hop_at(mad_send_locate(send), mad_send_qpn(send),
-					       mad_send_qkey(send), mad_send_pkey_index(send));
-	return trail->target.lid ? REDIRECT_FOLLOW : REDIRECT_NEEDS_LID;
+	trail->hops[trail->nr_hops++] = *mad_send_query_dest(send);
+	return trail->target.lid ? MAD_REDIRECT_FOLLOW : MAD_REDIRECT_NEEDS_LID;
 }
 
-static bool same_target(const struct redirect_entry *a, const struct redirect_entry *b)
+static bool same_target(const struct mad_redirect_entry *a, const struct mad_redirect_entry *b)
 {
-	struct madcore_target first = redirect_entry_target(a), second = redirect_entry_target(b);
+	struct madcore_target first = mad_redirect_entry_target(a);
+	struct madcore_target second = mad_redirect_entry_target(b);
 
 	return !memcmp(&first, &second, sizeof(first));
 }
 
 /* Takes over the reference on @entry, and returns one on the entry to use. */
-static struct redirect_entry *learn(struct redirect_cache *cache, const struct redirect_key *key,
-				    struct redirect_entry *entry)
+static struct mad_redirect_entry *mad_redirect_learn(struct mad_redirect_cache *cache,
+						     const struct mad_redirect_key *key,
+						     struct mad_redirect_entry *entry)
 {
-	struct redirect_entry *known = redirect_cache_find(cache, key);
+	struct mad_redirect_entry *known = mad_redirect_cache_find(cache, key);
 
 	if (known && same_target(known, entry)) {
-		mad_address_put(&entry->address);
-		mad_address_get(&known->address);
+		mad_ah_put(&entry->ah);
+		mad_ah_get(&known->ah);
 		return known;
 	}
-	if (known && redirect_entry_is_permanent(known))
+	if (known && mad_redirect_entry_is_permanent(known))
 		return entry;
 	if (known)
-		redirect_cache_remove(cache, known);
+		mad_redirect_cache_remove(cache, known);
 	/* Without room, the next request is redirected again. */
-	redirect_cache_add(cache, key, entry, false);
+	mad_redirect_cache_add(cache, key, entry, false);
 	return entry;
 }
 
 /* Takes over the reference on @entry, whose AH is shared and so has no path bits. */
-static struct mad_address *with_path_bits(struct mad_port *port, struct redirect_entry *entry,
-					  u8 path_bits)
+static struct mad_ah *mad_redirect_add_path_bits(struct mad_port *port,
+						 struct mad_redirect_entry *entry, u8 path_bits)
 {
-	struct madcore_target target;
-	struct redirect_entry *copy;
+	struct madcore_target target = mad_redirect_entry_target(entry);
+	struct mad_redirect_entry *copy = mad_redirect_entry_create(port, &target, NULL, path_bits);
 
-	if (!path_bits)
-		return &entry->address;
-	target = redirect_entry_target(entry);
-	copy = redirect_entry_create(port, &target, NULL, path_bits);
 	if (IS_ERR(copy))
-		return &entry->address;
-	mad_address_put(&entry->address);
-	return &copy->address;
+		return &entry->ah;
+	mad_ah_put(&entry->ah);
+	return &copy->ah;
 }
 
-/* With REDIRECT_FOLLOW, sets @address to a reference on the way to the trail's target. */
-enum redirect_verdict redirect_resolve(struct redirect_trail *trail, struct mad_send *send,
-				       struct mad_address **address)
+static struct mad_ah *ah_for(struct mad_redirect_cache *cache, struct mad_redirect_entry *entry,
+			     const struct mad_address *origin)
 {
-	struct mad_agent *agent = mad_send_agent(send);
-	struct mad_port *port = agent->qp->port;
-	struct mad_destination origin;
+	if (!origin->path_bits)
+		return &entry->ah;
+	return mad_redirect_add_path_bits(cache->qp->port, entry, origin->path_bits);
+}
+
+/* With MAD_REDIRECT_FOLLOW, sets @ah to a reference on an AH for the trail's target. */
+enum mad_redirect_verdict mad_redirect_resolve(struct mad_redirect_cache *cache,
+					       struct mad_redirect_trail *trail,
+					       struct mad_send *send, struct mad_ah **ah)
+{
+	struct mad_port *port = cache->qp->port;
+	struct mad_redirect_entry *entry;
 	struct rdma_ah_attr attr = {};
-	struct redirect_entry *entry;
-	struct redirect_key key;
-	enum mad_event reason;
+	struct mad_redirect_key key;
+	struct mad_address origin;
+	enum mad_stat reason;
 
-	if (!trail->target.lid || !redirect_target_is_usable(&trail->target, port->opa, &reason) ||
-	    rdma_query_ah(send->buf.ah, &attr))
-		return cannot_follow(send, MAD_EVENT_REDIRECT_NO_PATH);
-	origin = mad_destination_from(&attr);
-	entry = redirect_entry_create(port, &trail->target, origin.has_grh ? &attr.grh.dgid : NULL,
-				      0);
+	if (!trail->target.lid ||
+	    !mad_redirect_target_is_usable(&trail->target, port->opa, &reason) ||
+	    mad_redirect_origin(send, &origin, &attr))
+		return cannot_follow(send, MAD_STAT_REDIRECT_NO_PATH);
+	entry = mad_redirect_entry_create(port, &trail->target,
+					  origin.has_grh ? &attr.grh.dgid : NULL, 0);
 	if (IS_ERR(entry))
-		return cannot_follow(send, PTR_ERR(entry) == -ENOKEY ? MAD_EVENT_REDIRECT_BAD_PKEY :
-								       MAD_EVENT_REDIRECT_NO_PATH);
-	if (has_asked(trail, &entry->address)) {
-		mad_address_put(&entry->address);
-		return REDIRECT_LOOP;
+		return cannot_follow(send, PTR_ERR(entry) == -ENOKEY ? MAD_STAT_REDIRECT_BAD_PKEY :
+								       MAD_STAT_REDIRECT_NO_PATH);
+	if (has_asked(trail, &entry->ah.to)) {
+		mad_ah_put(&entry->ah);
+		return MAD_REDIRECT_LOOP;
 	}
-	if (mad_agent_check_pkey(agent, entry->address.pkey_index)) {
-		mad_address_put(&entry->address);
-		return cannot_follow(send, MAD_EVENT_REDIRECT_DENIED);
+	if (mad_agent_check_pkey(mad_send_agent(send), entry->ah.to.pkey_index)) {
+		mad_ah_put(&entry->ah);
+		return cannot_follow(send, MAD_STAT_REDIRECT_DENIED);
 	}
 
-	mad_count_send(send, MAD_EVENT_REDIRECT_FOLLOWED);
-	key = key_of(send, &origin);
+	mad_stat_inc_send(send, MAD_STAT_REDIRECT_FOLLOWED);
+	key = mad_redirect_key_of(cache, send, &origin);
 	if (!trail->no_cache)
-		entry = learn(cache_of(send), &key, entry);
-	*address = with_path_bits(port, entry, origin.path_bits);
-	return REDIRECT_FOLLOW;
+		entry = mad_redirect_learn(cache, &key, entry);
+	*ah = ah_for(cache, entry, &origin);
+	return MAD_REDIRECT_FOLLOW;
 }
 
 /*
- * A reference on the cached target of a request to @origin, or NULL. A request that
- * changes something cannot be repeated if a learnt target is silent, so it asks the origin.
+ * A reference on the cached target of a request whose destination has been queried, or
+ * NULL. A request that changes something cannot be repeated if a learnt target is silent,
+ * so it asks the origin.
  */
-struct mad_address *redirect_find(struct mad_send *send, const struct mad_destination *origin)
+struct mad_ah *mad_redirect_find(struct mad_redirect_cache *cache, struct mad_send *send)
 {
-	const struct redirect_key key = key_of(send, origin);
-	struct redirect_entry *entry = redirect_cache_find(cache_of(send), &key);
-	struct mad_agent *agent = mad_send_agent(send);
+	const struct mad_redirect_key key = mad_redirect_key_of(cache, send, &send->to);
+	struct mad_redirect_entry *entry = mad_redirect_cache_find(cache, &key);
 
-	if (!entry || (!mad_is_read(mad_send_hdr(send)) && !redirect_entry_is_permanent(entry)))
+	if (!entry || (!mad_is_read(mad_send_hdr(send)) && !mad_redirect_entry_is_permanent(entry)))
 		return NULL;
 	/* Another agent's redirect gives this one no right to a partition. */
-	if (mad_agent_check_pkey(agent, entry->address.pkey_index))
+	if (mad_agent_check_pkey(mad_send_agent(send), entry->ah.to.pkey_index))
 		return NULL;
 	entry->hits++;
-	mad_tally_send(agent->qp, send, MAD_EVENT_REDIRECT_CACHE_HIT);
-	mad_address_get(&entry->address);
-	return with_path_bits(agent->qp->port, entry, origin->path_bits);
+	mad_stat_inc_send(send, MAD_STAT_REDIRECT_CACHE_HIT);
+	mad_ah_get(&entry->ah);
+	return ah_for(cache, entry, &send->to);
 }
 
 /* The address that @send is at has failed it. A newer entry, or a permanent one, stays. */
-void redirect_forget(struct mad_send *send)
+void mad_redirect_forget(struct mad_redirect_cache *cache, struct mad_send *send)
 {
-	const struct mad_address *address = send->address;
-	struct mad_destination origin;
+	const struct mad_ah *failed = send->own_ah;
+	struct mad_redirect_entry *entry;
 	struct rdma_ah_attr attr = {};
-	struct redirect_entry *entry;
-	struct redirect_key key;
+	struct mad_redirect_key key;
+	struct mad_address origin;
 
-	if (!address || rdma_query_ah(send->buf.ah, &attr))
+	if (!failed || mad_redirect_origin(send, &origin, &attr))
 		return;
-	origin = mad_destination_from(&attr);
-	key = key_of(send, &origin);
-	entry = redirect_cache_find(cache_of(send), &key);
-	if (entry && !redirect_entry_is_permanent(entry) &&
-	    entry->address.to.lid == address->to.lid && entry->address.qpn == address->qpn)
-		redirect_cache_remove(cache_of(send), entry);
+	key = mad_redirect_key_of(cache, send, &origin);
+	entry = mad_redirect_cache_find(cache, &key);
+	if (entry && !mad_redirect_entry_is_permanent(entry) &&
+	    entry->ah.to.lid == failed->to.lid && entry->ah.to.qpn == failed->to.qpn)
+		mad_redirect_cache_remove(cache, entry);
 }

@@ -5,45 +5,35 @@
 
 #include <madcore/redirect.h>
 
-#include "mad/agent.h"
 #include "redirect/cache.h"
 
-#define REDIRECT_MAX_HOPS	8
-
-/* An address that has redirected a request. */
-struct redirect_hop {
-	u64 peer;
-	u32 lid;
-	u32 qpn;
-	u32 qkey;
-	u16 pkey_index;
-	u8 sl;
-};
+#define MAD_REDIRECT_MAX_HOPS	8
 
 /* The redirects that one request has met. It starts as zeros. */
-struct redirect_trail {
-	struct redirect_hop hops[REDIRECT_MAX_HOPS];
+struct mad_redirect_trail {
+	struct mad_address hops[MAD_REDIRECT_MAX_HOPS];	/* that have redirected it */
 	u8 nr_hops;
-	bool no_cache;			/* they do not hold for other requests */
-	struct madcore_target target;	/* of the last */
+	bool no_cache;			/* its targets do not hold for other requests */
+	struct madcore_target target;	/* of the last redirect */
 };
 
-enum redirect_verdict {
-	REDIRECT_FOLLOW,
-	REDIRECT_NEEDS_LID,
-	REDIRECT_LOOP,
-	REDIRECT_DELIVER,		/* it cannot be followed, and that has been counted */
+enum mad_redirect_verdict {
+	MAD_REDIRECT_FOLLOW,
+	MAD_REDIRECT_NEEDS_LID,
+	MAD_REDIRECT_LOOP,
+	MAD_REDIRECT_DELIVER,		/* it cannot be followed, and that has been counted */
 };
 
-enum redirect_verdict redirect_read(struct redirect_trail *trail, struct mad_send *send,
-				    const struct mad_recv *reply);
-enum redirect_verdict redirect_resolve(struct redirect_trail *trail, struct mad_send *send,
-				       struct mad_address **address);
-struct mad_address *redirect_find(struct mad_send *send, const struct mad_destination *origin);
-void redirect_forget(struct mad_send *send);
+enum mad_redirect_verdict mad_redirect_read(struct mad_redirect_trail *trail, struct mad_send *send,
+					    const struct mad_recv *reply);
+enum mad_redirect_verdict mad_redirect_resolve(struct mad_redirect_cache *cache,
+					       struct mad_redirect_trail *trail,
+					       struct mad_send *send, struct mad_ah **ah);
+struct mad_ah *mad_redirect_find(struct mad_redirect_cache *cache, struct mad_send *send);
+void mad_redirect_forget(struct mad_redirect_cache *cache, struct mad_send *send);
 
 /* Other bits, or another attribute, make a status that a vendor's class may use as it likes. */
-static inline bool redirect_is_reply(const struct ib_mad_hdr *hdr)
+static inline bool mad_redirect_is_reply(const struct ib_mad_hdr *hdr)
 {
 	return hdr->status == cpu_to_be16(IB_MGMT_MAD_STATUS_REDIRECT_REQD) &&
 	       hdr->attr_id == IB_MGMT_CLASSPORTINFO_ATTR_ID;

@@ -8,7 +8,7 @@
 struct rmpp_receiver {
 	struct list_head in_order;	/* segments 1 to @contiguous */
 	struct list_head early;		/* later ones, sorted; fewer than a window */
-	u32 held;			/* on both lists together */
+	u32 nr_segments;		/* on both lists together */
 	u32 contiguous;
 	u32 acked;
 	u32 window_end;
@@ -30,22 +30,5 @@ void rmpp_receiver_init(struct rmpp_receiver *rx, u32 grant);
 enum rmpp_segment_verdict rmpp_receiver_add(struct rmpp_receiver *rx, struct mad_recv *segment);
 struct mad_recv *rmpp_receiver_take_message(struct rmpp_receiver *rx);
 void rmpp_receiver_discard(struct rmpp_receiver *rx, struct list_head *garbage);
-
-/*
- * A short cut for nearly all segments. Returns true if @segment is the one that is due
- * and ends nothing; it has then been kept. Otherwise nothing has changed.
- */
-static __always_inline bool rmpp_receiver_append(struct rmpp_receiver *rx, struct mad_recv *segment)
-{
-	u32 number = rmpp_segment_number(segment);
-
-	if (number != rx->contiguous + 1 || number >= rx->window_end || rmpp_is_last(segment) ||
-	    list_empty(&rx->in_order) || rx->held != rx->contiguous)
-		return false;
-	list_add_tail(&segment->client.recv_buf.list, &rx->in_order);
-	rx->contiguous = number;
-	rx->held = number;
-	return true;
-}
 
 #endif

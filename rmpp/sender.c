@@ -2,7 +2,7 @@
 #include "mad/wire.h"
 #include "rmpp/sender.h"
 
-/* PayloadLength counts all that follows the RMPP header, class headers included. */
+/* C111: PayloadLength counts all that follows the RMPP header, class headers included. */
 static u32 payload_length(const struct ib_mad_send_buf *buf, u32 segment)
 {
 	u32 count = buf->seg_count;
@@ -13,7 +13,7 @@ static u32 payload_length(const struct ib_mad_send_buf *buf, u32 segment)
 	return segment == count ? buf->seg_rmpp_size - padding : 0;
 }
 
-/* Makes each segment a MAD that is ready for the wire. */
+/* C111: makes each segment a MAD that is ready for the wire. */
 void rmpp_write_headers(struct mad_send *send)
 {
 	u32 segment, count = send->window.count;
@@ -35,24 +35,28 @@ void rmpp_write_headers(struct mad_send *send)
 	}
 }
 
-/* The ACK has passed rmpp_fault(), so @window_end is at least @segment. */
+/* The ACK has passed rmpp_validate(), so @window_end is at least @segment. */
 enum rmpp_ack_verdict rmpp_apply_ack(struct mad_window *window, u32 segment, u32 window_end)
 {
+	/* C125: a repeat of the final ACK turns the exchange round again. */
 	if (window->acked == window->count)
 		return segment == window->count ? RMPP_ACK_FINAL_AGAIN : RMPP_ACK_STALE;
+	/* C126, 123: it is beyond the last segment or the window. */
 	if (segment > min(window->count, window->end))
 		return RMPP_ACK_TOO_FAR;
+	/* C112: neither the acknowledged part nor the window ever shrinks. */
 	if (segment < window->acked || window_end < window->end)
 		return RMPP_ACK_STALE;
 
 	if (segment == window->acked) {
-		/* Only what lets a segment go may restart the wait for the next ACK. */
+		/* C114: only an ACK that lets a segment go restarts the wait for the next. */
 		bool blocked = window->end < window->count && window_end > window->end;
 
 		window->end = window_end;
 		return blocked ? RMPP_ACK_WIDENED : RMPP_ACK_STALE;
 	}
 
+	/* C113: the final ACK ends the send, or starts its wait for a response. */
 	window->acked = segment;
 	window->end = window_end;
 	window->next = max(window->next, segment + 1);

@@ -13,10 +13,14 @@
  *   BUSY					The window is halved.
  *   No answer for a round trip			Two more queries leave, as probes.
  *
+ * A caller whose attempts are shorter than the round trip would fill the SA's queue with
+ * repeats. So while many queries are in flight, a repeat waits until its answer is due.
+ *
  * None of this can fail a query. Each has a patience, and leaves in any case when that
  * would not last for ROUND_TRIPS_LEFT more.
  */
 #include <linux/jiffies.h>
+#include <linux/random.h>
 #include <linux/slab.h>
 
 #include "sa/pacer.h"
@@ -26,6 +30,10 @@
 #define LOSSY_HEADROOM		16
 #define LOSSY_ROUNDS		6
 #define ROUND_TRIPS_LEFT	4
+/* So many queries in flight are not all lost by chance. */
+#define MANY_IN_FLIGHT		16
+/* What an SA that has not answered yet is given. */
+#define UNKNOWN_RTT		(1U * HZ)
 /* Two times in jiffies may differ by so much for no reason. */
 #define RTT_NOISE		2
 /* After so long without a query in flight, what was measured no longer holds. */
@@ -39,7 +47,7 @@ static bool seq_after(u32 a, u32 b)
 	return (s32)(a - b) > 0;
 }
 
-static void forget_measurements(struct mad_sa_window *window)
+static void mad_sa_window_reset(struct mad_sa_window *window)
 {
 	window->size = INITIAL_SIZE;
 	window->size_before_cut = 0;
@@ -73,7 +81,8 @@ struct mad_sa_window *mad_sa_window_find(struct mad_sa_pacer *pacer, u32 lid, u3
 }
 
 /* Takes the unused window that has been silent for longest, if there is one. */
-static struct mad_sa_window *claim_window(struct mad_sa_pacer *pacer, u32 lid, u32 qpn, u32 now)
+static struct mad_sa_window *mad_sa_window_claim(struct mad_sa_pacer *pacer, u32 lid, u32 qpn,
+						 u32 now)
 {
 	struct mad_sa_window *window, *found = NULL;
 
@@ -87,12 +96,12 @@ static struct mad_sa_window *claim_window(struct mad_sa_pacer *pacer, u32 lid, u
 	if (found) {
 		found->lid = lid;
 		found->qpn = qpn;
-		forget_measurements(found);
+		mad_sa_window_reset(found);
 	}
 	return found;
 }
 
-static void send_ticket(struct mad_sa_ticket *ticket, u32 now)
+static void mad_sa_ticket_send(struct mad_sa_ticket *ticket, u32 now)
 {
 	struct mad_sa_window *window = ticket->flow->window;
 
@@ -109,7 +118,7 @@ static void send_ticket(struct mad_sa_ticket *ticket, u32 now)
 	window->unanswered++;
 }
 
-static void hold_ticket(struct mad_sa_pacer *pacer, struct mad_sa_ticket *ticket)
+static void mad_sa_ticket_hold(struct mad_sa_pacer *pacer, struct mad_sa_ticket *ticket)
 {
 	struct mad_sa_flow *flow = ticket->flow;
 
@@ -145,6 +154,37 @@ void mad_sa_pacer_leave(struct mad_sa_pacer *pacer, struct mad_sa_ticket *ticket
 	ticket->state = MAD_SA_UNPACED;
 }
 
+/* It has been sent, and no answer has shown that it is gone. */
+bool mad_sa_ticket_in_flight(const struct mad_sa_ticket *ticket)
+{
+	return ticket->state == MAD_SA_SENT &&
+	       seq_after(ticket->seq, ticket->flow->window->answered_seq);
+}
+
+/*
+ * How long to wait before repeating a query whose attempt is over; at most @patience.
+ * What was sent beyond the window may have found the SA's queue full. Those repeats are
+ * spread at random, or the same few would win the queue's places each time.
+ */
+u32 mad_sa_pacer_repeat_delay(const struct mad_sa_ticket *ticket, u32 patience, u32 now)
+{
+	const struct mad_sa_window *window;
+	u32 in_flight, rtt, delay;
+
+	if (!mad_sa_ticket_in_flight(ticket))
+		return 0;
+	window = ticket->flow->window;
+	in_flight = mad_sa_in_flight(window);
+	if (in_flight < MANY_IN_FLIGHT)
+		return 0;
+
+	rtt = window->min_rtt == U32_MAX ? UNKNOWN_RTT : window->rtt;
+	delay = min(rtt - min(now - ticket->sent_at, rtt), patience);
+	if (in_flight <= window->size)
+		return delay;
+	return delay - reciprocal_scale(get_random_u32(), delay - delay * window->size / in_flight);
+}
+
 /* While an SA is silent, its round trip may be as long as the silence. */
 static bool is_overdue(const struct mad_sa_window *window, u32 patience, u32 now)
 {
@@ -164,27 +204,27 @@ bool mad_sa_pacer_enter(struct mad_sa_pacer *pacer, struct mad_sa_flow *flows,
 
 	if (ticket->state == MAD_SA_SENT) {
 		/* The SA may just be slower than the caller's timeout. */
-		if (seq_after(ticket->seq, ticket->flow->window->answered_seq))
+		if (mad_sa_ticket_in_flight(ticket))
 			return true;
 		mad_sa_pacer_leave(pacer, ticket);
 		ticket->repeated = true;
 	}
 
-	window = mad_sa_window_find(pacer, lid, qpn) ?: claim_window(pacer, lid, qpn, now);
+	window = mad_sa_window_find(pacer, lid, qpn) ?: mad_sa_window_claim(pacer, lid, qpn, now);
 	if (!window)
 		return true;
 	if (!mad_sa_in_flight(window) && !window->held && now - window->silent_since > IDLE_JIFFIES)
-		forget_measurements(window);
+		mad_sa_window_reset(window);
 
 	ticket->flow = &flows[window - pacer->windows];
 	ticket->was_newest = false;
 	/* A tool that asks one thing at a time keeps its own clock, and never waits here. */
 	if ((has_room(pacer, window) && !window->held) || is_overdue(window, patience, now) ||
 	    (!ticket->flow->unanswered && list_empty(&ticket->flow->held))) {
-		send_ticket(ticket, now);
+		mad_sa_ticket_send(ticket, now);
 		return true;
 	}
-	hold_ticket(pacer, ticket);
+	mad_sa_ticket_hold(pacer, ticket);
 	return false;
 }
 
@@ -195,7 +235,7 @@ bool mad_sa_pacer_release_overdue(struct mad_sa_pacer *pacer, struct mad_sa_tick
 	if (!is_overdue(ticket->flow->window, patience, now))
 		return false;
 	mad_sa_pacer_leave(pacer, ticket);
-	send_ticket(ticket, now);
+	mad_sa_ticket_send(ticket, now);
 	return true;
 }
 
@@ -221,8 +261,9 @@ static bool may_probe(struct mad_sa_window *window, u32 now)
 	return true;
 }
 
-static struct mad_sa_ticket *release_from(struct mad_sa_pacer *pacer, struct mad_sa_window *window,
-					  u32 now)
+static struct mad_sa_ticket *mad_sa_window_release(struct mad_sa_pacer *pacer,
+						   struct mad_sa_window *window,
+						   u32 now)
 {
 	struct mad_sa_flow *flow = list_first_entry(&window->flows, struct mad_sa_flow, turn);
 	struct mad_sa_ticket *ticket;
@@ -232,7 +273,7 @@ static struct mad_sa_ticket *release_from(struct mad_sa_pacer *pacer, struct mad
 	ticket->was_newest = window->newest_first;
 	list_move_tail(&flow->turn, &window->flows);
 	mad_sa_pacer_leave(pacer, ticket);
-	send_ticket(ticket, now);
+	mad_sa_ticket_send(ticket, now);
 	return ticket;
 }
 
@@ -243,7 +284,7 @@ struct mad_sa_ticket *mad_sa_pacer_release_next(struct mad_sa_pacer *pacer, u32 
 
 	for_each_window(window, pacer)
 		if (window->held && (has_room(pacer, window) || may_probe(window, now)))
-			return release_from(pacer, window, now);
+			return mad_sa_window_release(pacer, window, now);
 	return NULL;
 }
 
@@ -260,7 +301,7 @@ u32 mad_sa_pacer_time_to_probe(const struct mad_sa_pacer *pacer, u32 now)
 }
 
 /* Only a window that holds queries back has shown that it is too small. */
-static void grow(const struct mad_sa_pacer *pacer, struct mad_sa_window *window)
+static void mad_sa_window_grow(const struct mad_sa_pacer *pacer, struct mad_sa_window *window)
 {
 	if (!window->held || window->size >= pacer->max_size)
 		return;
@@ -270,7 +311,7 @@ static void grow(const struct mad_sa_pacer *pacer, struct mad_sa_window *window)
 	window->size++;
 }
 
-static void cut(struct mad_sa_window *window, u32 size)
+static void mad_sa_window_cut(struct mad_sa_window *window, u32 size)
 {
 	window->size = clamp(size, MIN_SIZE, max(window->size, MIN_SIZE));
 	window->cut_seq = window->sent_seq;
@@ -278,7 +319,7 @@ static void cut(struct mad_sa_window *window, u32 size)
 	window->overloaded = true;
 }
 
-static void undo_cut(struct mad_sa_window *window)
+static void mad_sa_window_undo_cut(struct mad_sa_window *window)
 {
 	if (!window->size_before_cut)
 		return;
@@ -288,7 +329,8 @@ static void undo_cut(struct mad_sa_window *window)
 }
 
 /* Returns for how long the answer has stood in a queue. */
-static u32 measure(struct mad_sa_window *window, const struct mad_sa_ticket *ticket, u32 now)
+static u32 mad_sa_window_measure(struct mad_sa_window *window, const struct mad_sa_ticket *ticket,
+				 u32 now)
 {
 	u32 rtt = now - ticket->sent_at;
 
@@ -309,34 +351,34 @@ static bool should_drain(struct mad_sa_window *window, const struct mad_sa_ticke
 }
 
 /* Applies the table at the top of this file. Returns true if it has cut the window. */
-static bool adapt(const struct mad_sa_pacer *pacer, struct mad_sa_window *window,
-		  const struct mad_sa_ticket *ticket, bool busy, u32 now)
+static bool mad_sa_window_adapt(const struct mad_sa_pacer *pacer, struct mad_sa_window *window,
+				const struct mad_sa_ticket *ticket, bool busy, u32 now)
 {
 	bool skips = seq_after(ticket->seq, window->answered_seq + 1);
 	/* What left before the last cut tells nothing of the present size. */
-	bool is_news = seq_after(ticket->seq, window->cut_seq);
+	bool after_cut = seq_after(ticket->seq, window->cut_seq);
 	u32 served = window->answers - ticket->answers;
-	u32 queued = measure(window, ticket, now);
+	u32 queued = mad_sa_window_measure(window, ticket, now);
 
 	if (busy) {
 		window->size_before_cut = 0;
-		if (is_news)
-			cut(window, mad_sa_window_size(pacer, window) / 2);
-		return is_news;
+		if (after_cut)
+			mad_sa_window_cut(window, mad_sa_window_size(pacer, window) / 2);
+		return after_cut;
 	}
-	if (skips && is_news && (queued > RTT_NOISE || should_drain(window, ticket))) {
+	if (skips && after_cut && (queued > RTT_NOISE || should_drain(window, ticket))) {
 		window->size_before_cut = window->size;
-		cut(window, queued > RTT_NOISE ? served - served / 8 : served / 2);
+		mad_sa_window_cut(window, queued > RTT_NOISE ? served - served / 8 : served / 2);
 		return true;
 	}
 
 	if (!seq_after(ticket->seq, window->answered_seq))
-		undo_cut(window);
-	else if (skips && is_news)
+		mad_sa_window_undo_cut(window);
+	else if (skips && after_cut)
 		window->size = min(window->size, 2 * served + LOSSY_HEADROOM);
-	else if (queued < RTT_NOISE && is_news && window->size_before_cut)
+	else if (queued < RTT_NOISE && after_cut && window->size_before_cut)
 		window->overloaded = false;
-	grow(pacer, window);
+	mad_sa_window_grow(pacer, window);
 	return false;
 }
 
@@ -355,9 +397,9 @@ bool mad_sa_pacer_answered(struct mad_sa_pacer *pacer, struct mad_sa_ticket *tic
 	window->silent_since = now;
 	window->probed_at = now;
 	if (ticket->state == MAD_SA_HELD) {
-		undo_cut(window);
+		mad_sa_window_undo_cut(window);
 	} else {
-		was_cut = adapt(pacer, window, ticket, busy, now);
+		was_cut = mad_sa_window_adapt(pacer, window, ticket, busy, now);
 		if (seq_after(ticket->seq, window->answered_seq))
 			window->answered_seq = ticket->seq;
 		if (window->probing)
@@ -388,6 +430,6 @@ void mad_sa_pacer_init(struct mad_sa_pacer *pacer)
 
 	for_each_window(window, pacer) {
 		INIT_LIST_HEAD(&window->flows);
-		forget_measurements(window);
+		mad_sa_window_reset(window);
 	}
 }

@@ -23,13 +23,13 @@ struct mad_sa_window {
 	u32 sent_seq;
 	u32 answered_seq;
 	u32 cut_seq;			/* the last to leave before the last cut */
-	u32 loss_seq;			/* and before the last round of losses was counted */
+	u32 loss_seq;			/* the same for the last round of losses */
 	u32 lossy_rounds;
 	u32 answers;
 	u32 unanswered;			/* tickets that were sent, in flight or not */
 
 	u32 min_rtt;			/* U32_MAX until there is one */
-	u32 rtt;			/* the longest of late */
+	u32 rtt;			/* a decaying maximum */
 	u32 silent_since;
 	u32 probed_at;
 
@@ -37,7 +37,7 @@ struct mad_sa_window {
 	bool probing;			/* since the last answer */
 	bool newest_first;
 	u32 held;
-	struct list_head flows;		/* that hold queries, by turn */
+	struct list_head flows;		/* those that hold queries, in turn */
 };
 
 /* The queries of one agent in one window. */
@@ -67,7 +67,7 @@ struct mad_sa_ticket {
 	};
 	enum mad_sa_ticket_state state;
 	bool repeated;			/* it has been taken for lost */
-	bool was_newest;		/* when it left */
+	bool was_newest;		/* of those held, when it left */
 	bool on_wire;
 };
 
@@ -84,6 +84,8 @@ u32 mad_sa_window_size(const struct mad_sa_pacer *pacer, const struct mad_sa_win
 
 bool mad_sa_pacer_enter(struct mad_sa_pacer *pacer, struct mad_sa_flow *flows,
 			struct mad_sa_ticket *ticket, u32 lid, u32 qpn, u32 patience, u32 now);
+bool mad_sa_ticket_in_flight(const struct mad_sa_ticket *ticket);
+u32 mad_sa_pacer_repeat_delay(const struct mad_sa_ticket *ticket, u32 patience, u32 now);
 bool mad_sa_pacer_release_overdue(struct mad_sa_pacer *pacer, struct mad_sa_ticket *ticket,
 				  u32 patience, u32 now);
 struct mad_sa_ticket *mad_sa_pacer_release_next(struct mad_sa_pacer *pacer, u32 now);

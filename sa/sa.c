@@ -2,9 +2,11 @@
 #include <linux/slab.h>
 #include <rdma/ib_cache.h>
 
+#include "mad/wire.h"
 #include "sa/sa.h"
 
-static struct mad_sa_route route_of(const struct mad_port *port, const struct ib_port_attr *attr)
+static struct mad_sa_route mad_sa_route_of(const struct mad_port *port,
+					   const struct ib_port_attr *attr)
 {
 	struct mad_sa_route route = {
 		.ah_attr.type = rdma_ah_find_type(port->device, port->num),
@@ -32,16 +34,15 @@ int mad_sa_update(struct mad_sa *sa, struct mad_sa_route *route)
 	struct ib_port_attr attr;
 	int ret;
 
-	mutex_lock(&sa->query_mutex);
-	ret = ib_query_port(port->device, port->num, &attr);
+	mutex_lock(&port->query_mutex);
+	ret = mad_port_query(port, &attr);
 	if (!ret) {
-		*route = route_of(port, &attr);
+		*route = mad_sa_route_of(port, &attr);
 		spin_lock_irq(&sa->qp->lock);
 		sa->route = *route;
-		WRITE_ONCE(port->lid, attr.lid);
 		spin_unlock_irq(&sa->qp->lock);
 	}
-	mutex_unlock(&sa->query_mutex);
+	mutex_unlock(&port->query_mutex);
 	return ret;
 }
 
@@ -94,21 +95,73 @@ void mad_sa_request_free(struct mad_send *request)
 	mad_send_free(request);
 }
 
-int mad_sa_create(struct mad_qp *qp)
+/* A Get of the path from this port to the GID of @target, in its partition. Never sleeps. */
+struct mad_send *mad_sa_path_query_create(struct mad_agent *agent, const struct mad_sa_route *route,
+					  const struct madcore_target *target)
+{
+	struct mad_port *port = agent->qp->port;
+	struct mad_path_record *path;
+	struct mad_send *query;
+	struct ib_sa_mad *mad;
+	union ib_gid source;
+	int ret;
+
+	ret = rdma_query_gid(port->device, port->num, 0, &source);
+	if (ret)
+		return ERR_PTR(ret);
+	query = mad_sa_request_create(agent, route, IB_MGMT_METHOD_GET, IB_SA_ATTR_PATH_REC,
+				      GFP_ATOMIC | __GFP_NOWARN);
+	if (IS_ERR(query))
+		return query;
+
+	mad = query->buf.mad;
+	mad->sa_hdr.comp_mask = IB_SA_PATH_REC_DGID | IB_SA_PATH_REC_SGID |
+				IB_SA_PATH_REC_NUMB_PATH | IB_SA_PATH_REC_PKEY;
+	path = (void *)mad->data;
+	memcpy(&path->dgid, target->gid, sizeof(path->dgid));
+	path->sgid = source;
+	path->num_paths = 1;
+	path->pkey = cpu_to_be16(target->pkey);
+	return query;
+}
+
+/* The DLID in the response to such a query, or 0 if that names no path. */
+u32 mad_sa_path_dlid(const struct mad_recv *response)
+{
+	const struct ib_sa_mad *mad = mad_recv_mad(response);
+	const struct mad_path_record *path = (const void *)mad->data;
+
+	if (mad->mad_hdr.status || mad->mad_hdr.attr_id != cpu_to_be16(IB_SA_ATTR_PATH_REC))
+		return 0;
+	return be16_to_cpu(path->dlid);
+}
+
+/* Takes qp->lock. */
+struct mad_sa_usage mad_sa_read_usage(struct mad_sa *sa)
+{
+	const struct mad_sa_window *window;
+	struct mad_sa_usage usage = {};
+
+	spin_lock_irq(&sa->qp->lock);
+	sa->pacer.max_size = mad_port_param(sa->qp->port, MAX_SA_WINDOW);
+	window = mad_sa_window_find(&sa->pacer, sa->route.sm_lid, 1);
+	usage.window = mad_sa_window_size(&sa->pacer, window);
+	if (window) {
+		usage.outstanding = mad_sa_in_flight(window);
+		usage.waiting = window->held;
+	}
+	spin_unlock_irq(&sa->qp->lock);
+	return usage;
+}
+
+/* To be freed with kfree(). NULL without memory. */
+struct mad_sa *mad_sa_create(struct mad_qp *qp)
 {
 	struct mad_sa *sa = kzalloc(sizeof(*sa), GFP_KERNEL);
 
-	if (!sa)
-		return -ENOMEM;
-	sa->qp = qp;
-	mutex_init(&sa->query_mutex);
-	mad_sa_pacer_init(&sa->pacer);
-	qp->sa = sa;
-	return 0;
-}
-
-/* The QP is closed and its timers have stopped. */
-void mad_sa_destroy(struct mad_qp *qp)
-{
-	kfree(qp->sa);
+	if (sa) {
+		sa->qp = qp;
+		mad_sa_pacer_init(&sa->pacer);
+	}
+	return sa;
 }

@@ -59,10 +59,11 @@ struct madsim_dev {
 	void *peer;
 	struct platform_device *parent;
 	struct workqueue_struct *wq;
-	u8 *payload;			/* of the packet that @wq is sending */
+	u8 *payload;			/* of the packet that is being sent */
 	struct mutex cap_mutex;		/* orders changes of capability masks */
 
 	spinlock_t lock;		/* guards all below, and every QP and CQ */
+	bool sending;			/* @payload is in use */
 	enum madsim_dev_state state;
 	struct madsim_port ports[MADSIM_MAX_PORTS + 1];
 	struct madsim_qp *ud_qps[MADSIM_MAX_UD_QPS];

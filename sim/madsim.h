@@ -367,6 +367,16 @@ int madsim_set_send_mode(struct madsim_dev *dev, u32 port, u32 qpn, enum madsim_
 int madsim_overlook_posts(struct madsim_dev *dev, u32 port, u32 qpn, u32 count);
 
 /**
+ * madsim_send_now() - send what a QP has in the caller's thread, not in the device's
+ * @dev: the device
+ * @port: the port
+ * @qpn: the QP, which the caller keeps from being destroyed
+ *
+ * Context: Process context, with interrupts on.
+ */
+void madsim_send_now(struct madsim_dev *dev, u32 port, u32 qpn);
+
+/**
  * madsim_refuse_sends() - make ib_post_send() fail
  * @dev: the device
  * @port: the port

@@ -241,14 +241,16 @@ static bool can_send(const struct madsim_qp *qp)
 	       (qp->send_mode != MADSIM_SEND_STALL || is_shut_down(qp));
 }
 
-void madsim_send_work(struct work_struct *work)
+/* Drops the device's lock meanwhile. Returns true if there is more to do. */
+static bool send_batch(struct madsim_qp *qp)
 {
-	struct madsim_qp *qp = container_of(work, struct madsim_qp, send_work);
 	struct madsim_dev *dev = madsim_qp_dev(qp);
 	unsigned int budget = SEND_BUDGET;
 	bool more;
 
-	spin_lock_irq(&dev->lock);
+	if (dev->sending)
+		return true;
+	dev->sending = true;
 	for (;;) {
 		complete_sent(qp);
 		more = can_send(qp);
@@ -256,6 +258,18 @@ void madsim_send_work(struct work_struct *work)
 			break;
 		send_next(qp);
 	}
+	dev->sending = false;
+	return more;
+}
+
+void madsim_send_work(struct work_struct *work)
+{
+	struct madsim_qp *qp = container_of(work, struct madsim_qp, send_work);
+	struct madsim_dev *dev = madsim_qp_dev(qp);
+	bool more;
+
+	spin_lock_irq(&dev->lock);
+	more = send_batch(qp);
 	qp->doorbell_rung = false;
 	if (more)
 		ring_doorbell(qp);
@@ -264,6 +278,21 @@ void madsim_send_work(struct work_struct *work)
 	if (!more && dev->ops->sent_all)
 		dev->ops->sent_all(dev->peer);
 }
+
+void madsim_send_now(struct madsim_dev *dev, u32 port, u32 qpn)
+{
+	struct madsim_qp *qp;
+	bool sent_all;
+
+	spin_lock_irq(&dev->lock);
+	qp = madsim_find_qp(dev, port, qpn);
+	sent_all = qp && can_send(qp) && !send_batch(qp);
+	spin_unlock_irq(&dev->lock);
+
+	if (sent_all && dev->ops->sent_all)
+		dev->ops->sent_all(dev->peer);
+}
+EXPORT_SYMBOL_GPL(madsim_send_now);
 
 int madsim_set_send_mode(struct madsim_dev *dev, u32 port, u32 qpn, enum madsim_send_mode mode)
 {

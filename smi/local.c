@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <rdma/ib_smi.h>
 
+#include "mad/delivery.h"
 #include "mad/wire.h"
 #include "smi/local.h"
 #include "smi/route.h"
 
-static void make_up_completion(const struct mad_port *port, const struct mad_send *send,
-			       struct ib_wc *wc)
+/* C106, and for the length on OPA C135. */
+static void smi_make_up_wc(const struct mad_port *port, const struct mad_send *send,
+			   struct ib_wc *wc)
 {
 	struct smi_node node = smi_node_of(port->device, port->num);
 	const struct ib_mad_hdr *hdr = mad_send_hdr(send);
@@ -27,26 +29,26 @@ static void make_up_completion(const struct mad_port *port, const struct mad_sen
 }
 
 /* The driver sees a buffer of the port's full size, whatever the send's is. */
-static struct mad_recv *copy_request(const struct mad_port *port, const struct mad_send *send)
+static struct mad_recv *smi_copy_request(const struct mad_port *port, const struct mad_send *send)
 {
 	struct mad_recv *in = mad_recv_alloc(port, GFP_KERNEL);
 
 	if (in) {
 		memcpy_and_pad(mad_recv_mad(in), port->mad_size, send->buf.mad,
 			       mad_send_is_opa(send) ? OPA_MGMT_MAD_SIZE : IB_MGMT_MAD_SIZE, 0);
-		make_up_completion(port, send, &in->wc);
+		smi_make_up_wc(port, send, &in->wc);
 	}
 	return in;
 }
 
 /*
  * Has the driver process @send, and may sleep. Returns what is to be delivered,
- * or NULL for nothing. That is the driver's response, with ->answers set, or
+ * or NULL for nothing. That is the driver's response, with ->is_answer set, or
  * else a copy of the SMP for whichever agent owns it.
  */
 struct mad_recv *smi_process_local(struct mad_port *port, const struct mad_send *send)
 {
-	struct mad_recv *in = copy_request(port, send), *out = mad_recv_alloc(port, GFP_KERNEL);
+	struct mad_recv *in = smi_copy_request(port, send), *out = mad_recv_alloc(port, GFP_KERNEL);
 	struct mad_recv *result = ERR_PTR(-ENOMEM);
 	struct ib_device *device = port->device;
 	size_t length = port->mad_size;
@@ -54,13 +56,13 @@ struct mad_recv *smi_process_local(struct mad_port *port, const struct mad_send 
 
 	if (!in || !out)
 		goto free;
-	memset(mad_recv_mad(out), 0, port->mad_size);
 
+	/* C107: the result is compared exactly. */
 	switch (device->ops.process_mad(device, 0, port->num, &in->wc, NULL, mad_recv_mad(in),
 					mad_recv_mad(out), &length, &pkey_index)) {
 	case IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY:
 		out->wc = in->wc;
-		out->answers = true;
+		mad_recv_cb(out)->is_answer = true;
 		result = mad_is_response(&out->hdr) ? out : NULL;
 		break;
 	case IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED:
@@ -73,9 +75,10 @@ struct mad_recv *smi_process_local(struct mad_port *port, const struct mad_send 
 		result = ERR_PTR(-EINVAL);
 	}
 
+	/* C108: it is delivered as from the permissive LID. C135: OPA has the driver's P_Key. */
 	if (!IS_ERR_OR_NULL(result)) {
 		mad_recv_set_length(port, result, length);
-		result->wc.byte_len = sizeof(struct ib_grh) + result->client.mad_len;
+		result->wc.byte_len = sizeof(struct ib_grh) + result->mad_wc.mad_len;
 		result->wc.slid = be16_to_cpu(IB_LID_PERMISSIVE);
 		if (port->opa)
 			result->wc.pkey_index = pkey_index;

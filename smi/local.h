@@ -3,9 +3,9 @@
 #ifndef MADCORE_SMI_LOCAL_H
 #define MADCORE_SMI_LOCAL_H
 
-#include "mad/port.h"
-#include "mad/recv_buf.h"
 #include "mad/send_buf.h"
+#include "port/port.h"
+#include "port/recv_buf.h"
 
 struct mad_recv *smi_process_local(struct mad_port *port, const struct mad_send *send);
 

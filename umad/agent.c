@@ -4,7 +4,7 @@
 #include <linux/uaccess.h>
 #include <madcore/compat.h>
 
-#include "core.h"
+#include "core_compat.h"
 #include "file.h"
 #include "port.h"
 
@@ -17,12 +17,12 @@ void umad_agents_init(struct umad_file *file)
 	for (id = 0; id < ARRAY_SIZE(file->agents); id++) {
 		file->agents[id].file = file;
 		init_rwsem(&file->agents[id].in_use);
-		spin_lock_init(&file->agents[id].route.lock);
+		spin_lock_init(&file->agents[id].ah_cache.lock);
 	}
 }
 
 /* Waits for the writes that are using the agent. */
-static void set_agent(struct umad_agent *agent, struct ib_mad_agent *mad, bool full_tid)
+static void umad_set_agent(struct umad_agent *agent, struct ib_mad_agent *mad, bool full_tid)
 {
 	lockdep_assert_held(&agent->file->setup_lock);
 
@@ -44,7 +44,7 @@ static struct umad_agent *find_free_agent(struct umad_file *file)
 	return NULL;
 }
 
-static int open_agent(struct umad_agent *agent, struct umad_registration *reg)
+static int umad_open_agent(struct umad_agent *agent, struct umad_registration *reg)
 {
 	struct umad_file *file = agent->file;
 	struct ib_mad_agent *mad;
@@ -55,6 +55,7 @@ static int open_agent(struct umad_agent *agent, struct umad_registration *reg)
 	reg->attr.send_handler = umad_send_handler;
 	reg->attr.recv_handler = umad_recv_handler;
 	reg->attr.context = agent;
+	reg->attr.for_process = true;
 
 	mad = umad_core_register(file->port->device, file->port->num, &reg->attr);
 	if (IS_ERR(mad))
@@ -67,7 +68,7 @@ static int open_agent(struct umad_agent *agent, struct umad_registration *reg)
 	if (reg->selects_pkey_hdr && !file->hdr_size_is_final)
 		WRITE_ONCE(file->hdr_size, sizeof(struct ib_user_mad_hdr));
 	file->hdr_size_is_final = true;
-	set_agent(agent, mad, reg->attr.options & MADCORE_AGENT_FULL_TID);
+	umad_set_agent(agent, mad, reg->attr.options & MADCORE_AGENT_FULL_TID);
 	return 0;
 }
 
@@ -83,7 +84,7 @@ int umad_agent_register(struct umad_file *file, struct umad_registration *reg)
 	else if (reg->qpn > 1 || (reg->req.mgmt_class && reg->oui > OUI_MAX))
 		ret = -EINVAL;
 	else
-		ret = agent ? open_agent(agent, reg) : -ENOMEM;
+		ret = agent ? umad_open_agent(agent, reg) : -ENOMEM;
 	mutex_unlock(&file->setup_lock);
 	return ret;
 }
@@ -93,15 +94,15 @@ int umad_agent_register(struct umad_file *file, struct umad_registration *reg)
  * ends those, send_handler frees them, and then no handler runs again. What the
  * agent has already queued stays readable.
  */
-static int close_agent(struct umad_agent *agent)
+static int umad_close_agent(struct umad_agent *agent)
 {
 	struct ib_mad_agent *mad = agent->mad;
 
 	if (!mad)
 		return -EINVAL;
-	set_agent(agent, NULL, false);
+	umad_set_agent(agent, NULL, false);
 	ib_unregister_mad_agent(mad);
-	umad_route_forget(&agent->route);
+	umad_ah_cache_clear(&agent->ah_cache);
 	return 0;
 }
 
@@ -113,7 +114,7 @@ int umad_agent_unregister(struct umad_file *file, u32 id)
 		return -EINVAL;
 
 	mutex_lock(&file->setup_lock);
-	ret = close_agent(&file->agents[array_index_nospec(id, ARRAY_SIZE(file->agents))]);
+	ret = umad_close_agent(&file->agents[array_index_nospec(id, ARRAY_SIZE(file->agents))]);
 	mutex_unlock(&file->setup_lock);
 	return ret;
 }
@@ -126,6 +127,6 @@ void umad_agents_shut(struct umad_file *file)
 	mutex_lock(&file->setup_lock);
 	file->shut = true;
 	for (id = 0; id < ARRAY_SIZE(file->agents); id++)
-		close_agent(&file->agents[id]);
+		umad_close_agent(&file->agents[id]);
 	mutex_unlock(&file->setup_lock);
 }

@@ -9,7 +9,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "core.h"
+#include "core_compat.h"
 #include "file.h"
 #include "port.h"
 
@@ -23,7 +23,7 @@ struct event_file {
 	bool ended;			/* MADCORE_EVENT_GONE has been read */
 };
 
-static bool has_event(struct event_file *file)
+static bool umad_has_event(struct event_file *file)
 {
 	lockdep_assert_held(&file->lock);
 
@@ -32,13 +32,13 @@ static bool has_event(struct event_file *file)
 	return file->has_next;
 }
 
-static ssize_t copy_events(struct event_file *file, char __user *buf, size_t size)
+static ssize_t umad_copy_events(struct event_file *file, char __user *buf, size_t size)
 {
 	size_t done;
 
 	if (file->ended)
 		return -ENODEV;
-	for (done = 0; size - done >= sizeof(file->next) && has_event(file);
+	for (done = 0; size - done >= sizeof(file->next) && umad_has_event(file);
 	     done += sizeof(file->next)) {
 		if (copy_to_user(buf + done, &file->next, sizeof(file->next)))
 			return done ?: -EFAULT;
@@ -49,18 +49,18 @@ static ssize_t copy_events(struct event_file *file, char __user *buf, size_t siz
 	return done ?: -EAGAIN;
 }
 
-static ssize_t try_read(struct event_file *file, char __user *buf, size_t size)
+static ssize_t umad_try_read_events(struct event_file *file, char __user *buf, size_t size)
 {
 	ssize_t ret;
 
 	if (mutex_lock_interruptible(&file->lock))
 		return -ERESTARTSYS;
-	ret = copy_events(file, buf, size);
+	ret = umad_copy_events(file, buf, size);
 	mutex_unlock(&file->lock);
 	return ret;
 }
 
-static ssize_t read_events(struct file *filp, char __user *buf, size_t size, loff_t *pos)
+static ssize_t umad_events_read(struct file *filp, char __user *buf, size_t size, loff_t *pos)
 {
 	struct event_file *file = filp->private_data;
 	DEFINE_WAIT_FUNC(wait, woken_wake_function);
@@ -70,7 +70,8 @@ static ssize_t read_events(struct file *filp, char __user *buf, size_t size, lof
 		return -EINVAL;
 
 	add_wait_queue(&file->wait, &wait);
-	while ((ret = try_read(file, buf, size)) == -EAGAIN && !(filp->f_flags & O_NONBLOCK)) {
+	while ((ret = umad_try_read_events(file, buf,
+					   size)) == -EAGAIN && !(filp->f_flags & O_NONBLOCK)) {
 		if (signal_pending(current)) {
 			ret = -ERESTARTSYS;
 			break;
@@ -81,7 +82,7 @@ static ssize_t read_events(struct file *filp, char __user *buf, size_t size, lof
 	return ret;
 }
 
-static __poll_t poll_events(struct file *filp, poll_table *table)
+static __poll_t umad_events_poll(struct file *filp, poll_table *table)
 {
 	struct event_file *file = filp->private_data;
 	__poll_t ready = 0;
@@ -90,33 +91,33 @@ static __poll_t poll_events(struct file *filp, poll_table *table)
 	mutex_lock(&file->lock);
 	if (file->ended)
 		ready = EPOLLHUP;
-	else if (has_event(file))
+	else if (umad_has_event(file))
 		ready = EPOLLIN | EPOLLRDNORM;
 	mutex_unlock(&file->lock);
 	return ready;
 }
 
-static void free_file(struct event_file *file)
+static void umad_events_free(struct event_file *file)
 {
 	umad_core_unsubscribe(file->subscription);
 	kfree(file);
 }
 
-static int release_events(struct inode *inode, struct file *filp)
+static int umad_events_release(struct inode *inode, struct file *filp)
 {
-	free_file(filp->private_data);
+	umad_events_free(filp->private_data);
 	return 0;
 }
 
 static const struct file_operations event_fops = {
 	.owner = THIS_MODULE,
-	.read = read_events,
-	.poll = poll_events,
-	.release = release_events,
+	.read = umad_events_read,
+	.poll = umad_events_poll,
+	.release = umad_events_release,
 };
 
-static struct madcore_subscription *subscribe(struct umad_file *umad,
-					      const struct madcore_subscription_attr *attr)
+static struct madcore_subscription *umad_subscribe(struct umad_file *umad,
+						   const struct madcore_subscription_attr *attr)
 {
 	struct madcore_subscription *subscription = ERR_PTR(-ENODEV);
 
@@ -146,7 +147,7 @@ int umad_events_open(struct umad_file *umad, const struct madcore_umad_subscript
 	mutex_init(&file->lock);
 
 	attr.wait = &file->wait;
-	file->subscription = subscribe(umad, &attr);
+	file->subscription = umad_subscribe(umad, &attr);
 	if (IS_ERR(file->subscription)) {
 		ret = PTR_ERR(file->subscription);
 		kfree(file);
@@ -155,6 +156,6 @@ int umad_events_open(struct umad_file *umad, const struct madcore_umad_subscript
 
 	ret = anon_inode_getfd("[madcore-events]", &event_fops, file, O_RDONLY | O_CLOEXEC);
 	if (ret < 0)
-		free_file(file);
+		umad_events_free(file);
 	return ret;
 }

@@ -5,7 +5,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "core.h"
+#include "core_compat.h"
 #include "file.h"
 
 #define AGENT_FLAGS	(MADCORE_UMAD_USER_RMPP | MADCORE_UMAD_FULL_TID | MADCORE_UMAD_IS_SM)
@@ -16,7 +16,7 @@ static_assert(MADCORE_UMAD_MAGIC == RDMA_IOCTL_MAGIC);
 static_assert(MADCORE_UMAD_MAX_ATTRIBUTES == MADCORE_MAX_ATTRIBUTES);
 
 /* The caller's structure may be older or newer than ours. */
-static int copy_argument(void *ours, size_t our_size, const void __user *arg, size_t size)
+static int umad_copy_arg(void *ours, size_t our_size, const void __user *arg, size_t size)
 {
 	int ret = copy_struct_from_user(ours, our_size, arg, size);
 
@@ -28,7 +28,7 @@ static u32 agent_flags(void)
 	return AGENT_FLAGS | (umad_core_has_redirection() ? OPT_OUT_FLAGS : 0);
 }
 
-static long query(struct file *filp, void __user *arg, size_t size)
+static long umad_ioctl_query(struct file *filp, void __user *arg, size_t size)
 {
 	struct madcore_umad_status status = { .size = sizeof(status) };
 	struct umad_file *file = filp->private_data;
@@ -85,14 +85,14 @@ static void translate_agent(struct umad_registration *reg, const struct madcore_
 		reg->attr.options |= MADCORE_AGENT_NO_PACING;
 }
 
-static long register_agent(struct file *filp, void __user *arg, size_t size)
+static long umad_ioctl_register_agent(struct file *filp, void __user *arg, size_t size)
 {
 	struct madcore_umad_agent __user *user = arg;
 	struct umad_registration reg = { .id = &user->id, .selects_pkey_hdr = true };
 	struct madcore_umad_agent wanted;
 	int ret;
 
-	ret = copy_argument(&wanted, sizeof(wanted), arg, size) ?: check_agent(&wanted);
+	ret = umad_copy_arg(&wanted, sizeof(wanted), arg, size) ?: check_agent(&wanted);
 	if (ret)
 		return ret;
 	translate_agent(&reg, &wanted);
@@ -109,8 +109,8 @@ static long register_agent(struct file *filp, void __user *arg, size_t size)
 }
 
 /* The result is stored before the message moves, so a fault cannot hide that it did. */
-static ssize_t move_one(struct umad_file *file, struct madcore_umad_buffer __user *entry,
-			bool write, bool wait)
+static ssize_t umad_move_one(struct umad_file *file, struct madcore_umad_buffer __user *entry,
+			     bool write, bool wait)
 {
 	struct madcore_umad_buffer buffer;
 	ssize_t ret;
@@ -130,7 +130,7 @@ static ssize_t move_one(struct umad_file *file, struct madcore_umad_buffer __use
 	return ret;
 }
 
-static long move_batch(struct file *filp, void __user *arg, size_t size, bool write)
+static long umad_move_batch(struct file *filp, void __user *arg, size_t size, bool write)
 {
 	struct madcore_umad_buffer __user *entries;
 	struct madcore_umad_batch batch;
@@ -141,7 +141,7 @@ static long move_batch(struct file *filp, void __user *arg, size_t size, bool wr
 	/* read() and write() get this check from the VFS. */
 	if (!(filp->f_mode & (write ? FMODE_WRITE : FMODE_READ)))
 		return -EBADF;
-	ret = copy_argument(&batch, sizeof(batch), arg, size);
+	ret = umad_copy_arg(&batch, sizeof(batch), arg, size);
 	if (ret)
 		return ret;
 	if (batch.flags & ~MADCORE_UMAD_DONT_WAIT || !batch.count ||
@@ -151,7 +151,7 @@ static long move_batch(struct file *filp, void __user *arg, size_t size, bool wr
 	entries = u64_to_user_ptr(batch.buffers);
 	wait = !(batch.flags & MADCORE_UMAD_DONT_WAIT) && !(filp->f_flags & O_NONBLOCK);
 	for (moved = 0; moved < batch.count; moved++) {
-		ret = move_one(filp->private_data, &entries[moved], write, wait && !moved);
+		ret = umad_move_one(filp->private_data, &entries[moved], write, wait && !moved);
 		if (ret < 0)
 			break;
 		cond_resched();
@@ -159,27 +159,27 @@ static long move_batch(struct file *filp, void __user *arg, size_t size, bool wr
 	return moved ?: ret;
 }
 
-static long read_batch(struct file *filp, void __user *arg, size_t size)
+static long umad_ioctl_read_batch(struct file *filp, void __user *arg, size_t size)
 {
-	return move_batch(filp, arg, size, false);
+	return umad_move_batch(filp, arg, size, false);
 }
 
-static long write_batch(struct file *filp, void __user *arg, size_t size)
+static long umad_ioctl_write_batch(struct file *filp, void __user *arg, size_t size)
 {
-	return move_batch(filp, arg, size, true);
+	return umad_move_batch(filp, arg, size, true);
 }
 
-static long subscribe(struct file *filp, void __user *arg, size_t size)
+static long umad_ioctl_subscribe(struct file *filp, void __user *arg, size_t size)
 {
 	struct madcore_umad_subscription wanted;
 
 	if (!(filp->f_mode & FMODE_READ))
 		return -EBADF;
-	return copy_argument(&wanted, sizeof(wanted), arg, size) ?:
+	return umad_copy_arg(&wanted, sizeof(wanted), arg, size) ?:
 	       umad_events_open(filp->private_data, &wanted);
 }
 
-static long redirect(struct file *filp, void __user *arg, size_t size)
+static long umad_ioctl_redirect(struct file *filp, void __user *arg, size_t size)
 {
 	struct madcore_umad_redirection wanted;
 
@@ -187,7 +187,7 @@ static long redirect(struct file *filp, void __user *arg, size_t size)
 		return -EOPNOTSUPP;
 	if (!(filp->f_mode & FMODE_WRITE))
 		return -EBADF;
-	return copy_argument(&wanted, sizeof(wanted), arg, size) ?:
+	return umad_copy_arg(&wanted, sizeof(wanted), arg, size) ?:
 	       umad_redirection_open(filp->private_data, &wanted);
 }
 
@@ -197,13 +197,18 @@ static const struct extension {
 	size_t first_size;
 	long (*run)(struct file *filp, void __user *arg, size_t size);
 } extensions[] = {
-	{ MADCORE_UMAD_READ, offsetofend(struct madcore_umad_batch, flags), read_batch },
-	{ MADCORE_UMAD_WRITE, offsetofend(struct madcore_umad_batch, flags), write_batch },
-	{ MADCORE_UMAD_REGISTER, offsetofend(struct madcore_umad_agent, reserved), register_agent },
-	{ MADCORE_UMAD_QUERY, offsetofend(struct madcore_umad_status, dropped), query },
-	{ MADCORE_UMAD_SUBSCRIBE, offsetofend(struct madcore_umad_subscription, flags), subscribe },
+	{ MADCORE_UMAD_READ, offsetofend(struct madcore_umad_batch, flags),
+	  umad_ioctl_read_batch },
+	{ MADCORE_UMAD_WRITE, offsetofend(struct madcore_umad_batch, flags),
+	  umad_ioctl_write_batch },
+	{ MADCORE_UMAD_REGISTER, offsetofend(struct madcore_umad_agent, reserved),
+	  umad_ioctl_register_agent },
+	{ MADCORE_UMAD_QUERY, offsetofend(struct madcore_umad_status, dropped),
+	  umad_ioctl_query },
+	{ MADCORE_UMAD_SUBSCRIBE, offsetofend(struct madcore_umad_subscription, flags),
+	  umad_ioctl_subscribe },
 	{ MADCORE_UMAD_REDIRECT, offsetofend(struct madcore_umad_redirection, num_targets),
-	  redirect },
+	  umad_ioctl_redirect },
 };
 
 long umad_extension_ioctl(struct file *filp, unsigned int cmd, void __user *arg)

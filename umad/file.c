@@ -7,7 +7,7 @@
 #include "file.h"
 #include "port.h"
 
-static void free_file(struct kref *kref)
+static void umad_file_free(struct kref *kref)
 {
 	struct umad_file *file = container_of(kref, struct umad_file, kref);
 
@@ -16,7 +16,7 @@ static void free_file(struct kref *kref)
 	kfree(file);
 }
 
-static int join_port(struct umad_file *file)
+static int umad_file_join_port(struct umad_file *file)
 {
 	struct umad_port *port = file->port;
 	int ret = 0;
@@ -32,7 +32,7 @@ static int join_port(struct umad_file *file)
 	return ret;
 }
 
-static int file_open(struct inode *inode, struct file *filp)
+static int umad_file_open(struct inode *inode, struct file *filp)
 {
 	struct umad_file *file = kzalloc(sizeof(*file), GFP_KERNEL_ACCOUNT);
 	int ret;
@@ -46,9 +46,9 @@ static int file_open(struct inode *inode, struct file *filp)
 	umad_queue_init(&file->queue);
 	umad_agents_init(file);
 
-	ret = join_port(file);
+	ret = umad_file_join_port(file);
 	if (ret) {
-		kref_put(&file->kref, free_file);
+		kref_put(&file->kref, umad_file_free);
 		return ret;
 	}
 	filp->private_data = file;
@@ -56,7 +56,7 @@ static int file_open(struct inode *inode, struct file *filp)
 }
 
 /* The file stays on the port's list while it has agents, so removal waits for them. */
-static int file_release(struct inode *inode, struct file *filp)
+static int umad_file_release(struct inode *inode, struct file *filp)
 {
 	struct umad_file *file = filp->private_data;
 
@@ -64,7 +64,7 @@ static int file_release(struct inode *inode, struct file *filp)
 	mutex_lock(&file->port->lock);
 	list_del_init(&file->link);
 	mutex_unlock(&file->port->lock);
-	kref_put(&file->kref, free_file);
+	kref_put(&file->kref, umad_file_free);
 	return 0;
 }
 
@@ -87,23 +87,24 @@ void umad_files_remove(struct umad_port *port)
 		mutex_unlock(&port->lock);
 
 		umad_agents_shut(file);
-		kref_put(&file->kref, free_file);
+		kref_put(&file->kref, umad_file_free);
 		mutex_lock(&port->lock);
 	}
 	mutex_unlock(&port->lock);
 }
 
-static ssize_t file_read(struct file *filp, char __user *buf, size_t size, loff_t *unused)
+static ssize_t umad_file_read(struct file *filp, char __user *buf, size_t size, loff_t *unused)
 {
 	return umad_read(filp->private_data, buf, size, !(filp->f_flags & O_NONBLOCK), NULL);
 }
 
-static ssize_t file_write(struct file *filp, const char __user *buf, size_t size, loff_t *unused)
+static ssize_t umad_file_write(struct file *filp, const char __user *buf, size_t size,
+			       loff_t *unused)
 {
 	return umad_write(filp->private_data, buf, size);
 }
 
-static __poll_t file_poll(struct file *filp, poll_table *table)
+static __poll_t umad_file_poll(struct file *filp, poll_table *table)
 {
 	struct umad_file *file = filp->private_data;
 
@@ -111,7 +112,7 @@ static __poll_t file_poll(struct file *filp, poll_table *table)
 	return umad_queue_poll(&file->queue);
 }
 
-static void file_show_fdinfo(struct seq_file *seq, struct file *filp)
+static void umad_file_show_fdinfo(struct seq_file *seq, struct file *filp)
 {
 	struct umad_file *file = filp->private_data;
 	struct madcore_umad_status status;
@@ -123,12 +124,12 @@ static void file_show_fdinfo(struct seq_file *seq, struct file *filp)
 
 const struct file_operations umad_file_fops = {
 	.owner = THIS_MODULE,
-	.open = file_open,
-	.release = file_release,
-	.read = file_read,
-	.write = file_write,
-	.poll = file_poll,
+	.open = umad_file_open,
+	.release = umad_file_release,
+	.read = umad_file_read,
+	.write = umad_file_write,
+	.poll = umad_file_poll,
 	.unlocked_ioctl = umad_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
-	.show_fdinfo = file_show_fdinfo,
+	.show_fdinfo = umad_file_show_fdinfo,
 };

@@ -8,8 +8,8 @@
 #include <linux/rwsem.h>
 #include <madcore/mad.h>
 
+#include "ah_cache.h"
 #include "queue.h"
-#include "route.h"
 
 struct umad_port;
 
@@ -19,14 +19,14 @@ struct umad_port;
  * @in_use: Held for reading by each write, and for writing to change the rest.
  * @mad: NULL while the ID is free. Changes only with the file's setup_lock too.
  * @full_tid: The MAD layer makes the TIDs of its requests.
- * @route: Has its own lock.
+ * @ah_cache: Has its own lock.
  */
 struct umad_agent {
 	struct umad_file *file;
 	struct rw_semaphore in_use;
 	struct ib_mad_agent *mad;
 	bool full_tid;
-	struct umad_route route;
+	struct umad_ah_cache ah_cache;
 };
 
 /**
@@ -47,7 +47,7 @@ struct umad_file {
 	struct list_head link;
 	struct umad_queue queue;
 
-	struct mutex setup_lock;	/* see above */
+	struct mutex setup_lock;	/* guards the fields below */
 	bool shut;
 	bool hdr_size_is_final;
 	unsigned int hdr_size;
@@ -93,7 +93,7 @@ int umad_events_open(struct umad_file *umad, const struct madcore_umad_subscript
 /* redirect.c */
 int umad_redirection_open(struct umad_file *umad, const struct madcore_umad_redirection *wanted);
 
-/* send.c */
+/* write.c */
 ssize_t umad_write(struct umad_file *file, const char __user *buf, size_t size);
 void umad_send_handler(struct ib_mad_agent *mad, struct ib_mad_send_wc *wc);
 

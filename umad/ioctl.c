@@ -16,7 +16,7 @@ static void mask_from_longs(unsigned long *mask, const void *longs)
 		memcpy(mask, longs, IB_MGMT_MAX_METHODS / BITS_PER_BYTE);
 }
 
-static int register_v1(struct umad_file *file, struct ib_user_mad_reg_req __user *arg)
+static int umad_register_v1(struct umad_file *file, struct ib_user_mad_reg_req __user *arg)
 {
 	struct umad_registration reg = { .id = &arg->id };
 	struct ib_user_mad_reg_req wanted;
@@ -34,7 +34,7 @@ static int register_v1(struct umad_file *file, struct ib_user_mad_reg_req __user
 }
 
 /* Its reserved fields have never been checked, so programs may leave anything there. */
-static int register_v2(struct umad_file *file, struct ib_user_mad_reg_req2 __user *arg)
+static int umad_register_v2(struct umad_file *file, struct ib_user_mad_reg_req2 __user *arg)
 {
 	struct umad_registration reg = { .id = &arg->id, .selects_pkey_hdr = true };
 	struct ib_user_mad_reg_req2 wanted;
@@ -54,7 +54,7 @@ static int register_v2(struct umad_file *file, struct ib_user_mad_reg_req2 __use
 	return umad_agent_register(file, &reg);
 }
 
-static int select_pkey_hdr(struct umad_file *file)
+static int umad_enable_pkey(struct umad_file *file)
 {
 	bool too_late;
 
@@ -74,11 +74,11 @@ long umad_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 
 	switch (cmd) {
 	case IB_USER_MAD_ENABLE_PKEY:
-		return select_pkey_hdr(file);
+		return umad_enable_pkey(file);
 	case IB_USER_MAD_REGISTER_AGENT:
-		return register_v1(file, user);
+		return umad_register_v1(file, user);
 	case IB_USER_MAD_REGISTER_AGENT2:
-		return register_v2(file, user);
+		return umad_register_v2(file, user);
 	case IB_USER_MAD_UNREGISTER_AGENT:
 		return get_user(id, (u32 __user *)user) ?: umad_agent_unregister(file, id);
 	default:

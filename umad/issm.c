@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/module.h>
 
-#include "core.h"
+#include "core_compat.h"
 #include "port.h"
 
 void umad_issm_init(struct umad_issm *issm)
@@ -11,7 +11,7 @@ void umad_issm_init(struct umad_issm *issm)
 	issm->state = UMAD_ISSM_FREE;
 }
 
-static int hold(struct umad_port *port)
+static int umad_issm_hold(struct umad_port *port)
 {
 	struct umad_issm *issm = &port->issm;
 	int ret;
@@ -31,7 +31,7 @@ static int hold(struct umad_port *port)
 	return ret;
 }
 
-static void let_go(struct umad_port *port, enum umad_issm_state next)
+static void umad_issm_put(struct umad_port *port, enum umad_issm_state next)
 {
 	struct umad_issm *issm = &port->issm;
 
@@ -47,10 +47,10 @@ static void let_go(struct umad_port *port, enum umad_issm_state next)
 /* A holder keeps its descriptor, which means nothing from now on. */
 void umad_issm_remove(struct umad_port *port)
 {
-	let_go(port, UMAD_ISSM_GONE);
+	umad_issm_put(port, UMAD_ISSM_GONE);
 }
 
-static int issm_open(struct inode *inode, struct file *filp)
+static int umad_issm_open(struct inode *inode, struct file *filp)
 {
 	struct umad_port *port = umad_port_of(inode);
 	struct umad_issm *issm = &port->issm;
@@ -60,7 +60,7 @@ static int issm_open(struct inode *inode, struct file *filp)
 	for (;;) {
 		mutex_lock(&issm->lock);
 		taken = issm->state == UMAD_ISSM_HELD;
-		ret = hold(port);
+		ret = umad_issm_hold(port);
 		mutex_unlock(&issm->lock);
 
 		if (!taken || ret != -EAGAIN || filp->f_flags & O_NONBLOCK)
@@ -71,14 +71,14 @@ static int issm_open(struct inode *inode, struct file *filp)
 	}
 }
 
-static int issm_release(struct inode *inode, struct file *filp)
+static int umad_issm_release(struct inode *inode, struct file *filp)
 {
-	let_go(umad_port_of(inode), UMAD_ISSM_FREE);
+	umad_issm_put(umad_port_of(inode), UMAD_ISSM_FREE);
 	return 0;
 }
 
 const struct file_operations umad_issm_fops = {
 	.owner = THIS_MODULE,
-	.open = issm_open,
-	.release = issm_release,
+	.open = umad_issm_open,
+	.release = umad_issm_release,
 };

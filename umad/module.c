@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * /dev/infiniband/umadN and issmN. See Documentation/umad.rst.
+ * /dev/infiniband/umadN and issmN. See Documentation/user-api.rst.
  *
  * A port (port.c) has open files (file.c), and a file has agents (agent.c) and
- * one queue of messages to read (queue.c). A MAD goes out through send.c, and
+ * one queue of messages to read (queue.c). A MAD goes out through write.c, and
  * comes in through receive.c and read.c.
  *
  * Locks nest in this order: file->setup_lock, agent->in_use, queue->lock.
@@ -13,11 +13,8 @@
 #include <linux/module.h>
 #include <rdma/rdma_netlink.h>
 
-#include "core.h"
+#include "core_compat.h"
 #include "port.h"
-
-#define CREATE_TRACE_POINTS
-#include "trace.h"
 
 static int __init umad_init(void)
 {

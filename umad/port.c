@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How ports come and go, and how user space finds them: /dev, sysfs and netlink. */
 #include <linux/idr.h>
-#include <linux/nsproxy.h>
 #include <madcore/compat.h>
 #include <rdma/ib_user_mad.h>
 
@@ -29,12 +28,6 @@ static const struct {
 static dev_t further_base;
 static DEFINE_IDA(indexes);
 static struct ib_client umad_client;
-
-/* Whether the caller's network namespace may use the port. */
-bool umad_port_is_visible(const struct umad_port *port)
-{
-	return rdma_dev_access_netns(port->device, current->nsproxy->net_ns);
-}
 
 static struct umad_port *port_of_dev(struct device *dev)
 {
@@ -68,19 +61,19 @@ ATTRIBUTE_GROUPS(identity);
 ATTRIBUTE_GROUPS(counter);
 ATTRIBUTE_GROUPS(version);
 
-static char *path_in_dev(compat_devnode_const struct device *dev, umode_t *mode)
+static char *umad_devnode(compat_devnode_const struct device *dev, umode_t *mode)
 {
 	return kasprintf(GFP_KERNEL, "infiniband/%s", dev_name(dev));
 }
 
-static void free_port(struct kref *kref)
+static void umad_port_free(struct kref *kref)
 {
 	kfree(container_of(kref, struct umad_port, kref));
 }
 
-static void free_node(struct device *dev)
+static void umad_node_free(struct device *dev)
 {
-	kref_put(&port_of_dev(dev)->kref, free_port);
+	kref_put(&port_of_dev(dev)->kref, umad_port_free);
 	kfree(container_of(dev, struct umad_node, dev));
 }
 
@@ -88,8 +81,8 @@ static struct class node_class = {
 	.name = "infiniband_mad",
 	.class_groups = version_groups,
 	.dev_groups = identity_groups,
-	.devnode = path_in_dev,
-	.dev_release = free_node,
+	.devnode = umad_devnode,
+	.dev_release = umad_node_free,
 };
 
 static dev_t device_number(int index, enum umad_node_kind kind)
@@ -99,7 +92,7 @@ static dev_t device_number(int index, enum umad_node_kind kind)
 	return further_base + kind * FURTHER_PORTS + index - ASSIGNED_PORTS;
 }
 
-static int add_node(struct umad_port *port, enum umad_node_kind kind)
+static int umad_add_node(struct umad_port *port, enum umad_node_kind kind)
 {
 	struct umad_node *node = kzalloc(sizeof(*node), GFP_KERNEL);
 	int ret;
@@ -131,7 +124,7 @@ static int add_node(struct umad_port *port, enum umad_node_kind kind)
  * that meets the marks which the next two steps leave. After them no agent is
  * registered and IsSM is not ours, so nothing will touch the device again.
  */
-static void remove_port(struct umad_port *port)
+static void umad_remove_port(struct umad_port *port)
 {
 	enum umad_node_kind kind;
 	struct umad_node *node;
@@ -146,10 +139,10 @@ static void remove_port(struct umad_port *port)
 	umad_issm_remove(port);
 	umad_files_remove(port);
 	ida_free(&indexes, port->index);
-	kref_put(&port->kref, free_port);
+	kref_put(&port->kref, umad_port_free);
 }
 
-static int add_port(struct ib_device *device, u32 num, struct umad_port **slot)
+static int umad_add_port(struct ib_device *device, u32 num, struct umad_port **slot)
 {
 	struct umad_port *port = kzalloc(sizeof(*port), GFP_KERNEL);
 	int ret;
@@ -171,25 +164,25 @@ static int add_port(struct ib_device *device, u32 num, struct umad_port **slot)
 	umad_issm_init(&port->issm);
 	*slot = port;
 
-	ret = add_node(port, UMAD_NODE_UMAD);
+	ret = umad_add_node(port, UMAD_NODE_UMAD);
 	if (!ret && rdma_cap_ib_smi(device, num))
-		ret = add_node(port, UMAD_NODE_ISSM);
+		ret = umad_add_node(port, UMAD_NODE_ISSM);
 	return ret;
 }
 
 /* The client data is an array by port number, with NULL for a port without MADs. */
-static void remove_device(struct ib_device *device, void *client_data)
+static void umad_remove_device(struct ib_device *device, void *client_data)
 {
 	struct umad_port **ports = client_data;
 	u32 num;
 
 	rdma_for_each_port(device, num)
 		if (ports[num])
-			remove_port(ports[num]);
+			umad_remove_port(ports[num]);
 	kfree(ports);
 }
 
-static int add_device(struct ib_device *device)
+static int umad_add_device(struct ib_device *device)
 {
 	struct umad_port **ports = kcalloc(rdma_end_port(device) + 1, sizeof(*ports), GFP_KERNEL);
 	int ret = -EOPNOTSUPP;
@@ -200,20 +193,20 @@ static int add_device(struct ib_device *device)
 	rdma_for_each_port(device, num) {
 		if (!rdma_cap_ib_mad(device, num))
 			continue;
-		ret = add_port(device, num, &ports[num]);
+		ret = umad_add_port(device, num, &ports[num]);
 		if (ret)
 			break;
 	}
 
 	if (ret)
-		remove_device(device, ports);
+		umad_remove_device(device, ports);
 	else
 		ib_set_client_data(device, &umad_client, ports);
 	return ret;
 }
 
-static int describe_node(struct ib_device *device, struct umad_port **ports,
-			 enum umad_node_kind kind, struct ib_client_nl_info *info)
+static int umad_node_nl_info(struct ib_device *device, struct umad_port **ports,
+			     enum umad_node_kind kind, struct ib_client_nl_info *info)
 {
 	if (ports && !rdma_is_port_valid(device, info->port))
 		return -EINVAL;
@@ -225,31 +218,32 @@ static int describe_node(struct ib_device *device, struct umad_port **ports,
 	return 0;
 }
 
-static int describe_umad(struct ib_device *device, void *ports, struct ib_client_nl_info *info)
+static int umad_get_nl_info(struct ib_device *device, void *ports, struct ib_client_nl_info *info)
 {
-	return describe_node(device, ports, UMAD_NODE_UMAD, info);
+	return umad_node_nl_info(device, ports, UMAD_NODE_UMAD, info);
 }
 
 /*
  * This client only lends its name to netlink, and has no data of its own. It is
  * registered last, so it is removed first and the other's data is still there.
  */
-static int describe_issm(struct ib_device *device, void *none, struct ib_client_nl_info *info)
+static int umad_issm_get_nl_info(struct ib_device *device, void *none,
+				 struct ib_client_nl_info *info)
 {
-	return describe_node(device, ib_get_client_data(device, &umad_client), UMAD_NODE_ISSM,
+	return umad_node_nl_info(device, ib_get_client_data(device, &umad_client), UMAD_NODE_ISSM,
 			     info);
 }
 
 static struct ib_client umad_client = {
 	.name = "umad",
-	.add = add_device,
-	.remove = remove_device,
-	.get_nl_info = describe_umad,
+	.add = umad_add_device,
+	.remove = umad_remove_device,
+	.get_nl_info = umad_get_nl_info,
 };
 
 static struct ib_client issm_client = {
 	.name = "issm",
-	.get_nl_info = describe_issm,
+	.get_nl_info = umad_issm_get_nl_info,
 };
 
 static int __init reserve_numbers(void)

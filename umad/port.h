@@ -4,6 +4,7 @@
 
 #include <linux/cdev.h>
 #include <linux/kref.h>
+#include <linux/nsproxy.h>
 #include <rdma/ib_verbs.h>
 
 #include "issm.h"
@@ -47,7 +48,7 @@ struct umad_port {
 	atomic64_t dropped;
 	struct umad_issm issm;
 
-	struct mutex lock;	/* see above */
+	struct mutex lock;	/* guards @gone and @files */
 	bool gone;
 	struct list_head files;
 };
@@ -57,7 +58,11 @@ static inline struct umad_port *umad_port_of(const struct inode *inode)
 	return container_of(inode->i_cdev, struct umad_node, cdev)->port;
 }
 
-bool umad_port_is_visible(const struct umad_port *port);
+/* Whether the caller's network namespace may use the port. */
+static inline bool umad_port_is_visible(const struct umad_port *port)
+{
+	return rdma_dev_access_netns(port->device, current->nsproxy->net_ns);
+}
 
 int umad_ports_init(void);
 void umad_ports_exit(void);

@@ -9,13 +9,13 @@
 static unsigned int max_queued = SZ_256K;
 static unsigned int max_outstanding = SZ_256K;
 
-static int set_budget(const char *value, const struct kernel_param *param)
+static int umad_set_budget(const char *value, const struct kernel_param *param)
 {
 	return param_set_uint_minmax(value, param, 1, SZ_1G);
 }
 
 static const struct kernel_param_ops budget_ops = {
-	.set = set_budget,
+	.set = umad_set_budget,
 	.get = param_get_uint,
 };
 
@@ -86,7 +86,7 @@ static u32 weight(const struct umad_message *message)
 	return DIV_ROUND_UP((u32)message->recv->mad_len, IB_MGMT_MAD_SIZE);
 }
 
-static void wake_readers(struct umad_queue *queue)
+static void umad_wake_readers(struct umad_queue *queue)
 {
 	if (wq_has_sleeper(&queue->readable))
 		wake_up_interruptible_poll(&queue->readable, EPOLLIN | EPOLLRDNORM);
@@ -106,7 +106,7 @@ bool umad_queue_offer(struct umad_queue *queue, struct umad_message *message)
 	spin_unlock(&queue->lock);
 
 	if (room)
-		wake_readers(queue);
+		umad_wake_readers(queue);
 	return room;
 }
 
@@ -117,7 +117,7 @@ void umad_queue_count_drop(struct umad_queue *queue)
 	spin_unlock(&queue->lock);
 }
 
-static int compare_keys(struct rb_node *first, const struct rb_node *second)
+static int umad_compare_keys(struct rb_node *first, const struct rb_node *second)
 {
 	const struct umad_send_key *a = &rb_entry(first, struct umad_send, node)->key;
 	const struct umad_send_key *b = &rb_entry(second, struct umad_send, node)->key;
@@ -141,7 +141,7 @@ int umad_queue_begin_send(struct umad_queue *queue, struct umad_send *send, bool
 	spin_lock(&queue->lock);
 	if (queue->outstanding >= READ_ONCE(max_outstanding))
 		ret = -ENOBUFS;
-	else if (unique && rb_find_add(&send->node, &queue->keys, compare_keys))
+	else if (unique && rb_find_add(&send->node, &queue->keys, umad_compare_keys))
 		ret = -EINVAL;
 	else
 		queue->outstanding++;
@@ -149,7 +149,7 @@ int umad_queue_begin_send(struct umad_queue *queue, struct umad_send *send, bool
 	return ret;
 }
 
-static void retire(struct umad_queue *queue, struct umad_send *send)
+static void umad_queue_retire(struct umad_queue *queue, struct umad_send *send)
 {
 	lockdep_assert_held(&queue->lock);
 
@@ -168,14 +168,14 @@ void umad_queue_report(struct umad_queue *queue, struct umad_send *send)
 	refcount_inc(&send->refs);
 
 	spin_lock(&queue->lock);
-	retire(queue, send);
+	umad_queue_retire(queue, send);
 	queue->outstanding += weight(&send->outcome);
 	list_add_tail(&send->outcome.link, &queue->messages);
 	spin_unlock(&queue->lock);
-	wake_readers(queue);
+	umad_wake_readers(queue);
 }
 
-static void put_send(struct umad_send *send)
+static void umad_put_send(struct umad_send *send)
 {
 	if (refcount_dec_and_test(&send->refs))
 		kfree(send);
@@ -185,13 +185,13 @@ void umad_queue_end_send(struct umad_queue *queue, struct umad_send *send)
 {
 	if (!send->reported) {
 		spin_lock(&queue->lock);
-		retire(queue, send);
+		umad_queue_retire(queue, send);
 		spin_unlock(&queue->lock);
 	}
-	put_send(send);
+	umad_put_send(send);
 }
 
-static struct umad_message *take_first(struct umad_queue *queue)
+static struct umad_message *umad_queue_take_first(struct umad_queue *queue)
 {
 	struct umad_message *message;
 
@@ -215,8 +215,8 @@ struct umad_message *umad_queue_take(struct umad_queue *queue, bool wait)
 	int ret;
 
 	if (!wait)
-		return take_first(queue) ?: ERR_PTR(-EAGAIN);
-	ret = wait_event_interruptible(queue->readable, (message = take_first(queue)));
+		return umad_queue_take_first(queue) ?: ERR_PTR(-EAGAIN);
+	ret = wait_event_interruptible(queue->readable, (message = umad_queue_take_first(queue)));
 	return ret ? ERR_PTR(ret) : message;
 }
 
@@ -225,7 +225,7 @@ void umad_queue_put_back(struct umad_queue *queue, struct umad_message *message)
 	spin_lock(&queue->lock);
 	list_add(&message->link, &queue->messages);
 	spin_unlock(&queue->lock);
-	wake_readers(queue);
+	umad_wake_readers(queue);
 }
 
 void umad_queue_consume(struct umad_queue *queue, struct umad_message *message)
@@ -240,7 +240,7 @@ void umad_queue_consume(struct umad_queue *queue, struct umad_message *message)
 	if (message->recv)
 		ib_free_recv_mad(message->recv);
 	if (message->is_outcome)
-		put_send(container_of(message, struct umad_send, outcome));
+		umad_put_send(container_of(message, struct umad_send, outcome));
 	else
 		kfree(message);
 }

@@ -44,6 +44,7 @@ struct umad_send_key {
  * @outcome: Starts with the header as written, which a timeout report repeats.
  * @mad_hdr: The rest of a timeout report.
  * @refs: One until send_handler, and one from queueing @outcome until it is read.
+ * @is_response: The MAD that was written is a response.
  * @reported: @outcome has been queued. The send's handlers never overlap.
  * @key: What makes it unique.
  * @node: In the queue's @keys, or empty.
@@ -52,6 +53,7 @@ struct umad_send {
 	struct umad_message outcome;
 	struct ib_mad_hdr mad_hdr;
 	refcount_t refs;
+	bool is_response;
 	bool reported;
 	struct umad_send_key key;
 	struct rb_node node;
@@ -70,7 +72,7 @@ struct umad_send {
  * @readable: Woken for a message, and by @stopped.
  */
 struct umad_queue {
-	spinlock_t lock;	/* see above */
+	spinlock_t lock;	/* guards all but @readable */
 	struct list_head messages;
 	struct rb_root keys;
 	u32 queued;

@@ -1,11 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From a file's queue to the reader's buffer. */
-#include "copy.h"
+#include <linux/uaccess.h>
+
 #include "file.h"
 #include "trace.h"
 
+/* The old header is the start of the new one. Returns true on a fault. */
+static bool umad_put_header(char __user *to, const struct ib_user_mad_hdr *hdr, size_t hdr_size)
+{
+	if (hdr_size == sizeof(struct ib_user_mad_hdr_old))
+		return copy_to_user(to, hdr, sizeof(struct ib_user_mad_hdr_old));
+	return copy_to_user(to, hdr, sizeof(*hdr));
+}
+
 /* Each segment after the first repeats the headers, which the reader gets once. */
-static int copy_later_segments(const struct ib_mad_recv_wc *recv, char __user *to)
+static int umad_copy_later_segments(const struct ib_mad_recv_wc *recv, char __user *to)
 {
 	const struct ib_mad_recv_buf *segment = &recv->recv_buf;
 	size_t headers = ib_get_mad_data_offset(segment->mad->mad_hdr.mgmt_class);
@@ -24,8 +33,8 @@ static int copy_later_segments(const struct ib_mad_recv_wc *recv, char __user *t
  * A buffer must hold at least one MAD. If it cannot hold all of a longer message,
  * it gets the start, whose header tells the reader how much room to come back with.
  */
-static ssize_t copy_message(struct umad_message *message, size_t hdr_size, char __user *buf,
-			    size_t size)
+static ssize_t umad_copy_message(struct umad_message *message, size_t hdr_size, char __user *buf,
+				 size_t size)
 {
 	const struct ib_mad_recv_wc *recv = message->recv;
 	size_t length, first_length;
@@ -44,18 +53,17 @@ static ssize_t copy_message(struct umad_message *message, size_t hdr_size, char 
 
 	if (size < hdr_size + first_length)
 		return -EINVAL;
-	if (umad_copy_out(buf, &message->hdr, min(hdr_size, sizeof(message->hdr)),
-			  sizeof(message->hdr)) ||
-	    umad_copy_out(buf + hdr_size, first, first_length, IB_MGMT_MAD_SIZE))
+	if (umad_put_header(buf, &message->hdr, hdr_size) ||
+	    copy_to_user(buf + hdr_size, first, first_length))
 		return -EFAULT;
 	if (size < hdr_size + length)
 		return -ENOSPC;
-	if (length > first_length && copy_later_segments(recv, buf + hdr_size))
+	if (length > first_length && umad_copy_later_segments(recv, buf + hdr_size))
 		return -EFAULT;
 	return hdr_size + length;
 }
 
-static void trace_read(const struct umad_file *file, const struct umad_message *message)
+static void umad_trace_read(const struct umad_file *file, const struct umad_message *message)
 {
 	if (message->recv)
 		trace_ib_umad_read_recv(file, &message->hdr, &message->recv->recv_buf.mad->mad_hdr);
@@ -78,7 +86,7 @@ ssize_t umad_read(struct umad_file *file, char __user *buf, size_t size, bool wa
 		return PTR_ERR(message);
 
 	/* The first registration may have changed the header while we waited. */
-	ret = copy_message(message, READ_ONCE(file->hdr_size), buf, size);
+	ret = umad_copy_message(message, READ_ONCE(file->hdr_size), buf, size);
 	if (ret >= 0 && result && put_user(ret, result))
 		ret = -EFAULT;
 
@@ -86,7 +94,7 @@ ssize_t umad_read(struct umad_file *file, char __user *buf, size_t size, bool wa
 		umad_queue_put_back(&file->queue, message);
 		return ret;
 	}
-	trace_read(file, message);
+	umad_trace_read(file, message);
 	umad_queue_consume(&file->queue, message);
 	return ret;
 }

@@ -6,8 +6,8 @@
 #include "port.h"
 
 /* The reader gets the route back, so that it can answer with the header it read. */
-static int describe_route(struct ib_user_mad_hdr *hdr, struct ib_mad_agent *mad,
-			  struct ib_mad_recv_wc *recv)
+static int umad_fill_grh(struct ib_user_mad_hdr *hdr, struct ib_mad_agent *mad,
+			 struct ib_mad_recv_wc *recv)
 {
 	struct rdma_ah_attr back;
 	int ret;
@@ -27,8 +27,8 @@ static int describe_route(struct ib_user_mad_hdr *hdr, struct ib_mad_agent *mad,
 }
 
 /* Fails if the sender used a GRH and there is no route back; the rest is still set. */
-static int fill_message(struct umad_message *message, struct ib_mad_agent *mad,
-			struct ib_mad_recv_wc *recv)
+static int umad_fill_message(struct umad_message *message, struct ib_mad_agent *mad,
+			     struct ib_mad_recv_wc *recv)
 {
 	struct umad_agent *agent = mad->context;
 	const struct ib_wc *wc = recv->wc;
@@ -44,17 +44,18 @@ static int fill_message(struct umad_message *message, struct ib_mad_agent *mad,
 		.grh_present = !!(wc->wc_flags & IB_WC_GRH),
 		.pkey_index = wc->pkey_index,
 	};
-	return message->hdr.grh_present ? describe_route(&message->hdr, mad, recv) : 0;
+	return message->hdr.grh_present ? umad_fill_grh(&message->hdr, mad, recv) : 0;
 }
 
-static void receive_unsolicited(struct umad_file *file, struct ib_mad_agent *mad,
-				struct ib_mad_recv_wc *recv)
+static void umad_recv_unsolicited(struct umad_file *file, struct ib_mad_agent *mad,
+				  struct ib_mad_recv_wc *recv)
 {
 	struct umad_message *message = kmalloc(sizeof(*message), GFP_KERNEL);
 
 	if (message) {
 		message->is_outcome = false;
-		if (!fill_message(message, mad, recv) && umad_queue_offer(&file->queue, message))
+		if (!umad_fill_message(message, mad, recv) && umad_queue_offer(&file->queue,
+									       message))
 			return;
 	}
 	kfree(message);
@@ -73,7 +74,7 @@ static struct umad_send *request_answered(struct ib_mad_agent *mad,
 	if (!send_buf || send_buf->mad_agent != mad)
 		return NULL;
 	send = send_buf->context[0];
-	if (ib_response_mad(&send->mad_hdr) || !ib_response_mad(&recv->recv_buf.mad->mad_hdr))
+	if (send->is_response || !ib_response_mad(&recv->recv_buf.mad->mad_hdr))
 		return NULL;
 	return send->reported ? NULL : send;
 }
@@ -85,10 +86,10 @@ void umad_recv_handler(struct ib_mad_agent *mad, struct ib_mad_send_buf *send_bu
 	struct umad_agent *agent = mad->context;
 
 	if (!request) {
-		receive_unsolicited(agent->file, mad, recv);
+		umad_recv_unsolicited(agent->file, mad, recv);
 		return;
 	}
 	/* Nobody answers a response, so it does without a route back. */
-	fill_message(&request->outcome, mad, recv);
+	umad_fill_message(&request->outcome, mad, recv);
 	umad_queue_report(&agent->file->queue, request);
 }

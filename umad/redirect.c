@@ -10,11 +10,11 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
-#include "core.h"
+#include "core_compat.h"
 #include "file.h"
 #include "port.h"
 
-static int release_redirection(struct inode *inode, struct file *filp)
+static int umad_redirection_release(struct inode *inode, struct file *filp)
 {
 	umad_core_stop_redirecting(filp->private_data);
 	return 0;
@@ -22,10 +22,11 @@ static int release_redirection(struct inode *inode, struct file *filp)
 
 static const struct file_operations redirection_fops = {
 	.owner = THIS_MODULE,
-	.release = release_redirection,
+	.release = umad_redirection_release,
 };
 
-static int start(struct umad_file *umad, const struct madcore_redirection_attr *attr)
+static int umad_redirection_start(struct umad_file *umad,
+				  const struct madcore_redirection_attr *attr)
 {
 	struct madcore_redirection *redirection = ERR_PTR(-ENODEV);
 	int fd;
@@ -54,6 +55,7 @@ int umad_redirection_open(struct umad_file *umad, const struct madcore_umad_redi
 		.oui = wanted->oui,
 		.num_attributes = wanted->num_attributes,
 		.num_targets = wanted->num_targets,
+		.for_process = true,
 	};
 	int ret;
 
@@ -75,7 +77,7 @@ int umad_redirection_open(struct umad_file *umad, const struct madcore_umad_redi
 	if (IS_ERR(attr.attributes)) {
 		ret = PTR_ERR(attr.attributes);
 	} else {
-		ret = start(umad, &attr);
+		ret = umad_redirection_start(umad, &attr);
 		kvfree(attr.attributes);
 	}
 	kvfree(attr.targets);

@@ -11,6 +11,11 @@
 #include <linux/unaligned.h>
 #endif
 
+/* Inlines all that a function calls, except what is noinline or in another object. */
+#ifndef __flatten
+#define __flatten __attribute__((flatten))
+#endif
+
 /* The structure that the last argument of the create_cq verb points to. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
 #define compat_create_cq_user ib_udata
@@ -40,6 +45,13 @@
 #define compat_genl_dump_attrs(cb) (genl_dumpit_info(cb)->attrs)
 #else
 #define compat_genl_dump_attrs(cb) (genl_info_dump(cb)->attrs)
+#endif
+
+/* Sets an extended acknowledgment's message from a pointer to constant text. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#define compat_nl_set_err_text(extack, text) ((extack)->_msg = (text))
+#else
+#define compat_nl_set_err_text(extack, text) NL_SET_ERR_MSG_FMT(extack, "%s", text)
 #endif
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef MADCORE_COUNTERS_H
 #define MADCORE_COUNTERS_H
 
-/* Why a MAD reached no client. Documentation/observing.rst explains each. */
+/* Why a MAD reached no client. Documentation/reference.rst explains each. */
 #define MAD_DROP_REASONS(X)				\
 	X(RECEIVE_ERROR,	receive_error)		\
 	X(TRUNCATED,		truncated)		\
@@ -35,7 +35,7 @@
 	X(REDIRECT_LOOP,	redirect_loop)		\
 	X(REDIRECT_STALE,	redirect_stale)
 
-#define MAD_EVENTS(X)					\
+#define MAD_STATS(X)					\
 	X(SENT,			sent)			\
 	X(RECEIVED,		received)		\
 	X(RETRIED,		retried)		\
@@ -50,7 +50,7 @@
 	X(SUBSCRIBE_OVER_LIMIT,	subscribe_over_limit)	\
 	X(BUSY,			busy)			\
 	X(REDIRECT_FOLLOWED,	redirect_followed)	\
-	X(REDIRECT_CACHE_HIT,	redirect_cache_hit)	\
+	X(REDIRECT_CACHE_HIT,	mad_redirect_cache_hit)	\
 	X(REDIRECT_FELL_BACK,	redirect_fell_back)	\
 	X(REDIRECT_EVICTED,	redirect_evicted)	\
 	X(REDIRECT_SENT,	redirect_sent)		\
@@ -67,7 +67,7 @@
 	X(SA_READDRESSED,	sa_readdressed)
 
 #define MAD_DROP_ENUM(name, label)	MAD_DROP_##name,
-#define MAD_EVENT_ENUM(name, label)	MAD_EVENT_##name,
+#define MAD_STAT_ENUM(name, label)	MAD_STAT_##name,
 #define MAD_COUNTER_LABEL(name, label)	#label,
 
 enum mad_drop {
@@ -76,9 +76,9 @@ enum mad_drop {
 	MAD_DROP_COUNT
 };
 
-enum mad_event {
-	MAD_EVENTS(MAD_EVENT_ENUM)
-	MAD_EVENT_COUNT
+enum mad_stat {
+	MAD_STATS(MAD_STAT_ENUM)
+	MAD_STAT_COUNT
 };
 
 #endif

@@ -49,6 +49,8 @@ enum madcore_agent_option {
  * @recv_handler: Called for each MAD received, which it then owns.
  * @context: Copied to the agent.
  * @pkey: With MADCORE_AGENT_OWN_QP, the QP's P_Key, or 0 for the default one.
+ * @for_process: The agent is shown as the current process's, and not as that of
+ *	the module with the handlers.
  *
  * Zero the fields that you do not set: later releases may add some.
  */
@@ -64,6 +66,7 @@ struct madcore_agent_attr {
 	ib_mad_recv_handler recv_handler;
 	void *context;
 	u16 pkey;
+	bool for_process;
 };
 
 struct ib_mad_agent *madcore_register_agent(struct ib_device *device, u32 port_num,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The selectors of a PathRecord. Documentation/paths.rst is the manual. */
+/* The selectors of a PathRecord. Documentation/kernel-api.rst is the manual. */
 #ifndef MADCORE_PATH_H
 #define MADCORE_PATH_H
 

@@ -20,6 +20,8 @@ struct madcore_redirection;
  *	LID, less the path bits, modulo @num_targets. If that is QP1 of this port,
  *	its requests are served here.
  * @num_targets: From 1 to MADCORE_MAX_TARGETS.
+ * @for_process: The redirection is shown as the current process's, and not as
+ *	that of the calling module.
  *
  * Zero the fields that you do not set: later releases may add some.
  */
@@ -31,6 +33,7 @@ struct madcore_redirection_attr {
 	unsigned int num_attributes;
 	const struct madcore_target *targets;
 	unsigned int num_targets;
+	bool for_process;
 };
 
 struct madcore_redirection *madcore_start_redirecting(struct ib_device *device, u32 port_num,

@@ -2,7 +2,7 @@
 /*
  * The benchmark's client and peer, one module for both MAD layers. One job runs
  * at a time, so each file keeps its state in static variables, which are also
- * the cheapest to reach. Documentation/speed.rst explains the method.
+ * the cheapest to reach. Documentation/performance.rst explains the method.
  */
 #ifndef BENCH_H
 #define BENCH_H

@@ -27,8 +27,8 @@ profile_agrees_with_meter() {
 }
 
 publishes() {
-	publish . && prints_times "$(wc -l <rows)" '^[a-z]' cat speed-table.inc &&
-		prints_times 3 '^<polyline' cat speed.svg
+	publish . && prints_times "$(wc -l <rows)" '^[a-z]' cat performance-table.inc &&
+		prints_times 3 '^<polyline' cat performance.svg
 }
 
 # refuses SED-SCRIPT MESSAGE: to publish the figures so edited.

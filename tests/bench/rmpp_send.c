@@ -56,6 +56,16 @@ static void acknowledge(void *unused)
 	madsim_receive(rig.dev, &packet);
 }
 
+/*
+ * The stock layer posts a segment only when the last has completed. A switch to the
+ * device's thread and back for each would charge it for what hardware does not cost.
+ */
+static void send_without_a_thread(void *unused)
+{
+	if (rig.ah)
+		madsim_send_now(rig.dev, 1, rig.qpn);
+}
+
 static void send_bare_window(u32 window_end)
 {
 	struct segment *segment;
@@ -144,6 +154,7 @@ void run_rmpp_send(void)
 	static const struct madsim_peer_ops ops = {
 		.transmit = take_segment,
 		.sent_all = acknowledge,
+		.polled_all = send_without_a_thread,
 	};
 
 	nr_segments = segments_per_message();

@@ -8,9 +8,8 @@ FILENAME == ARGV[1] {
 		guest_of[row] = field[2]
 		stacks_of[row] = field[3]
 		unit[row] = field[4]
-		goal[row] = field[5]
-		job[row] = field[6]
-		title[row] = field[7]
+		job[row] = field[5]
+		title[row] = field[6]
 	}
 	next
 }

@@ -13,33 +13,6 @@ function cell(row, stack) {
 	return with_commas(figure(row, stack)) "*"
 }
 
-function verdict(known, holds) {
-	return !known ? "" : holds ? "yes" : "NO"
-}
-
-# Sets ratio, wanted and met.
-function judge(row,    word, ours, stock, other) {
-	split(goal[row], word, " ")
-	ours = figure(row, "madcore")
-	stock = figure(word[1] == "ratio" && word[3] ? word[3] : row, "stock")
-	ratio = ours && stock ? stock / ours : 0
-	wanted = met = ""
-
-	if (word[1] == "ratio") {
-		wanted = word[2]
-		met = verdict(ratio, ratio >= word[2] + 0)
-	} else if (word[1] == "under") {
-		wanted = "under " word[2]
-		met = verdict(ours, ours < word[2] + 0)
-	} else if (word[1] == "within") {
-		other = figure(word[3], "madcore")
-		wanted = word[2] "% of " word[3]
-		if (ours && other)
-			met = sprintf("%s, %+.1f%%", verdict(1, ours <= other * (1 + word[2] / 100)),
-				      100 * (ours / other - 1))
-	}
-}
-
 function add(text) {
 	table[lines, ++columns] = text
 	if (length(text) > width[columns])
@@ -47,16 +20,16 @@ function add(text) {
 }
 
 function add_heading(    heading, n, count) {
-	count = split("Row,Work,Unit,Stock,madcore,Ratio,Floor,Goal,Holds,Spread", heading, ",")
+	count = split("Row,Work,Unit,Stock,madcore,Ratio,Floor,Spread", heading, ",")
 	lines = 1
 	for (n = 1; n <= count; n++)
 		add(heading[n])
 }
 
-function add_row(row) {
+function add_row(row,    ratio) {
 	lines++
 	columns = 0
-	judge(row)
+	ratio = figure(row, "madcore") ? figure(row, "stock") / figure(row, "madcore") : 0
 	add(row)
 	add(title[row])
 	add(unit[row] == "instructions" ? "" : unit[row])
@@ -64,14 +37,12 @@ function add_row(row) {
 	add(cell(row, "madcore"))
 	add(!ratio ? "" : ratio < 100 ? sprintf("%.2f", ratio) : with_commas(ratio))
 	add(cell(row, "floor"))
-	add(wanted)
-	add(met)
 	add(spread(row) < 0 ? "" : sprintf("%.2f%%", spread(row)))
 }
 
 function print_line(line,    n, text, is_number) {
 	for (n = 1; n <= columns; n++) {
-		is_number = (n >= 4 && n <= 7) || n == columns
+		is_number = n >= 4
 		text = text sprintf("%" (is_number && !rst ? "" : "-") width[n] "s  ", table[line, n])
 	}
 	sub(/ +$/, "", text)

@@ -87,11 +87,4 @@ check "a CRC that differs stops the build and leaves no module" \
 check "an export that we lack stops the build" \
 	edited ../headers/Module.symvers 's/\tib_modify_mad\t/\tib_future_mad\t/' \
 	complains 'ib_future_mad: .*we have none' build
-
-check "the layering check finds a folder that reaches up" \
-	edited mad/qp.c '1a #include "agent/agent.h"' \
-	complains 'mad/qp.c:2: mad/ must not use agent/' scripts/check-layers
-check "the layering check finds a folder that reaches sideways" \
-	edited smi/route.c '1a #include "../rmpp/packet.h"' \
-	complains 'smi/ must not use rmpp/' scripts/check-layers
 done_testing

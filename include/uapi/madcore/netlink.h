@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /*
- * The generic netlink family "madcore". Documentation/netlink.rst says which
+ * The generic netlink family "madcore". Documentation/user-api.rst says which
  * attributes each command takes and gives.
  *
  * Numbers here never change, and new ones are added at the end. Skip attributes

@@ -13,7 +13,7 @@ route := smi/route
 rmpp := rmpp/packet rmpp/receiver rmpp/sender
 notice := inform/filter inform/request
 path := path/selector
-redirect := redirect/target
+redirect := redirect/class_port_info
 
 INCLUDES := $(foreach dir,$(COMMON)/arch/x86/include $(KDIR)/arch/x86/include/generated \
 	$(COMMON)/include $(KDIR)/include,-isystem $(dir) -isystem $(dir)/uapi) \

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ClassPortInfo: a target that is accepted is unicast, and reads back as it was written. */
-#include "redirect/target.h"
+#include "redirect/class_port_info.h"
 #include "support.h"
 
 void fuzz(struct bytes *input)
@@ -12,19 +12,19 @@ void fuzz(struct bytes *input)
 	take_bytes(input, &given, sizeof(given));
 	take_bytes(input, &mad, sizeof(mad));
 
-	read = redirect_target_read(&mad.mad_hdr, opa);
-	if (redirect_target_is_usable(&read, opa, &(enum mad_event){ 0 }))
+	read = mad_redirect_target_read(&mad.mad_hdr, opa);
+	if (mad_redirect_target_is_usable(&read, opa, &(enum mad_stat){ 0 }))
 		EXPECT(read.qpn && read.qpn < IB_MULTICAST_QPN && read.gid[0] != 0xff &&
 		       (opa || read.lid < 0xc000) && read.pkey & 0x7fff);
 	reply = mad;
-	redirect_target_write(&reply.mad_hdr, opa, &read);
-	again = redirect_target_read(&reply.mad_hdr, opa);
+	mad_redirect_target_write(&reply.mad_hdr, opa, &read);
+	again = mad_redirect_target_read(&reply.mad_hdr, opa);
 	EXPECT(!memcmp(&read, &again, sizeof(read)) && reply.mad_hdr.tid == mad.mad_hdr.tid);
 
-	if (redirect_target_complaint(&given, opa))
+	if (mad_redirect_target_validate(&given, opa))
 		return;
-	redirect_target_write(&mad.mad_hdr, opa, &given);
-	again = redirect_target_read(&mad.mad_hdr, opa);
+	mad_redirect_target_write(&mad.mad_hdr, opa, &given);
+	again = mad_redirect_target_read(&mad.mad_hdr, opa);
 	again.flags = given.flags;
 	EXPECT(!memcmp(&given, &again, sizeof(given)));
 }

@@ -47,8 +47,8 @@ static u32 free_segments(struct list_head *segments, bool in_order)
 static u32 take_message(struct rmpp_receiver *rx)
 {
 	struct mad_recv *message = rmpp_receiver_take_message(rx);
-	int headers = mad_data_offset(message->hdr.mgmt_class), length = message->client.mad_len;
-	u32 count = free_segments(&message->client.rmpp_list, true);
+	int headers = mad_data_offset(message->hdr.mgmt_class), length = message->mad_wc.mad_len;
+	u32 count = free_segments(&message->mad_wc.rmpp_list, true);
 	int full = headers + count * (IB_MGMT_MAD_SIZE - headers);
 
 	EXPECT(count == rx->acked);
@@ -63,16 +63,11 @@ static int add_segment(struct rmpp_receiver *rx, u8 class, struct ib_rmpp_hdr rm
 
 	segment->hdr.mgmt_class = class;
 	*mad_rmpp_hdr(&segment->hdr) = rmpp;
-	segment->client.mad_seg_size = IB_MGMT_MAD_SIZE;
-	segment->client.recv_buf.mad = (void *)&segment->hdr;
-	INIT_LIST_HEAD(&segment->client.rmpp_list);
-	list_add(&segment->client.recv_buf.list, &segment->client.rmpp_list);
+	segment->mad_wc.mad_seg_size = IB_MGMT_MAD_SIZE;
+	segment->mad_wc.recv_buf.mad = (void *)&segment->hdr;
+	INIT_LIST_HEAD(&segment->mad_wc.rmpp_list);
+	list_add(&segment->mad_wc.recv_buf.list, &segment->mad_wc.rmpp_list);
 
-	/* The time that the sender allows is of no account here, so it chooses the way. */
-	if (ib_get_rmpp_resptime(&rmpp) & 1 && rmpp_receiver_append(rx, segment)) {
-		EXPECT(!*finished);
-		return 1;
-	}
 	switch (rmpp_receiver_add(rx, segment)) {
 	case RMPP_SEGMENT_ENDS_MESSAGE:
 		EXPECT(!*finished);
@@ -117,15 +112,14 @@ void fuzz(struct bytes *input)
 	while (input->left) {
 		struct ib_rmpp_hdr rmpp = take_header(input);
 
-		EXPECT(!rmpp_is_later_data(&rmpp) || rmpp.seg_num == cpu_to_be32(1) ||
-		       !rmpp_fault(&rmpp));
-		if (rmpp_fault(&rmpp))
+		if (rmpp_validate(&rmpp))
 			continue;
 		if (rmpp_is_data(&rmpp))
 			held += add_segment(&rx, class, rmpp, &finished);
 		else if (rmpp.rmpp_type == IB_MGMT_RMPP_TYPE_ACK)
 			apply_ack(&window, rmpp);
-		EXPECT(rx.held == held && held <= rx.window_end && rx.acked <= rx.window_end);
+		EXPECT(rx.nr_segments == held && held <= rx.window_end);
+		EXPECT(rx.acked <= rx.window_end);
 	}
 	rmpp_receiver_discard(&rx, &garbage);
 	EXPECT(free_segments(&garbage, false) == held);

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "port/qp.h"
+#include "port/recv_buf.h"
+
+/* The poller must not wait for memory: send completions are behind it. */
+#define REFILL_GFP	(GFP_NOIO | __GFP_NORETRY | __GFP_NOWARN)
+
+static unsigned int buffer_size(const struct mad_qp *qp)
+{
+	return qp->rq.sges[0].length;
+}
+
+static struct mad_recv *buffer_of(u64 wr_id)
+{
+	return (void *)(unsigned long)wr_id;
+}
+
+static inline void mad_rq_unmap(struct mad_qp *qp, struct mad_recv *recv)
+{
+	ib_dma_unmap_single(qp->port->device, recv->dma, buffer_size(qp), DMA_FROM_DEVICE);
+	recv->dma = 0;
+}
+
+/*
+ * Handles the receives among these completions, of which there is one at least. What a
+ * short packet leaves of its buffer reads as zeros.
+ */
+void mad_rq_complete(struct mad_qp *qp, const struct ib_wc *wc, const struct ib_wc *end)
+{
+	struct mad_recv **next = qp->rq.batch, *recv;
+
+	while (end[-1].wr_id & MAD_WR_ID_SEND)
+		end--;
+	mad_fifo_take_through(&qp->rq.posted, &buffer_of(end[-1].wr_id)->link);
+	for (; wc < end; wc++) {
+		if (wc->wr_id & MAD_WR_ID_SEND)
+			continue;
+		qp->rq.count--;
+		recv = buffer_of(wc->wr_id);
+		mad_rq_unmap(qp, recv);
+		if (unlikely(wc->status == IB_WC_WR_FLUSH_ERR)) {
+			mad_qp_fatal(qp);
+			mad_recv_free(recv);
+			continue;
+		}
+		recv->wc = *wc;
+		/* Only QP0 and QP1 report a P_Key index. */
+		if (unlikely(qp->type == IB_QPT_UD))
+			recv->wc.pkey_index = qp->pkey_index;
+		if (unlikely(qp->port->opa))
+			mad_recv_set_length(qp->port, recv, wc->byte_len - sizeof(struct ib_grh));
+		*next++ = recv;
+	}
+	qp->ops->receive(qp, qp->rq.batch, next - qp->rq.batch);
+}
+
+/* Maps the buffers from the last to the first, and returns where their chain starts. */
+static struct ib_recv_wr *mad_rq_build_chain(struct mad_qp *qp, unsigned int count)
+{
+	struct ib_device *device = qp->port->device;
+	struct mad_rq *rq = &qp->rq;
+	struct ib_recv_wr *wr = rq->wrs + MAD_POLL_BATCH;
+	unsigned int size = buffer_size(qp);
+	struct mad_link *following = NULL;
+	struct mad_recv *recv;
+
+	while (count) {
+		recv = rq->batch[count - 1];
+		recv->dma = ib_dma_map_single(device, &recv->grh, size, DMA_FROM_DEVICE);
+		if (unlikely(ib_dma_mapping_error(device, recv->dma)))
+			break;
+		recv->link.next = following;
+		following = &recv->link;
+		count--;
+		wr--;
+		wr->wr_id = (unsigned long)recv;
+		wr->sg_list->addr = recv->dma;
+	}
+	while (unlikely(count))
+		mad_recv_free(rq->batch[--count]);
+	return wr;
+}
+
+static int mad_rq_post_batch(struct mad_qp *qp, unsigned int wanted)
+{
+	struct mad_rq *rq = &qp->rq;
+	const struct ib_recv_wr *first, *bad, *end = rq->wrs + MAD_POLL_BATCH;
+	int ret;
+
+	first = mad_rq_build_chain(qp,
+				   mad_recv_alloc_bulk(qp->port, REFILL_GFP, rq->batch, wanted));
+	if (unlikely(first == end))
+		return -ENOMEM;
+
+	/* Some drivers refuse a whole chain without saying where. */
+	bad = first;
+	ret = ib_post_recv(qp->ibqp, first, &bad);
+	if (likely(!ret))
+		bad = end;
+	if (likely(bad > first))
+		mad_fifo_add_chain(&rq->posted, &buffer_of(first->wr_id)->link,
+				   &buffer_of(bad[-1].wr_id)->link);
+	for (rq->count += bad - first; bad < end; bad++) {
+		mad_rq_unmap(qp, buffer_of(bad->wr_id));
+		mad_recv_free(buffer_of(bad->wr_id));
+	}
+	return !ret && end - first < wanted ? -ENOMEM : ret;
+}
+
+/* Fills the queue, always with new buffers: clients may keep theirs for ever. */
+int mad_rq_fill(struct mad_qp *qp)
+{
+	int ret = 0;
+
+	while (!ret && qp->rq.count < mad_recv_queue_size)
+		ret = mad_rq_post_batch(qp,
+					min(mad_recv_queue_size - qp->rq.count, MAD_POLL_BATCH));
+	return ret;
+}
+
+/* The QP has been reset or destroyed, and its completions are gone. */
+void mad_rq_release(struct mad_qp *qp)
+{
+	struct mad_link *link;
+	struct mad_recv *recv;
+
+	while ((link = mad_fifo_take(&qp->rq.posted))) {
+		recv = container_of(link, struct mad_recv, link);
+		mad_rq_unmap(qp, recv);
+		mad_recv_free(recv);
+	}
+	qp->rq.count = 0;
+}
+
+void mad_rq_init(struct mad_qp *qp)
+{
+	struct mad_rq *rq = &qp->rq;
+	unsigned int i;
+
+	mad_fifo_init(&rq->posted);
+	for (i = 0; i < MAD_POLL_BATCH; i++) {
+		rq->sges[i].length = sizeof(struct ib_grh) + qp->port->mad_size;
+		rq->sges[i].lkey = qp->port->pd->local_dma_lkey;
+		rq->wrs[i].next = i + 1 < MAD_POLL_BATCH ? &rq->wrs[i + 1] : NULL;
+		rq->wrs[i].sg_list = &rq->sges[i];
+		rq->wrs[i].num_sge = 1;
+	}
+}
