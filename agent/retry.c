@@ -110,6 +110,13 @@ static struct mad_retry *retry_of(const struct mad_send *send)
 	return (struct mad_retry *)send->cb;
 }
 
+static struct mad_send *send_of_ticket(struct mad_sa_ticket *ticket)
+{
+	void *cb = container_of(ticket, struct mad_retry, ticket);
+
+	return container_of(cb, struct mad_send, cb);
+}
+
 static struct mad_qp_services *services_of(const struct mad_send *send)
 {
 	return mad_qp_services(mad_send_qp(send));
@@ -286,9 +293,7 @@ static void mad_retry_run_pacer(struct mad_qp *qp)
 			mad_retry_arm_probe(qp);
 			return;
 		}
-		mad_retry_send_held(container_of((void *)container_of(ticket, struct mad_retry,
-								      ticket),
-						 struct mad_send, cb));
+		mad_retry_send_held(send_of_ticket(ticket));
 	}
 }
 

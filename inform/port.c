@@ -147,8 +147,8 @@ static int inform_add_subscriber(struct inform_port *port,
 
 static int inform_port_admit(struct inform_port *port, struct madcore_subscription *subscription)
 {
-	int ret = inform_check_label(port, subscription) ?: inform_add_subscriber(port,
-										  subscription);
+	int ret = inform_check_label(port, subscription) ?:
+		  inform_add_subscriber(port, subscription);
 
 	/* After a failure too: the port may have been opened for nothing. */
 	inform_sync_kick(port);

@@ -65,10 +65,10 @@ static unsigned int inform_report_to_topic(struct mad_qp *qp, struct inform_topi
 			continue;
 		}
 		ret = inform_queue_notice(&subscription->queue, &report->notice);
-		if (ret)
-			mad_stat_drop_hdr(qp, &report->hdr,
-					  ret == -ENOSPC ? MAD_DROP_SUBSCRIBER_FULL :
-									  MAD_DROP_NO_MEMORY);
+		if (ret == -ENOSPC)
+			mad_stat_drop_hdr(qp, &report->hdr, MAD_DROP_SUBSCRIBER_FULL);
+		else if (ret)
+			mad_stat_drop_hdr(qp, &report->hdr, MAD_DROP_NO_MEMORY);
 		else
 			mad_stat_inc(qp, MAD_STAT_NOTICE_QUEUED);
 	}

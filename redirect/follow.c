@@ -4,9 +4,9 @@
 #include "redirect/class_port_info.h"
 #include "redirect/follow.h"
 
-static struct mad_redirect_key mad_redirect_key_of(const struct mad_redirect_cache *cache,
-						   const struct mad_send *send,
-						   const struct mad_address *origin)
+static struct mad_redirect_key mad_redirect_key_for(const struct mad_redirect_cache *cache,
+						    const struct mad_send *send,
+						    const struct mad_address *origin)
 {
 	const struct ib_mad_hdr *hdr = mad_send_hdr(send);
 
@@ -139,7 +139,7 @@ enum mad_redirect_verdict mad_redirect_resolve(struct mad_redirect_cache *cache,
 	}
 
 	mad_stat_inc_send(send, MAD_STAT_REDIRECT_FOLLOWED);
-	key = mad_redirect_key_of(cache, send, &origin);
+	key = mad_redirect_key_for(cache, send, &origin);
 	if (!trail->no_cache)
 		entry = mad_redirect_learn(cache, &key, entry);
 	*ah = ah_for(cache, entry, &origin);
@@ -153,7 +153,7 @@ enum mad_redirect_verdict mad_redirect_resolve(struct mad_redirect_cache *cache,
  */
 struct mad_ah *mad_redirect_find(struct mad_redirect_cache *cache, struct mad_send *send)
 {
-	const struct mad_redirect_key key = mad_redirect_key_of(cache, send, &send->to);
+	const struct mad_redirect_key key = mad_redirect_key_for(cache, send, &send->to);
 	struct mad_redirect_entry *entry = mad_redirect_cache_find(cache, &key);
 
 	if (!entry || (!mad_is_read(mad_send_hdr(send)) && !mad_redirect_entry_is_permanent(entry)))
@@ -178,7 +178,7 @@ void mad_redirect_forget(struct mad_redirect_cache *cache, struct mad_send *send
 
 	if (!failed || mad_redirect_origin(send, &origin, &attr))
 		return;
-	key = mad_redirect_key_of(cache, send, &origin);
+	key = mad_redirect_key_for(cache, send, &origin);
 	entry = mad_redirect_cache_find(cache, &key);
 	if (entry && !mad_redirect_entry_is_permanent(entry) &&
 	    entry->ah.to.lid == failed->to.lid && entry->ah.to.qpn == failed->to.qpn)

@@ -50,7 +50,7 @@
 	X(SUBSCRIBE_OVER_LIMIT,	subscribe_over_limit)	\
 	X(BUSY,			busy)			\
 	X(REDIRECT_FOLLOWED,	redirect_followed)	\
-	X(REDIRECT_CACHE_HIT,	mad_redirect_cache_hit)	\
+	X(REDIRECT_CACHE_HIT,	redirect_cache_hit)	\
 	X(REDIRECT_FELL_BACK,	redirect_fell_back)	\
 	X(REDIRECT_EVICTED,	redirect_evicted)	\
 	X(REDIRECT_SENT,	redirect_sent)		\

@@ -237,12 +237,12 @@ static int subscribe_as(const char *context)
 /* The number of the next Notice. */
 static int take_notice(int subscription)
 {
-	struct madcore_event event = {};
+	struct madcore_event event;
 
-	while (event.type != MADCORE_EVENT_NOTICE) {
+	do {
 		await_readable(subscription);
 		EXPECT_EQ(madcore_read_events(subscription, &event, 1), 1);
-	}
+	} while (event.type != MADCORE_EVENT_NOTICE);
 	return be16toh(event.notice.number);
 }
 
