@@ -173,6 +173,17 @@ static u32 patience_of(const struct mad_send *send)
 	return min(time_for(send, send->max_retries + 1ULL) / 2, MAX_PATIENCE);
 }
 
+/* A held query's first check comes at random, so that a burst does not fall due all at once. */
+static u32 time_to_check(const struct mad_send *send)
+{
+	const struct mad_retry *retry = retry_of(send);
+	u32 interval = patience_of(send) / PATIENCE_CHECKS + 1;
+
+	if (retry->wait == MAD_WAIT_PACER && retry->held_since == (u32)now_of(send))
+		return reciprocal_scale(get_random_u32(), 2 * interval) + 1;
+	return interval;
+}
+
 static u64 mad_retry_deadline(const struct mad_send *send)
 {
 	const struct mad_retry *retry = retry_of(send);
@@ -181,7 +192,7 @@ static u64 mad_retry_deadline(const struct mad_send *send)
 	if (retry->wait != MAD_WAIT_PACER && retry->wait != MAD_WAIT_LOOKUP)
 		wait = time_until(send, retry->wait_ends);
 	if (retry->wait == MAD_WAIT_PACER || retry->follows_sm)
-		wait = min(wait, patience_of(send) / PATIENCE_CHECKS + 1);
+		wait = min(wait, time_to_check(send));
 	if (saved_reply(send))
 		wait = min(wait, time_until(send, retry->deferral->due));
 	return now_of(send) + wait;

@@ -16,8 +16,8 @@
  * A caller whose attempts are shorter than the round trip would fill the SA's queue with
  * repeats. So while many queries are in flight, a repeat waits until its answer is due.
  *
- * None of this can fail a query. Each has a patience, and leaves in any case when that
- * would not last for ROUND_TRIPS_LEFT more.
+ * None of this can fail a query. Each has a patience, and leaves in any case when a check
+ * finds that this would not last for ROUND_TRIPS_LEFT more.
  */
 #include <linux/jiffies.h>
 #include <linux/random.h>
@@ -194,6 +194,18 @@ static bool is_overdue(const struct mad_sa_window *window, u32 patience, u32 now
 }
 
 /*
+ * A burst that passed at once would reach the SA sooner than the stock layer can post it,
+ * and find less room in its queue. So an overdue first attempt still waits for the first
+ * check of its patience, unless that patience is only a few jiffies.
+ */
+static bool cannot_wait(const struct mad_sa_ticket *ticket, u32 patience, u32 now)
+{
+	if (ticket->repeated)
+		return is_overdue(ticket->flow->window, patience, now);
+	return patience < ROUND_TRIPS_LEFT;
+}
+
+/*
  * A query is to be sent, for the first time or again. It may be held for @patience.
  * Returns true if it may leave now; otherwise it is held until it is released.
  */
@@ -219,7 +231,7 @@ bool mad_sa_pacer_enter(struct mad_sa_pacer *pacer, struct mad_sa_flow *flows,
 	ticket->flow = &flows[window - pacer->windows];
 	ticket->was_newest = false;
 	/* A tool that asks one thing at a time keeps its own clock, and never waits here. */
-	if ((has_room(pacer, window) && !window->held) || is_overdue(window, patience, now) ||
+	if ((has_room(pacer, window) && !window->held) || cannot_wait(ticket, patience, now) ||
 	    (!ticket->flow->unanswered && list_empty(&ticket->flow->held))) {
 		mad_sa_ticket_send(ticket, now);
 		return true;

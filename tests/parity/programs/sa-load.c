@@ -28,15 +28,15 @@
 /* The model has a file for each up to HOSTS. */
 enum {
 	DELAY, JITTER, LOSS, RATE, QUEUE, HOSTS,
-	UMAD, TIME, RETRIES, COUNT, GAP, IGNORED, IGNORED_EACH_S, SLOW_FIRST, CHANGE, LATER,
-	CLOSE,
+	UMAD, TIME, RETRIES, COUNT, GAP, IGNORED, IGNORED_EACH_S, SLOW_FIRST, PAUSE, CHANGE,
+	LATER, CLOSE,
 	SETTINGS
 };
 
 static const char * const names[SETTINGS] = {
 	"delay", "jitter", "loss", "rate", "queue", "hosts",
 	"umad", "time", "retries", "count", "gap", "ignored", "ignored_each_s", "slow_first",
-	"change", "later", "close",
+	"pause", "change", "later", "close",
 };
 
 static int setting[SETTINGS], sm_lid = 1;
@@ -181,6 +181,7 @@ static long long run_load(void)
 		wait_until(now() + (SLOW_ANSWER_MS + 10) * MS);
 	}
 	ask(QUERY_IGNORED, setting[IGNORED], IGNORED_MS);
+	wait_until(now() + setting[PAUSE] * MS);
 
 	start = now();
 	next_ignored = start;
