@@ -184,7 +184,8 @@ static void add_client(struct input *input, enum service service)
 	};
 }
 
-static void add_request(struct input *input, enum service service, bool long_request)
+/* Returns the attribute that it asks for. */
+static __be16 add_request(struct input *input, enum service service, bool long_request)
 {
 	struct step *step = add_step(input, STEP_WRITE, 0);
 
@@ -199,6 +200,7 @@ static void add_request(struct input *input, enum service service, bool long_req
 	};
 	put_request(&step->umad.mad, service, true);
 	step->umad.mad.rmpp_hdr.rmpp_rtime_flags |= long_request;
+	return step->umad.mad.mad_hdr.attr_id;
 }
 
 struct madcore_target some_target(void)
@@ -214,7 +216,7 @@ struct madcore_target some_target(void)
 	};
 }
 
-static void add_redirect(struct input *input, __u8 class)
+static void add_redirect(struct input *input, __u8 class, __be16 asked)
 {
 	size_t offset = class == SA ? SA_DATA : class == UMAD_CLASS_VENDOR_RANGE2_START ? 40 :
 			class == UMAD_CLASS_VENDOR_RANGE1_START ? 24 : 64;
@@ -223,6 +225,9 @@ static void add_redirect(struct input *input, __u8 class)
 	struct madcore_target target = some_target();
 
 	mad_of(step)->mad_hdr.status = htobe16(UMAD_STATUS_REDIRECT);
+	/* An answer is XORed with the request, and only a ClassPortInfo is a redirect. */
+	if (below(8))
+		mad_of(step)->mad_hdr.attr_id = asked ^ htobe16(UMAD_ATTR_CLASS_PORT_INFO);
 	memcpy(&info->redirgid, target.gid, sizeof(target.gid));
 	info->redir_lid = htobe16(target.lid);
 	info->redir_pkey = htobe16(target.pkey);
@@ -240,14 +245,15 @@ static void request_leaves(struct input *input)
 	bool has_rmpp = services[service].rmpp_version, long_request = has_rmpp && !below(3);
 	__u8 class = services[service].mgmt_class;
 	struct step *step;
+	__be16 asked;
 
 	add_client(input, service);
-	add_request(input, service, long_request);
+	asked = add_request(input, service, long_request);
 	if (long_request)
 		add_acks(input, class);
 	for (unsigned int detours = services[service].qpn * below(3); detours--;)
 		if (below(4))
-			add_redirect(input, class);
+			add_redirect(input, class, asked);
 		else
 			mad_of(add_answer(input, class, true))->mad_hdr.status =
 				htobe16(UMAD_STATUS_BUSY);
