@@ -3,9 +3,10 @@
 #include <linux/module.h>
 
 #include "device.h"
-#include "inform/queue.h"
+#include "inform/port.h"
 #include "mad/agent.h"
 #include "netlink/netlink.h"
+#include "settings.h"
 #include "stock/core_priv.h"
 
 /* /sys/module/ib_core/version tells this ib_core from the distribution's. */
@@ -45,6 +46,8 @@ int ib_mad_init(void)
 
 err_client:
 	ib_unregister_client(&mad_client);
+	mad_settings_exit();
+	inform_resets_exit();
 err_inform:
 	inform_queues_exit();
 err_cb_workqueues:
@@ -63,6 +66,8 @@ void ib_mad_cleanup(void)
 	mad_debugfs_exit();
 	mad_nl_exit();
 	ib_unregister_client(&mad_client);
+	mad_settings_exit();
+	inform_resets_exit();
 	inform_queues_exit();
 	mad_cb_workqueues_exit();
 	mad_qps_exit();

@@ -10,7 +10,7 @@
 #include "port/sq.c"
 #include "port/rq.c"
 #include "port/recv_buf.c"
-#include "port/qp.c"
+#include "port/poller.c"
 #include "mad/owner.c"
 #include "mad/stats.c"
 #include "mad/match.c"

@@ -170,7 +170,7 @@ static int mad_agent_join(struct mad_agent *agent)
 
 	if (READ_ONCE(qp->state) == MAD_QP_CLOSED)
 		return -ENODEV;
-	mad_agent->qp = qp->ibqp;
+	mad_agent->qp = &qp->handle;
 
 	ret = ib_mad_agent_security_setup(mad_agent, mad_agent->qp->qp_type);
 	if (ret)

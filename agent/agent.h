@@ -16,6 +16,7 @@ bool mad_attr_receives_smps(const struct madcore_agent_attr *attr);
 extern const struct mad_txn_ops mad_retry_ops;
 extern const struct madcore_agent_attr mad_resolver_attr;
 void mad_retry_probe_timer(struct mad_timer *timer);
+void mad_retry_qp_rebuilt(struct mad_qp *qp);
 int mad_retry_start(struct mad_send *send, u32 window);
 bool mad_retry_rx(struct mad_send *send, struct mad_recv *packet);
 bool mad_retry_handle_status(struct mad_send *send, struct mad_recv *response);

@@ -94,6 +94,7 @@ int mad_post(struct mad_send *send, bool routed)
 		return -EINVAL;
 	send->dest_valid = false;
 	send->transmitted = false;
+	send->repeated = false;
 	if (unlikely(send->segments))
 		mad_post_prepare_segments(qp, send);
 	if (unlikely(qp->type == IB_QPT_UD))

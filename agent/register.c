@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A client's registration: checking what it asks for, and finding its QP. */
+#include <linux/module.h>
+
 #include "agent/agent.h"
 #include "mad/wire.h"
 
@@ -77,6 +79,12 @@ static struct mad_agent *mad_agent_open_on_own_qp(struct mad_port *port,
 	return agent;
 }
 
+static bool is_drivers_own(struct ib_device *device, const struct madcore_agent_attr *attr)
+{
+	return device->ops.owner &&
+	       within_module((unsigned long)attr->send_handler, device->ops.owner);
+}
+
 struct mad_agent *mad_agent_register(struct ib_device *device, u32 port_num,
 				     const struct madcore_agent_attr *attr)
 {
@@ -102,6 +110,8 @@ struct mad_agent *mad_agent_register(struct ib_device *device, u32 port_num,
 		agent = mad_agent_open_on_own_qp(port, attr);
 	else
 		agent = mad_agent_open(port->qps[attr->qp_type == IB_QPT_GSI], attr, NULL);
+	if (!IS_ERR(agent) && is_drivers_own(device, attr))
+		agent->holds_services = mad_services_hold(port);
 	mad_port_put(port);
 	return agent;
 }
@@ -110,6 +120,7 @@ struct mad_agent *mad_agent_register(struct ib_device *device, u32 port_num,
 void mad_agent_unregister(struct mad_agent *agent)
 {
 	bool has_own_qp = agent->options & MADCORE_AGENT_OWN_QP;
+	bool holds_services = agent->holds_services;
 	struct mad_qp *qp = agent->qp;
 	struct mad_port *port = qp->port;
 
@@ -117,5 +128,7 @@ void mad_agent_unregister(struct mad_agent *agent)
 	mad_agent_close(agent);
 	if (has_own_qp)
 		mad_own_qp_close(qp);
+	if (holds_services)
+		mad_services_put(port);
 	mad_port_put(port);
 }

@@ -11,6 +11,7 @@
  * RESPONSE	silence, at a cached target	ATTEMPT at the origin, if it is a read
  *		silence, with retries left	ATTEMPT, or EXTENDED if the SA may be slow
  *		silence				ends with the saved reply, or as a timeout
+ *		the QP is rebuilt		a read is sent again, once
  * EXTENDED	its time is up, or a later	ATTEMPT
  *		query is answered
  * BACKOFF	its time is up			ATTEMPT
@@ -516,6 +517,25 @@ static void mad_retry_expired(struct mad_send *send)
 		mad_retry_no_response(send);
 }
 
+/* The response may have come while the QP could not receive. This only fills the backlogs. */
+void mad_retry_qp_rebuilt(struct mad_qp *qp)
+{
+	struct mad_agent *agent;
+	struct mad_send *send;
+
+	mad_stat_inc(qp, MAD_STAT_QP_REBUILT);
+	list_for_each_entry(agent, &mad_mux_of(qp)->agents, link) {
+		hlist_for_each_entry(send, &agent->active, active_link) {
+			if (send->state != MAD_SEND_AWAITING_RESPONSE || !send->transmitted ||
+			    send->repeated || send->segments || !is_read(send))
+				continue;
+			send->repeated = true;
+			mad_txn_rewind(send);
+			mad_txn_resume(send);
+		}
+	}
+}
+
 /* The request no longer waits for its lookup. */
 static noinline void mad_resolver_cancel(struct mad_send *query)
 {
@@ -848,6 +868,9 @@ noinline bool mad_retry_handle_status(struct mad_send *send, struct mad_recv *re
 	    !mad_is_response(hdr) || !can_be_managed(send) || !mad_send_query_dest(send)->known)
 		return false;
 
+	/* The response has come to the LID that the request left from. */
+	if (!send->to.has_path_bits)
+		send->to.path_bits = response->wc.dlid_path_bits;
 	if (is_busy(hdr))
 		mad_stat_inc_send(send, MAD_STAT_BUSY);
 	if (is_refusal_by_cached_target(send, hdr)) {

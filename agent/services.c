@@ -3,16 +3,12 @@
 #include <rdma/ib_cache.h>
 
 #include "agent/agent.h"
+#include "port/repair.h"
 #include "redirect/cache.h"
 #include "rmpp/reassembly.h"
 #include "sa/sa.h"
 
 #define MAX_OWN_QPS	64
-
-static void mad_qp_count_rebuild(struct mad_qp *qp)
-{
-	mad_stat_inc(qp, MAD_STAT_QP_REBUILT);
-}
 
 /* The QP has stopped. Its memory stays for a grace period: see mad_retry_modify(). */
 static void mad_qp_free_services(struct mad_qp *qp)
@@ -32,7 +28,7 @@ static const struct mad_qp_ops mad_qp_ops = {
 	.send_done = mad_txn_send_done,
 	.send_ready = mad_txn_send_ready,
 	.send_resume = mad_txn_send_resume,
-	.rebuilt = mad_qp_count_rebuild,
+	.rebuilt = mad_retry_qp_rebuilt,
 	.release = mad_qp_free_services,
 };
 
@@ -132,26 +128,41 @@ static int mad_open_special_qp(struct mad_port *port, unsigned int qpn)
 	return 0;
 }
 
-/* Opens QP0 and QP1. Whether or not it succeeds, mad_services_stop() must follow in the end. */
+/* Opens QP0 and QP1. Whether or not it succeeds, mad_services_put() must follow in the end. */
 int mad_services_start(struct mad_port *port)
 {
 	int ret;
 
+	refcount_set(&port->users, 1);
 	mutex_lock(&port->qp_mutex);
 	ret = mad_open_special_qp(port, 0) ?: mad_open_special_qp(port, 1);
 	mutex_unlock(&port->qp_mutex);
 	return ret;
 }
 
-/* The port has been stopped. An agent that is still registered keeps a closed QP. */
-void mad_services_stop(struct mad_port *port)
+/*
+ * A port runs for as long as the RDMA core has its device, or the driver has an agent on it.
+ * A driver unregisters its agents before its device (C147). So they outlast only a move to
+ * another network namespace, through which mlx4 goes on using the QPs and the PD.
+ */
+bool mad_services_hold(struct mad_port *port)
+{
+	return refcount_inc_not_zero(&port->users);
+}
+
+/* The last user stops the port. An agent that is still registered then keeps a closed QP. */
+void mad_services_put(struct mad_port *port)
 {
 	struct mad_qp *qp, *next;
 
+	if (!refcount_dec_and_test(&port->users))
+		return;
+	mad_port_stop(port);
 	mutex_lock(&port->qp_mutex);
 	list_for_each_entry_safe(qp, next, &port->open_qps, link)
 		mad_qp_exit_services(qp);
 	mutex_unlock(&port->qp_mutex);
+	mad_port_destroy(port);
 }
 
 /* The port's LID or its SM's may have changed, and with them what redirects have taught. */
@@ -177,6 +188,17 @@ void mad_services_check_pkeys(struct mad_port *port)
 	mutex_lock(&port->qp_mutex);
 	list_for_each_entry(qp, &port->open_qps, link)
 		mad_qp_check_pkey(qp);
+	mutex_unlock(&port->qp_mutex);
+}
+
+/* The port's link has gone down or come up. */
+void mad_services_link_changed(struct mad_port *port)
+{
+	struct mad_qp *qp;
+
+	mutex_lock(&port->qp_mutex);
+	list_for_each_entry(qp, &port->open_qps, link)
+		mad_qp_link_changed(qp);
 	mutex_unlock(&port->qp_mutex);
 }
 

@@ -38,9 +38,11 @@ struct mad_agent_services {
 };
 
 int mad_services_start(struct mad_port *port);
-void mad_services_stop(struct mad_port *port);
+bool mad_services_hold(struct mad_port *port);
+void mad_services_put(struct mad_port *port);
 void mad_services_update_lids(struct mad_port *port);
 void mad_services_check_pkeys(struct mad_port *port);
+void mad_services_link_changed(struct mad_port *port);
 struct mad_qp *mad_own_qp_open(struct mad_port *port, u16 pkey);
 void mad_own_qp_close(struct mad_qp *qp);
 

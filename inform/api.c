@@ -16,7 +16,8 @@ static_assert(sizeof(struct madcore_event) == 96);
  * @attr: The filter and the means of delivery. They are copied.
  *
  * The SA's answer comes as an event, perhaps before this returns. While there is
- * no SM the subscription waits for one. It may outlive the device.
+ * no SM the subscription waits for one. It may outlive the device, and goes on
+ * after a reset of its firmware.
  *
  * Context: Sleeps, but waits neither for the SA nor for a handler.
  * Return: The subscription, or an error pointer: -EINVAL for a meaningless filter,
@@ -64,7 +65,7 @@ EXPORT_SYMBOL_GPL(madcore_subscribe);
  */
 void madcore_unsubscribe(struct madcore_subscription *subscription)
 {
-	inform_port_leave(subscription);
+	inform_leave(subscription);
 	inform_queue_destroy(&subscription->queue);
 	mad_label_release(&subscription->label);
 	kfree(subscription);

@@ -192,7 +192,6 @@ int inform_port_join(struct ib_device *device, u32 num, struct madcore_subscript
 	return ret;
 }
 
-/* Afterwards nothing is added to the subscriber's queue. */
 void inform_port_leave(struct madcore_subscription *subscription)
 {
 	struct inform_port *port = subscription->port;
@@ -226,29 +225,43 @@ void inform_port_changed(struct mad_port *mad_port)
 	inform_sync_kick(port);
 }
 
-/* The port's QP1 still runs, and no inform_port_changed() follows. */
-void inform_port_remove(struct mad_port *mad_port)
+/* Moves the subscribers to @detached. Nobody joins any more, and those who leave find no topic. */
+void inform_port_shut(struct mad_port *mad_port, struct list_head *detached)
 {
 	struct inform_port *port = inform_port_of(mad_port);
 
-	/* Nobody joins any more, and those who leave later find no topic. */
 	mutex_lock(&port->open_mutex);
 	port->gone = true;
 	if (port->agent) {
 		mutex_lock(&port->mutex);
-		inform_topics_detach_all(&port->topics);
+		inform_topics_detach_all(&port->topics, detached);
 		mutex_unlock(&port->mutex);
 		inform_sync_kick(port);
 	}
 	mutex_unlock(&port->open_mutex);
+}
 
-	/* The device may still work, as when its driver is unloaded. */
+/* Closes a port that is shut. The device may still work, as when its driver is unloaded. */
+void inform_port_drain(struct mad_port *mad_port)
+{
+	struct inform_port *port = inform_port_of(mad_port);
+
 	wait_var_event_timeout(&port->agent, !READ_ONCE(port->agent), UNSUBSCRIBE_TIMEOUT);
 	mutex_lock(&port->open_mutex);
 	if (port->agent)
 		inform_port_close(port);
 	mutex_unlock(&port->open_mutex);
 
-	/* Closed for good, so nothing kicks the sync work again. */
+	/* Nothing kicks the sync work any more. */
 	cancel_delayed_work_sync(&port->work);
+}
+
+/* Lets subscribers join again, if the port has been shut. */
+void inform_port_reopen(struct mad_port *mad_port)
+{
+	struct inform_port *port = inform_port_of(mad_port);
+
+	mutex_lock(&port->open_mutex);
+	port->gone = false;
+	mutex_unlock(&port->open_mutex);
 }

@@ -68,9 +68,17 @@ static inline struct mad_qp *inform_qp(const struct inform_port *port)
 /* port.c */
 void inform_port_init(struct mad_port *mad_port);
 void inform_port_changed(struct mad_port *mad_port);
-void inform_port_remove(struct mad_port *mad_port);
+void inform_port_shut(struct mad_port *mad_port, struct list_head *detached);
+void inform_port_drain(struct mad_port *mad_port);
+void inform_port_reopen(struct mad_port *mad_port);
 int inform_port_join(struct ib_device *device, u32 num, struct madcore_subscription *subscription);
 void inform_port_leave(struct madcore_subscription *subscription);
+
+/* reset.c */
+void inform_port_add(struct mad_port *mad_port);
+void inform_port_remove(struct mad_port *mad_port, bool may_return);
+void inform_leave(struct madcore_subscription *subscription);
+void inform_resets_exit(void);
 
 /* sync.c */
 void inform_sync_start(struct inform_port *port);

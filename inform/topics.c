@@ -112,8 +112,7 @@ void inform_topics_remove(struct inform_topics *topics, struct madcore_subscript
 	inform_topic_prune(topics, topic);
 }
 
-/* Removes every subscriber, and tells it that the device is gone. */
-void inform_topics_detach_all(struct inform_topics *topics)
+void inform_topics_detach_all(struct inform_topics *topics, struct list_head *detached)
 {
 	struct madcore_subscription *subscription, *next;
 	struct inform_topic *topic;
@@ -122,7 +121,7 @@ void inform_topics_detach_all(struct inform_topics *topics)
 	xa_for_each(&topics->by_key, key, topic) {
 		list_for_each_entry_safe(subscription, next, &topic->subscribers, link) {
 			inform_detach(topics, subscription);
-			inform_queue_status_event(&subscription->queue, MADCORE_EVENT_GONE, 0);
+			list_add_tail(&subscription->link, detached);
 		}
 		inform_topic_prune(topics, topic);
 	}

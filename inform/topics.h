@@ -69,6 +69,10 @@ struct madcore_subscription {
 	struct list_head link;
 	enum inform_state state;
 	bool accepted;			/* it has had ACCEPTED, and no REFUSED since */
+
+	/* Under the mutex of reset.c, which has @link while the subscriber waits for a device. */
+	bool waits;
+	unsigned long waits_until;
 };
 
 static inline bool inform_topic_is_any(const struct inform_topic *topic)
@@ -95,7 +99,7 @@ void inform_topic_prune(struct inform_topics *topics, struct inform_topic *topic
 int inform_topics_add(struct inform_topics *topics, struct madcore_subscription *subscription);
 void inform_topics_remove(struct inform_topics *topics, struct madcore_subscription *subscription);
 void inform_topics_announce(struct inform_topics *topics);
-void inform_topics_detach_all(struct inform_topics *topics);
+void inform_topics_detach_all(struct inform_topics *topics, struct list_head *detached);
 
 bool inform_topics_wants(struct inform_topics *topics, const struct inform_topic *topic);
 struct inform_topic *inform_topics_next(struct inform_topics *topics, unsigned long first_key);

@@ -50,6 +50,7 @@ static bool run_one_round(struct fixture *f)
 	for (qp = next_qp(f, NULL); qp; qp = next_qp(f, qp)) {
 		mad_qp_kick(qp);
 		mad_qp_wait_for_poller(qp);
+		busy |= flush_work(&qp->repair.work) || READ_ONCE(qp->state) == MAD_QP_REPAIRING;
 	}
 	for (kind = 0; kind < MAD_CB_QUEUES; kind++)
 		if (kind != MAD_CBQ_RECEIVE || gates_open)

@@ -166,6 +166,8 @@ void rig_change_port(struct rig *rig, u32 lid_step, u32 sm_lid_step)
 	attr.sm_lid = rig->sm_lid;
 	attr.lid += lid_step;
 	madsim_set_port(rig->f->dev, 1, &attr);
+	if (sm_lid_step)
+		madsim_port_event(rig->f->dev, 1, IB_EVENT_CLIENT_REREGISTER);
 	flush_workqueue(ib_wq);
 	rig_settle(rig);
 }

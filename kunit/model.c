@@ -15,7 +15,7 @@
 #define SLACK_MS	8
 #define RMPP_LENGTH	(2 * IB_MGMT_SA_DATA + 1)
 #define FIRST_TARGET	0x48
-#define PLAIN_CLASS	0x09
+#define PLAIN_CLASS	0x0b
 
 unsigned int model_seed = 1, model_seeds = 2;
 module_param(model_seed, uint, 0);

@@ -42,12 +42,16 @@ void port_set(struct fixture *f, enum mad_param_id setting, u32 value)
 void port_set_lids(struct fixture *f, u32 lid, u8 lmc, u32 sm_lid)
 {
 	struct ib_port_attr attr;
+	bool new_sm;
 
 	madsim_get_port(f->dev, 1, &attr);
+	new_sm = attr.sm_lid != sm_lid;
 	attr.lid = lid;
 	attr.lmc = lmc;
 	attr.sm_lid = sm_lid;
 	KUNIT_ASSERT_EQ(f->test, madsim_set_port(f->dev, 1, &attr), 0);
+	if (new_sm)
+		madsim_port_event(f->dev, 1, IB_EVENT_CLIENT_REREGISTER);
 	port_await_events(f);
 }
 

@@ -21,25 +21,11 @@ static inline void mad_fifo_init(struct mad_fifo *fifo)
 	fifo->end = &fifo->first;
 }
 
-static inline void mad_fifo_add_chain(struct mad_fifo *fifo, struct mad_link *first,
-				      struct mad_link *last)
-{
-	last->next = NULL;
-	*fifo->end = first;
-	fifo->end = &last->next;
-}
-
 static inline void mad_fifo_add(struct mad_fifo *fifo, struct mad_link *link)
 {
-	mad_fifo_add_chain(fifo, link, link);
-}
-
-/* Takes @last and all before it. */
-static inline void mad_fifo_take_through(struct mad_fifo *fifo, const struct mad_link *last)
-{
-	fifo->first = last->next;
-	if (!fifo->first)
-		fifo->end = &fifo->first;
+	link->next = NULL;
+	*fifo->end = link;
+	fifo->end = &link->next;
 }
 
 /* NULL if it is empty. */
@@ -48,7 +34,9 @@ static inline struct mad_link *mad_fifo_take(struct mad_fifo *fifo)
 	struct mad_link *link = fifo->first;
 
 	if (link)
-		mad_fifo_take_through(fifo, link);
+		fifo->first = link->next;
+	if (!fifo->first)
+		fifo->end = &fifo->first;
 	return link;
 }
 

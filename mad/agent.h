@@ -26,6 +26,7 @@ struct mad_agent {
 	bool type_safe_sends;		/* its client may cancel a send that it has freed */
 	bool wants_unmatched_rmpp;	/* segments of a response that no request waits for */
 	bool holds_issm;
+	bool holds_services;		/* it is the driver's own: see mad_services_hold() */
 	struct mad_owner owner;
 	const char *role;		/* of one of the layer's own agents; otherwise NULL */
 

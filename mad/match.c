@@ -210,7 +210,7 @@ static bool mad_match_local_address(const struct mad_send *send, const struct ma
 		mad_recv_gids(key->port, key->recv, &sgid, &dgid);
 		return !source || !memcmp(&source->gid, &dgid, sizeof(dgid));
 	}
-	return !(different & (BIT(mad_port_lmc(key->port)) - 1));
+	return !send->to.has_path_bits || !(different & (BIT(mad_port_lmc(key->port)) - 1));
 }
 
 /* The destination of @send has been queried. */

@@ -4,13 +4,6 @@
 
 struct mad_tid_numbers mad_agent_numbers;
 
-/* The RDMA core's security.c reads agent->qp->qp_type, even if an agent leaves after its QP. */
-static struct ib_qp closed_qps[] = {
-	[IB_QPT_SMI] = { .qp_num = 0, .qp_type = IB_QPT_SMI },
-	[IB_QPT_GSI] = { .qp_num = 1, .qp_type = IB_QPT_GSI },
-	[IB_QPT_UD] = { .qp_type = IB_QPT_UD },
-};
-
 static struct mad_agent *mad_mux_find_requester(struct mad_mux *mux, __be64 tid)
 {
 	struct mad_agent *agent = mad_tid_number_owner(&mad_agent_numbers, tid);
@@ -72,10 +65,8 @@ void mad_mux_stop(struct mad_mux *mux)
 	/* The mutex keeps agents from leaving while their sends are cancelled. */
 	mutex_lock(&mux->dispatch.mutex);
 	spin_lock_irq(&qp->lock);
-	list_for_each_entry(agent, &mux->agents, link) {
-		mad_agent_public(agent)->qp = &closed_qps[qp->type];
+	list_for_each_entry(agent, &mux->agents, link)
 		mad_txn_cancel_all(agent);
-	}
 	spin_unlock_irq(&qp->lock);
 	mutex_unlock(&mux->dispatch.mutex);
 

@@ -8,8 +8,8 @@
 #define CHUNK_SIZE	SZ_4K
 
 /*
- * Each segment is a whole MAD with room for its headers, so a full window can
- * be in the hardware at once, and a segment is found by arithmetic.
+ * Each segment is a whole MAD with room for its headers, so it is ready to be sent, and is
+ * found by arithmetic.
  */
 struct mad_segments {
 	struct rcu_head rcu;
@@ -174,7 +174,7 @@ void mad_send_free(struct mad_send *send)
 	struct mad_agent *agent = mad_send_agent(send);
 	u32 packets = send->window.count;
 
-	/* Leaking it does less harm than freeing what the hardware is reading. */
+	/* Leaking it does less harm than freeing what the layer still uses. */
 	if (WARN_ON_ONCE(send->state != MAD_SEND_IDLE))
 		return;
 	if (send->segments)

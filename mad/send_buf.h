@@ -88,7 +88,8 @@ struct mad_send {
 	u8 wire_offset;			/* how far before the MAD the header for the wire is */
 	bool response_pending;		/* a message must be delivered before the completion */
 	bool managed;			/* see struct mad_txn_ops */
-	bool transmitted;		/* since its post */
+	bool transmitted:1;		/* since its post */
+	bool repeated:1;		/* since then, for a rebuild of the QP */
 	bool skips_wire_copy;
 	bool dest_valid;
 	bool shares_tid;		/* with another pending request */

@@ -11,6 +11,7 @@
  *			cancel, of an unsent non-read	CANCELLED
  * CANCELLED		its packet is posted		ENDED
  * IN_HARDWARE		the last packet completes	(*)
+ *			the send queue stands still	ENDED, as a timeout
  * AWAITING_ACK		an ACK moves the window		(*)
  * AWAITING_ACK,	the timer			txn_ops->expired(), which retries
  * AWAITING_RESPONSE,					(*), pauses or ends the send
@@ -29,7 +30,7 @@
  *
  * Having an outcome and completing are two things. mad_txn_end() fixes the outcome, and
  * the first to get there wins. The client hears of it only when the hardware has let go
- * of every packet and any response has been delivered.
+ * of every packet, or has stalled, and any response has been delivered.
  *
  * QUEUED sends are in their agent's backlog. Agents take turns, a packet each.
  */
@@ -214,12 +215,18 @@ static noinline void mad_txn_refused(struct mad_send *send)
 /*
  * The CM posts its last DREQ and cancels it at once, and a program may close its file
  * right after a Delete. So only a read, which nobody waits for now, may stay unsent.
+ * But nobody is kept waiting for a send queue that is known to stand still.
  */
 void mad_txn_cancel(struct mad_send *send)
 {
-	if (send->state != MAD_SEND_QUEUED || send->transmitted ||
+	struct mad_qp *qp = mad_send_qp(send);
+	bool hopeless = mad_sq_is_hopeless(qp);
+
+	if (send->state != MAD_SEND_QUEUED || send->transmitted || hopeless ||
 	    mad_is_read(mad_send_hdr(send))) {
 		mad_txn_end(send, IB_WC_WR_FLUSH_ERR, 0);
+		if (hopeless && send->in_hardware)
+			mad_sq_abandon(qp, send);
 		return;
 	}
 	mad_txn_deactivate(send);
@@ -260,18 +267,19 @@ void mad_txn_cancel_all(struct mad_agent *agent)
 static int mad_txn_transmit(struct mad_qp *qp, struct mad_send *send, bool waited)
 {
 	struct ib_ud_wr *wr = mad_sq_next_wr(&qp->sq);
-	unsigned int gap = 0;
-	void *packet;
+	void *packet, *rest;
 	int ret;
 
 	/* RMPP segments and wire copies have headers of their own. */
 	if (unlikely(send->segments)) {
 		packet = mad_send_segment(send, send->window.next);
+		rest = packet + IB_MGMT_MAD_HDR;
 	} else if (unlikely(send->wire_copy) && !send->skips_wire_copy) {
 		packet = send->wire_copy;
+		rest = packet + IB_MGMT_MAD_HDR;
 	} else {
 		packet = mad_send_wire_hdr(send);
-		gap = send->wire_offset;
+		rest = send->buf.mad + IB_MGMT_MAD_HDR;
 	}
 
 	wr->ah = mad_send_ah(send);
@@ -279,7 +287,7 @@ static int mad_txn_transmit(struct mad_qp *qp, struct mad_send *send, bool waite
 	wr->remote_qkey = mad_send_qkey(send);
 	wr->pkey_index = mad_send_pkey_index(send);
 	wr->port_num = send->egress_port ?: qp->port->num;
-	ret = mad_sq_post(qp, send, packet, send->length, gap, send->own_ah);
+	ret = mad_sq_post(qp, send, packet, rest, send->length, send->own_ah);
 	if (unlikely(ret))
 		return ret;
 
@@ -290,7 +298,7 @@ static int mad_txn_transmit(struct mad_qp *qp, struct mad_send *send, bool waite
 	else
 		trace_ib_mad_ib_send_mad(send);
 	if (mad_tapped())
-		mad_tap_sent(send, packet, packet + gap + IB_MGMT_MAD_HDR);
+		mad_tap_sent(send, packet, rest);
 	send->window.next++;
 	send->in_hardware++;
 	send->transmitted = true;
@@ -399,7 +407,10 @@ __flatten void mad_txn_send_done(struct mad_qp *qp, void *context, const struct 
 		/* A flushed packet comes back through mad_txn_send_resume(). */
 		if (wc->status == IB_WC_WR_FLUSH_ERR)
 			return;
-		mad_stat_inc_send(send, MAD_STAT_SEND_ERROR);
+		if (wc->status != IB_WC_RESP_TIMEOUT_ERR)
+			mad_stat_inc_send(send, MAD_STAT_SEND_ERROR);
+		else if (send->in_hardware == 1)
+			mad_stat_inc_send(send, MAD_STAT_SEND_STALLED);
 	}
 	mad_txn_packet_done(send, wc->status, wc->vendor_err);
 }

@@ -29,6 +29,8 @@ void mad_address_from_ah_attr(struct mad_address *address, const struct rdma_ah_
 
 	address->lid = rdma_ah_get_dlid(attr);
 	address->path_bits = rdma_ah_get_path_bits(attr);
+	/* A driver that leaves them out leaves out the port too. */
+	address->has_path_bits = rdma_ah_get_port_num(attr) || address->path_bits;
 	address->sl = rdma_ah_get_sl(attr);
 	address->has_grh = has_grh;
 	address->known = true;

@@ -15,7 +15,8 @@ struct mad_address {
 	u32 qkey;
 	u16 pkey_index;
 	u8 path_bits;		/* of this port's LID */
-	u8 sl:6;
+	u8 sl:5;
+	u8 has_path_bits:1;	/* the driver tells them, which mlx5 does not (C158) */
 	u8 has_grh:1;
 	u8 known:1;		/* the AH has been queried; otherwise there is no @lid or @sl */
 };

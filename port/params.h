@@ -57,7 +57,9 @@ enum mad_switch {
 	X(MAX_QUEUED_EVENTS, max_queued_events, SZ_1K, 1, SZ_1M, 0,			\
 	  "Notices that may wait for one subscriber")					\
 	X(EVENT_AUDIT_MS, event_audit_ms, 60000, 100, 86400000, 0,			\
-	  "How often a port checks that the SA has its subscriptions")
+	  "How often a port checks that the SA has its subscriptions")			\
+	X(EVENT_RESET_WAIT_MS, event_reset_wait_ms, 120000, 0, 86400000, 0,		\
+	  "How long subscriptions wait for a device that has failed to come back")
 
 #define MAD_PARAM_ENUM(id, ...)	MAD_PARAM_##id,
 

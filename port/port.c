@@ -40,7 +40,7 @@ struct mad_port *mad_port_create(struct ib_device *device, u32 num, size_t priv_
 void mad_port_publish(struct mad_port *port)
 {
 	mutex_lock(&mad_ports_mutex);
-	list_add_tail(&port->link, &mad_ports);
+	list_move_tail(&port->link, &mad_ports);
 	mutex_unlock(&mad_ports_mutex);
 }
 

@@ -37,6 +37,8 @@ struct mad_port {
 	struct list_head open_qps;	/* QP0, QP1 and any UD QPs, until they stop */
 
 	struct ib_event_handler event_handler;
+	bool device_failed;		/* IB_EVENT_DEVICE_FATAL has come */
+	refcount_t users;		/* for whom the QPs run */
 	struct list_head link;		/* in mad_ports */
 	struct kref kref;
 	struct rcu_head rcu;

@@ -5,7 +5,7 @@
  *
  * qp->lock guards the send queue and the timers, and the user guards its own state with
  * it too. Nothing sleeps under it. What only the poller touches needs no lock, as a QP
- * has one poller at a time.
+ * has one poller at a time, and none while a repair takes its place.
  */
 #ifndef MADCORE_PORT_QP_H
 #define MADCORE_PORT_QP_H
@@ -15,10 +15,12 @@
 #include "port/rq.h"
 #include "port/sq.h"
 
+/* repair.c has the table of these. The poller runs in the first three. */
 enum mad_qp_state {
 	MAD_QP_RUNNING,
-	MAD_QP_DRAINING,	/* after a fault: sends wait until the poller has repaired the QP */
+	MAD_QP_DRAINING,	/* after a fault: sends wait until the QP has been repaired */
 	MAD_QP_BROKEN,		/* the repair failed and will be tried again: sends fail */
+	MAD_QP_REPAIRING,	/* sends wait */
 	MAD_QP_NEW,		/* not started */
 	MAD_QP_CLOSED,		/* for good */
 };
@@ -27,6 +29,8 @@ enum mad_qp_state {
 enum mad_qp_fault {
 	MAD_FAULT_SEND = BIT(0),	/* a send failed, which stops the send queue */
 	MAD_FAULT_FATAL = BIT(1),	/* the whole QP is in the error state */
+	MAD_FAULT_STALL = BIT(2),	/* the send queue stands still */
+	MAD_FAULT_STOPPED = BIT(3),	/* it flushes sends, and a restart is no cure */
 };
 
 enum mad_driver_verdict {
@@ -40,14 +44,18 @@ struct mad_qp_ops {
 	/* From the poller, with no lock. Takes over the buffers, failed ones included. */
 	void (*receive)(struct mad_qp *qp, struct mad_recv **batch, unsigned int count);
 
-	/* The three about sends are called under qp->lock. A flushed entry is not freed yet. */
+	/*
+	 * The next four are called under qp->lock. A flushed entry is not freed yet, and an
+	 * abandoned one has the status IB_WC_RESP_TIMEOUT_ERR.
+	 */
 	void (*send_done)(struct mad_qp *qp, void *context, const struct ib_wc *wc);
 	/* After a batch of send_done(): the send queue may have room. */
 	void (*send_ready)(struct mad_qp *qp);
 	/* After a repair: frees each of mad_sq_take_flushed(), or with @repost may post it. */
 	void (*send_resume)(struct mad_qp *qp, bool repost);
-
+	/* Before that, if the QP could not receive for a while. Nothing can be posted yet. */
 	void (*rebuilt)(struct mad_qp *qp);
+
 	/* Frees QP0 or QP1 when its port goes. */
 	void (*release)(struct mad_qp *qp);
 };
@@ -76,6 +84,16 @@ struct mad_poller {
 	struct mad_qp_work *deferred;	/* not queued yet, as the poller may run it */
 };
 
+/* Times are in jiffies. */
+struct mad_repair {
+	struct work_struct work;
+	u64 not_before;			/* these three are under qp->lock */
+	u64 next_rebuild;
+	unsigned long backoff;		/* from the last rebuild to @next_rebuild */
+	unsigned long pkeys_changed;
+	bool did_utmost;		/* no rebuild is more thorough than the last one */
+};
+
 struct mad_qp {
 	/* Fixed before the QP starts. */
 	struct mad_port *port;
@@ -83,11 +101,14 @@ struct mad_qp {
 	enum ib_qp_type type;
 	unsigned int qpn;
 	u16 pkey;
-	struct ib_cq *cq;		/* these two verbs objects go in mad_qp_destroy() */
+
+	/* A repair replaces these, under the lock, and one that fails may leave them NULL. */
+	struct ib_cq *cq;
 	struct ib_qp *ibqp;
 
 	spinlock_t lock;		/* guards this group */
 	enum mad_qp_state state;
+	unsigned int faults;		/* enum mad_qp_fault */
 	struct mad_sq sq;
 	struct list_head garbage;	/* receive buffers for the poller to free */
 	struct mad_timer poll_timer;
@@ -96,8 +117,6 @@ struct mad_qp {
 	/* The poller's. */
 	struct mad_poller poller;
 	struct mad_rq rq;
-	unsigned int faults;		/* enum mad_qp_fault */
-	u64 next_rebuild;
 	void *driver_output;		/* for process_mad; NULL if that is not called */
 	struct ib_wc wcs[MAD_POLL_BATCH];
 
@@ -105,26 +124,37 @@ struct mad_qp {
 	struct ratelimit_state log_limit;
 	bool fatal_event;		/* asks the poller for a rebuild */
 	u16 pkey_index;			/* changes only in a rebuild */
+	struct mad_repair repair;
+	/*
+	 * What clients have in place of @ibqp, since they read it without a lock. As in a shared
+	 * QP of the RDMA core, ->real_qp leads to the driver's.
+	 */
+	struct ib_qp handle;
 };
 
+/* poller.c */
 int mad_qps_init(void);
 void mad_qps_exit(void);
 struct workqueue_struct *mad_alloc_workqueue(const char *name);
+void mad_poller_init(struct mad_qp *qp);
+void mad_qp_kick(struct mad_qp *qp);
+void mad_qp_request_rebuild(struct mad_qp *qp);
+void mad_qp_wait_for_poller(struct mad_qp *qp);
+void mad_qp_poll_all(struct mad_qp *qp);
+void mad_qp_queue_work(struct mad_qp *qp, struct mad_qp_work *work);
+void mad_qp_work_done(struct mad_qp *qp, struct mad_qp_work *work);
+enum mad_driver_verdict mad_qp_process_mad(struct mad_qp *qp, struct mad_recv *recv);
 
+/* verbs.c */
+__printf(2, 3) void mad_qp_warn(struct mad_qp *qp, const char *format, ...);
+
+/* qp.c */
 int mad_qp_init(struct mad_qp *qp, struct mad_port *port, enum ib_qp_type type, u16 pkey,
 		const struct mad_qp_ops *ops);
 int mad_qp_start(struct mad_qp *qp);
 void mad_qp_close(struct mad_qp *qp);
 void mad_qp_destroy(struct mad_qp *qp);
 void mad_qp_cleanup(struct mad_qp *qp);
-
-void mad_qp_kick(struct mad_qp *qp);
-void mad_qp_wait_for_poller(struct mad_qp *qp);
-void mad_qp_check_pkey(struct mad_qp *qp);
-void mad_qp_queue_work(struct mad_qp *qp, struct mad_qp_work *work);
-void mad_qp_work_done(struct mad_qp *qp, struct mad_qp_work *work);
-enum mad_driver_verdict mad_qp_process_mad(struct mad_qp *qp, struct mad_recv *recv);
-__printf(2, 3) void mad_qp_warn(struct mad_qp *qp, const char *format, ...);
 
 /* A UD QP has the Q_Key of QP1 too: no send could name that key, with its top bit set. */
 static inline u32 mad_qp_qkey(const struct mad_qp *qp)
@@ -153,12 +183,12 @@ static inline void mad_qp_unlock_batch(struct mad_qp *qp)
 	spin_unlock_irq(&qp->lock);
 }
 
-/* For the poller. @faults is 0 for a flushed send, which does not tell its cause. */
+/* @faults is 0 for a flushed send, which does not tell its cause. */
 static inline void mad_qp_fault(struct mad_qp *qp, unsigned int faults)
 {
 	lockdep_assert_held(&qp->lock);
 
-	qp->faults |= faults;
+	WRITE_ONCE(qp->faults, qp->faults | faults);
 	if (qp->state == MAD_QP_RUNNING)
 		WRITE_ONCE(qp->state, MAD_QP_DRAINING);
 }

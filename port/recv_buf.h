@@ -23,10 +23,16 @@ struct mad_port;
 struct mad_recv {
 	struct ib_mad_recv_wc mad_wc;		/* what the client gets */
 	struct ib_wc wc;
-	struct mad_link link;			/* for the present owner's queue */
 	union {
-		u64 dma;			/* while the receive queue has it */
-		u8 cb[MAD_RECV_CB_SIZE];	/* then the QP's user's, like skb->cb; zeroed */
+		/* While the receive queue has it. */
+		struct {
+			struct hlist_node posted;
+			u64 dma;
+		};
+		struct {
+			struct mad_link link;		/* for the present owner's queue */
+			u8 cb[MAD_RECV_CB_SIZE];	/* the QP's user's, like skb->cb; zeroed */
+		};
 	};
 	u32 reply_qkey;				/* the Q_Key of the sender's QP */
 	u16 reply_pkey_index;			/* for a reply to what the driver has seen */

@@ -15,10 +15,13 @@ static struct mad_recv *buffer_of(u64 wr_id)
 	return (void *)(unsigned long)wr_id;
 }
 
-static inline void mad_rq_unmap(struct mad_qp *qp, struct mad_recv *recv)
+/* The hardware has given up a buffer, or has refused it. */
+static inline void mad_rq_take(struct mad_qp *qp, struct mad_recv *recv)
 {
 	ib_dma_unmap_single(qp->port->device, recv->dma, buffer_size(qp), DMA_FROM_DEVICE);
-	recv->dma = 0;
+	__hlist_del(&recv->posted);
+	memset(recv->cb, 0, sizeof(recv->cb));
+	qp->rq.count--;
 }
 
 /*
@@ -29,21 +32,18 @@ void mad_rq_complete(struct mad_qp *qp, const struct ib_wc *wc, const struct ib_
 {
 	struct mad_recv **next = qp->rq.batch, *recv;
 
-	while (end[-1].wr_id & MAD_WR_ID_SEND)
-		end--;
-	mad_fifo_take_through(&qp->rq.posted, &buffer_of(end[-1].wr_id)->link);
 	for (; wc < end; wc++) {
 		if (wc->wr_id & MAD_WR_ID_SEND)
 			continue;
-		qp->rq.count--;
 		recv = buffer_of(wc->wr_id);
-		mad_rq_unmap(qp, recv);
+		mad_rq_take(qp, recv);
 		if (unlikely(wc->status == IB_WC_WR_FLUSH_ERR)) {
 			mad_qp_fatal(qp);
 			mad_recv_free(recv);
 			continue;
 		}
 		recv->wc = *wc;
+		recv->wc.qp = &qp->handle;
 		/* Only QP0 and QP1 report a P_Key index. */
 		if (unlikely(qp->type == IB_QPT_UD))
 			recv->wc.pkey_index = qp->pkey_index;
@@ -61,7 +61,6 @@ static struct ib_recv_wr *mad_rq_build_chain(struct mad_qp *qp, unsigned int cou
 	struct mad_rq *rq = &qp->rq;
 	struct ib_recv_wr *wr = rq->wrs + MAD_POLL_BATCH;
 	unsigned int size = buffer_size(qp);
-	struct mad_link *following = NULL;
 	struct mad_recv *recv;
 
 	while (count) {
@@ -69,8 +68,8 @@ static struct ib_recv_wr *mad_rq_build_chain(struct mad_qp *qp, unsigned int cou
 		recv->dma = ib_dma_map_single(device, &recv->grh, size, DMA_FROM_DEVICE);
 		if (unlikely(ib_dma_mapping_error(device, recv->dma)))
 			break;
-		recv->link.next = following;
-		following = &recv->link;
+		hlist_add_head(&recv->posted, &rq->posted);
+		rq->count++;
 		count--;
 		wr--;
 		wr->wr_id = (unsigned long)recv;
@@ -95,13 +94,8 @@ static int mad_rq_post_batch(struct mad_qp *qp, unsigned int wanted)
 	/* Some drivers refuse a whole chain without saying where. */
 	bad = first;
 	ret = ib_post_recv(qp->ibqp, first, &bad);
-	if (likely(!ret))
-		bad = end;
-	if (likely(bad > first))
-		mad_fifo_add_chain(&rq->posted, &buffer_of(first->wr_id)->link,
-				   &buffer_of(bad[-1].wr_id)->link);
-	for (rq->count += bad - first; bad < end; bad++) {
-		mad_rq_unmap(qp, buffer_of(bad->wr_id));
+	for (; unlikely(ret) && bad < end; bad++) {
+		mad_rq_take(qp, buffer_of(bad->wr_id));
 		mad_recv_free(buffer_of(bad->wr_id));
 	}
 	return !ret && end - first < wanted ? -ENOMEM : ret;
@@ -121,15 +115,13 @@ int mad_rq_fill(struct mad_qp *qp)
 /* The QP has been reset or destroyed, and its completions are gone. */
 void mad_rq_release(struct mad_qp *qp)
 {
-	struct mad_link *link;
+	struct hlist_node *next;
 	struct mad_recv *recv;
 
-	while ((link = mad_fifo_take(&qp->rq.posted))) {
-		recv = container_of(link, struct mad_recv, link);
-		mad_rq_unmap(qp, recv);
+	hlist_for_each_entry_safe(recv, next, &qp->rq.posted, posted) {
+		mad_rq_take(qp, recv);
 		mad_recv_free(recv);
 	}
-	qp->rq.count = 0;
 }
 
 void mad_rq_init(struct mad_qp *qp)
@@ -137,7 +129,6 @@ void mad_rq_init(struct mad_qp *qp)
 	struct mad_rq *rq = &qp->rq;
 	unsigned int i;
 
-	mad_fifo_init(&rq->posted);
 	for (i = 0; i < MAD_POLL_BATCH; i++) {
 		rq->sges[i].length = sizeof(struct ib_grh) + qp->port->mad_size;
 		rq->sges[i].lkey = qp->port->pd->local_dma_lkey;

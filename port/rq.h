@@ -5,15 +5,13 @@
 
 #include <rdma/ib_verbs.h>
 
-#include "lib/fifo.h"
-
 #define MAD_POLL_BATCH	32U
 
 struct mad_qp;
 struct mad_recv;
 
 struct mad_rq {
-	struct mad_fifo posted;		/* a receive queue completes in the order of posting */
+	struct hlist_head posted;
 	unsigned int count;
 
 	/* One chain, of which a post takes the end. */

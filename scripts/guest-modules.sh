@@ -72,6 +72,12 @@ load_umad() {
 	[ "$(umad_in_use)" = "$wanted" ]
 }
 
+# load_adapters: ib_madsim, and the real drivers if HCA is mlx5. After load_core.
+load_adapters() {
+	[ "${HCA-}" != mlx5 ] || modprobe mlx5_ib || return
+	[ -d /sys/module/ib_madsim ] || load_ours ib_madsim
+}
+
 # unload_module NAME: after everything that uses it.
 unload_module() {
 	local holder

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The software HCA, as its peer sees it. The peer is whatever sits at the
+ * A simulated adapter, as its peer sees it. The peer is whatever sits at the
  * other end of the cables: it creates the device, is handed every packet that
  * leaves, injects those that arrive, and plays the firmware.
  *
@@ -26,6 +26,23 @@
 struct madsim_dev;
 
 /**
+ * enum madsim_model - what an adapter is
+ * @MADSIM_SOFTWARE_HCA: an RDMA driver of our own, with no hardware behind it
+ * @MADSIM_CONNECTX: a PCI function for mlx5_core and mlx5_ib, which must be loaded. It has one
+ *	or two InfiniBand ports with 128 P_Keys and 8 GIDs, and the driver names it. Of the
+ *	configuration, it takes the description, the GUIDs, nr_ports, plain_qp1 and quiet.
+ * @MADSIM_CONNECTX_VF: the same as a virtual function, which has no QP0 and gets only
+ *	packets with a GRH
+ * @MADSIM_NR_MODELS: their number
+ */
+enum madsim_model {
+	MADSIM_SOFTWARE_HCA,
+	MADSIM_CONNECTX,
+	MADSIM_CONNECTX_VF,
+	MADSIM_NR_MODELS
+};
+
+/**
  * enum madsim_port_kind - what a port tells the RDMA core that it can do
  * @MADSIM_PORT_IB: InfiniBand, with QP0 and QP1
  * @MADSIM_PORT_OPA: Omni-Path, with QP0, QP1 and MADs of 2048 bytes
@@ -46,6 +63,7 @@ enum madsim_port_kind {
 
 /**
  * struct madsim_config - what is fixed for a device's life; zero is a default
+ * @model: the software HCA
  * @name: the device's name, which may hold "%d"; "madsim%d"
  * @node_desc: its description; "madsim"
  * @node_guid: its GUID; one made up
@@ -61,10 +79,19 @@ enum madsim_port_kind {
  * @is_switch: the QPs and attributes are on port 0, and packets use the rest
  * @real_dma: register a DMA device, and reach buffers by DMA address only
  * @full_query_ah: report an AH's port and path bits, which mlx5 does not (C158)
- * @plain_qp1: the error and reset states stop QP1's sends, unlike mlx5 (C155)
+ * @plain_qp1: QP1 is one QP. On mlx5 it sends through hidden ones, which its state does not
+ *	reach (C155), and which a failed send stops for good.
+ * @sm_change_event: raise IB_EVENT_SM_CHANGE, which mlx5 does not
+ * @length_without_grh: a completion's byte_len leaves out the GRH, as on qedr and pvrdma
+ * @two_sges: a send must have two SGEs, as on pvrdma
+ * @no_reset: RESET leads to the error state, where receives are flushed late, as on irdma
+ * @receives_overtake: a receive that fails completes ahead of older ones, as on bnxt_re
+ * @qp0_owns_link: the driver is mlx4 by its ID, and stopping QP0 takes the link down
+ * @trap_agent: like mlx4, the driver has an agent of its own. It sends each new SM a trap.
  * @quiet: count violations without a WARN, to test the checks themselves
  */
 struct madsim_config {
+	enum madsim_model model;
 	const char *name;
 	const char *node_desc;
 	__be64 node_guid;
@@ -81,6 +108,13 @@ struct madsim_config {
 	bool real_dma;
 	bool full_query_ah;
 	bool plain_qp1;
+	bool sm_change_event;
+	bool length_without_grh;
+	bool two_sges;
+	bool no_reset;
+	bool receives_overtake;
+	bool qp0_owns_link;
+	bool trap_agent;
 	bool quiet;
 };
 
@@ -192,8 +226,8 @@ enum madsim_send_mode {
  * struct madsim_counts - a device's live objects, and totals since its creation
  * @pds: protection domains
  * @cqs: completion queues
- * @qps: queue pairs
- * @ahs: address handles
+ * @qps: queue pairs, but for the hidden ones of mlx5_ib
+ * @ahs: address handles; a ConnectX never sees them
  * @recvs: receives posted and not yet used
  * @sends: sends posted and not yet completed
  * @transmitted: total of packets handed to the peer
@@ -239,8 +273,10 @@ struct madsim_dev *madsim_create(const struct madsim_config *config,
 int madsim_plug(struct madsim_dev *dev);
 
 /**
- * madsim_unplug() - flush all sends, present and future, and unregister
+ * madsim_unplug() - remove a device
  * @dev: the device; nothing happens unless it is plugged in
+ *
+ * All sends complete, whatever their queue's mode, unless the device has stalled or vanished.
  */
 void madsim_unplug(struct madsim_dev *dev);
 
@@ -254,7 +290,8 @@ void madsim_destroy(struct madsim_dev *dev);
  * madsim_ib_device() - the device as kernel clients know it
  * @dev: the device
  *
- * Return: a pointer that is valid until madsim_destroy().
+ * Return: a pointer that is valid until madsim_destroy(). A ConnectX has none until it is
+ * plugged in, and a new one after each reset.
  */
 struct ib_device *madsim_ib_device(struct madsim_dev *dev);
 
@@ -295,8 +332,8 @@ int madsim_get_port(struct madsim_dev *dev, u32 port, struct ib_port_attr *attr)
  * @port: the port
  * @attr: what madsim_get_port() gave, edited. The table lengths are ignored.
  *
- * Raises PORT_ACTIVE, PORT_ERR, LID_CHANGE and SM_CHANGE as the differences
- * call for. The state is only reported: packets pass in any state.
+ * Raises PORT_ACTIVE, PORT_ERR and LID_CHANGE as the differences call for. A new SM raises
+ * none by default. The state is only reported: packets pass in any state.
  *
  * Return: 0, or -EINVAL for no such port or an LMC above 7.
  */
@@ -331,7 +368,7 @@ int madsim_set_pkeys(struct madsim_dev *dev, u32 port, u32 first, const u16 *pke
  * @port: the port
  * @event: such as IB_EVENT_CLIENT_REREGISTER
  *
- * Return: 0, or -EINVAL for no such port.
+ * Return: 0, -EINVAL for no such port, or -EOPNOTSUPP if the model has no such event.
  */
 int madsim_port_event(struct madsim_dev *dev, u32 port, enum ib_event_type event);
 
@@ -353,6 +390,29 @@ struct madsim_counts madsim_get_counts(struct madsim_dev *dev);
  * Return: 0, or -ENOENT for no such QP.
  */
 int madsim_set_send_mode(struct madsim_dev *dev, u32 port, u32 qpn, enum madsim_send_mode mode);
+
+/**
+ * madsim_stall() - let no send of a device leave or complete, not even as flushed
+ * @dev: the device, with its future QPs
+ * @stalled: false to let it go on
+ */
+void madsim_stall(struct madsim_dev *dev, bool stalled);
+
+/**
+ * madsim_vanish() - pull the card, so that it neither sends, receives nor takes commands
+ * @dev: the device, which is still to be unplugged
+ */
+void madsim_vanish(struct madsim_dev *dev);
+
+/**
+ * madsim_crash() - stop the firmware of a ConnectX, and have it ask for a reset
+ * @dev: the device
+ *
+ * Return: 0, -ENODEV if it is not running, or -EOPNOTSUPP for the software HCA.
+ */
+int madsim_crash(struct madsim_dev *dev);
+
+/* A ConnectX sees no verbs, so the next four functions are for the software HCA alone. */
 
 /**
  * madsim_overlook_posts() - let sends gather, so that they leave together
@@ -394,6 +454,7 @@ enum madsim_verb {
 	MADSIM_CREATE_CQ,
 	MADSIM_CREATE_QP,
 	MADSIM_MODIFY_QP,
+	MADSIM_DESTROY_QP,
 	MADSIM_CREATE_AH,
 	MADSIM_QUERY_AH,
 	MADSIM_POST_SEND,

@@ -6,19 +6,28 @@
 
 #include <linux/module.h>
 
+#include "adapter.h"
 #include "bridge/bridge.h"
 
-static int __init madsim_init(void)
+static int __init madsim_module_init(void)
 {
-	return madsim_bridge_init();
-}
-module_init(madsim_init);
+	int ret = madsim_connectx_init();
 
-static void __exit madsim_exit(void)
+	if (ret)
+		return ret;
+	ret = madsim_bridge_init();
+	if (ret)
+		madsim_connectx_exit();
+	return ret;
+}
+module_init(madsim_module_init);
+
+static void __exit madsim_module_exit(void)
 {
 	madsim_bridge_exit();
+	madsim_connectx_exit();
 }
-module_exit(madsim_exit);
+module_exit(madsim_module_exit);
 
-MODULE_DESCRIPTION("Software InfiniBand adapter for testing the MAD layer");
+MODULE_DESCRIPTION("Simulated InfiniBand adapters for testing the MAD layer");
 MODULE_LICENSE("GPL");

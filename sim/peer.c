@@ -3,7 +3,11 @@
 
 #include <linux/slab.h>
 
+#include "adapter.h"
 #include "peer.h"
+
+#define MLX_VENDOR_CLASS_1	0x09
+#define MLX_VENDOR_CLASS_2	0x0a
 
 struct cable_end {
 	struct madsim_peer *peer;
@@ -243,7 +247,7 @@ EXPORT_SYMBOL_GPL(madsim_peer_get_counts);
 
 static bool has_physical_port(struct madsim_peer *peer, u32 port)
 {
-	return port && port <= madsim_ib_device(peer->dev)->phys_port_cnt;
+	return port && port <= peer->dev->config.nr_ports;
 }
 
 int madsim_peer_cable(struct madsim_peer *a, u32 a_port, struct madsim_peer *b, u32 b_port)
@@ -276,11 +280,13 @@ static void pull_cables(struct madsim_peer *peer)
 int madsim_peer_answer(struct madsim_peer *peer, const struct madsim_mad_call *call)
 {
 	const struct ib_mad_hdr *request = &call->in->mad_hdr;
+	u8 class = request->mgmt_class;
 
-	if (request->mgmt_class == IB_MGMT_CLASS_CM &&
-	    rdma_protocol_roce(madsim_ib_device(peer->dev), call->port))
+	if (class == IB_MGMT_CLASS_CM &&
+	    peer->dev->config.kind[call->port] == MADSIM_PORT_ROCE)
 		return -EINVAL;
-	if (request->mgmt_class != IB_MGMT_CLASS_PERF_MGMT ||
+	if ((class != IB_MGMT_CLASS_PERF_MGMT && class != MLX_VENDOR_CLASS_1 &&
+	     class != MLX_VENDOR_CLASS_2) ||
 	    (request->method != IB_MGMT_METHOD_GET && request->method != IB_MGMT_METHOD_SET))
 		return IB_MAD_RESULT_SUCCESS;
 
@@ -314,8 +320,9 @@ static void activate_ports(struct madsim_dev *dev)
 	struct ib_port_attr attr;
 	u32 port;
 
-	rdma_for_each_port(madsim_ib_device(dev), port) {
-		madsim_get_port(dev, port, &attr);
+	for (port = 0; port <= MADSIM_MAX_PORTS; port++) {
+		if (madsim_get_port(dev, port, &attr))
+			continue;
 		attr.state = IB_PORT_ACTIVE;
 		attr.lid = port * MADSIM_PEER_LID_STEP + MADSIM_PEER_BASE_LID;
 		attr.sm_lid = 1;

@@ -128,8 +128,8 @@ struct madsim_dev *madsim_peer_dev(struct madsim_peer *peer);
  * @peer: the peer
  * @call: the arguments
  *
- * Answers a PerfMgt Get or Set with zeros (C159), gives -EINVAL for the CM
- * class on a RoCE port (C80), and leaves the rest to the agents.
+ * Answers a Get or Set of PerfMgt (C159) or of the vendor classes 0x09 and 0x0a with zeros,
+ * gives -EINVAL for the CM class on a RoCE port (C80), and leaves the rest to the agents.
  *
  * Return: the verb's result.
  */

@@ -1,25 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Port attributes, GIDs and P_Keys: the peer sets them and the host reads them. */
 
-#include "hca.h"
+#include "adapter.h"
 
 #define DEFAULT_SUBNET_PREFIX	0xfe80000000000000ULL
 #define DEFAULT_SUBNET_TIMEOUT	18
 #define MAX_LMC			7
 
-static const u32 core_caps[] = {
-	[MADSIM_PORT_IB] = RDMA_CORE_PORT_IBA_IB,
-	[MADSIM_PORT_OPA] = RDMA_CORE_PORT_INTEL_OPA,
-	[MADSIM_PORT_ROCE] = RDMA_CORE_PORT_IBA_ROCE | RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP,
-	[MADSIM_PORT_QP0_ONLY] = RDMA_CORE_CAP_PROT_IB | RDMA_CORE_CAP_IB_MAD |
-				 RDMA_CORE_CAP_IB_SMI,
-	[MADSIM_PORT_QP1_ONLY] = RDMA_CORE_PORT_IBA_IB & ~RDMA_CORE_CAP_IB_SMI,
-	[MADSIM_PORT_NO_MAD] = RDMA_CORE_PORT_RAW_PACKET,
-};
-
 struct madsim_port *madsim_port(struct madsim_dev *dev, u32 port)
 {
-	return rdma_is_port_valid(&dev->ibdev, port) ? &dev->ports[port] : NULL;
+	bool exists = dev->config.is_switch ? !port : port && port <= dev->config.nr_ports;
+
+	return exists ? &dev->ports[port] : NULL;
 }
 
 void madsim_init_ports(struct madsim_dev *dev)
@@ -27,7 +19,7 @@ void madsim_init_ports(struct madsim_dev *dev)
 	u64 guid = be64_to_cpu(dev->config.node_guid);
 	u32 num;
 
-	rdma_for_each_port(&dev->ibdev, num) {
+	for (num = 0; num <= dev->config.nr_ports; num++) {
 		struct madsim_port *port = &dev->ports[num];
 
 		port->attr = (struct ib_port_attr) {
@@ -52,40 +44,11 @@ void madsim_init_ports(struct madsim_dev *dev)
 	}
 }
 
-/*
- * The core reads the ports part-way through registration and takes events
- * only afterwards, so a change in between is announced late.
- */
-static void raise_event(struct madsim_dev *dev, u32 port, enum ib_event_type type)
+static int raise_event(struct madsim_dev *dev, u32 port, enum ib_event_type event)
 {
-	const struct ib_event event = {
-		.device = &dev->ibdev,
-		.element.port_num = port,
-		.event = type,
-	};
-
 	lockdep_assert_held(&dev->lock);
 
-	if (dev->state == MADSIM_PLUGGED)
-		ib_dispatch_event(&event);
-	else if (dev->state == MADSIM_PLUGGING)
-		__set_bit(type, &dev->ports[port].pending_events);
-}
-
-void madsim_raise_pending_events(struct madsim_dev *dev)
-{
-	unsigned int type;
-	u32 num;
-
-	rdma_for_each_port(&dev->ibdev, num) {
-		struct madsim_port *port = &dev->ports[num];
-
-		/* If the link went both ways, only where it ended up matters. */
-		__clear_bit(port->attr.state == IB_PORT_ACTIVE ? IB_EVENT_PORT_ERR :
-			    IB_EVENT_PORT_ACTIVE, &port->pending_events);
-		for_each_set_bit(type, &port->pending_events, BITS_PER_LONG)
-			raise_event(dev, num, type);
-	}
+	return dev->model->port_event(dev, port, event);
 }
 
 int madsim_port_event(struct madsim_dev *dev, u32 port, enum ib_event_type event)
@@ -94,8 +57,7 @@ int madsim_port_event(struct madsim_dev *dev, u32 port, enum ib_event_type event
 		return -EINVAL;
 
 	guard(irq_lock)(&dev->lock);
-	raise_event(dev, port, event);
-	return 0;
+	return raise_event(dev, port, event);
 }
 EXPORT_SYMBOL_GPL(madsim_port_event);
 
@@ -121,7 +83,7 @@ static void update_port(struct madsim_dev *dev, u32 port, const struct ib_port_a
 
 	if (new->lid != old.lid || new->lmc != old.lmc)
 		raise_event(dev, port, IB_EVENT_LID_CHANGE);
-	if (new->sm_lid != old.sm_lid || new->sm_sl != old.sm_sl)
+	if (dev->config.sm_change_event && (new->sm_lid != old.sm_lid || new->sm_sl != old.sm_sl))
 		raise_event(dev, port, IB_EVENT_SM_CHANGE);
 	if (new->state == old.state)
 		return;
@@ -175,55 +137,17 @@ int madsim_set_pkeys(struct madsim_dev *dev, u32 port, u32 first, const u16 *pke
 }
 EXPORT_SYMBOL_GPL(madsim_set_pkeys);
 
-static int madsim_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
+/* The host changes a port's capability mask, if the peer agrees. Sleeps. */
+int madsim_change_caps(struct madsim_dev *dev, u32 port, u32 set, u32 clear)
 {
-	struct madsim_dev *dev = to_madsim_dev(ibdev);
-
-	return madsim_verb_error(dev, MADSIM_QUERY_PORT) ?: madsim_get_port(dev, port, attr);
-}
-
-static int madsim_query_gid(struct ib_device *ibdev, u32 port, int index, union ib_gid *gid)
-{
-	struct madsim_dev *dev = to_madsim_dev(ibdev);
-
-	if (!madsim_port(dev, port) || index < 0 || index >= dev->config.nr_gids)
-		return -EINVAL;
-
-	guard(irq_lock)(&dev->lock);
-	*gid = dev->ports[port].gids[index];
-	return 0;
-}
-
-static int madsim_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
-{
-	struct madsim_dev *dev = to_madsim_dev(ibdev);
-
-	if (!madsim_port(dev, port) || index >= dev->config.nr_pkeys)
-		return -EINVAL;
-
-	guard(irq_lock)(&dev->lock);
-	*pkey = dev->ports[port].pkeys[index];
-	return madsim_verb_error_locked(dev, MADSIM_QUERY_PKEY);
-}
-
-static int madsim_modify_port(struct ib_device *ibdev, u32 port, int mask,
-			      struct ib_port_modify *change)
-{
-	struct madsim_dev *dev = to_madsim_dev(ibdev);
 	struct ib_port_attr *attr = &dev->ports[port].attr;
 	u32 cap_flags;
-	int ret;
-
-	if (mask)
-		return -EOPNOTSUPP;
-	ret = madsim_verb_error(dev, MADSIM_MODIFY_PORT);
-	if (ret)
-		return ret;
+	int ret = 0;
 
 	mutex_lock(&dev->cap_mutex);
 	scoped_guard(irq_lock, &dev->lock)
 		cap_flags = attr->port_cap_flags;
-	cap_flags = (cap_flags | change->set_port_cap_mask) & ~change->clr_port_cap_mask;
+	cap_flags = (cap_flags | set) & ~clear;
 
 	if (dev->ops->modify_port)
 		ret = dev->ops->modify_port(dev->peer, port, cap_flags);
@@ -234,35 +158,3 @@ static int madsim_modify_port(struct ib_device *ibdev, u32 port, int mask,
 	mutex_unlock(&dev->cap_mutex);
 	return ret;
 }
-
-static int madsim_get_port_immutable(struct ib_device *ibdev, u32 port,
-				     struct ib_port_immutable *immutable)
-{
-	const struct madsim_config *config = &to_madsim_dev(ibdev)->config;
-	u32 caps = core_caps[config->kind[port]];
-
-	immutable->core_cap_flags = caps;
-	immutable->gid_tbl_len = config->nr_gids;
-	immutable->pkey_tbl_len = config->nr_pkeys;
-	if (caps & RDMA_CORE_CAP_OPA_MAD)
-		immutable->max_mad_size = OPA_MGMT_MAD_SIZE;
-	else if (caps & RDMA_CORE_CAP_IB_MAD)
-		immutable->max_mad_size = IB_MGMT_MAD_SIZE;
-	return 0;
-}
-
-static enum rdma_link_layer madsim_get_link_layer(struct ib_device *ibdev, u32 port)
-{
-	u32 caps = core_caps[to_madsim_dev(ibdev)->config.kind[port]];
-
-	return caps & RDMA_CORE_CAP_PROT_IB ? IB_LINK_LAYER_INFINIBAND : IB_LINK_LAYER_ETHERNET;
-}
-
-const struct ib_device_ops madsim_port_ops = {
-	.get_link_layer = madsim_get_link_layer,
-	.get_port_immutable = madsim_get_port_immutable,
-	.modify_port = madsim_modify_port,
-	.query_gid = madsim_query_gid,
-	.query_pkey = madsim_query_pkey,
-	.query_port = madsim_query_port,
-};

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /*
- * Each open file of /dev/madsim is one software HCA with one InfiniBand port.
+ * Each open file of /dev/madsim is one adapter with one InfiniBand port.
  *
  * CREATE it, SET_PORT, start reading, and PLUG it in from another thread:
  * registration already makes calls. Closing the file unplugs it. read() gives
@@ -20,7 +20,17 @@
 #define BRIDGE_MAX_PAYLOAD	4096
 #define BRIDGE_NR_PKEYS		64
 
-/* @name must end in a NUL. @node_desc need not, as on the wire. */
+/* As enum madsim_model. */
+enum bridge_model {
+	BRIDGE_SOFTWARE_HCA,
+	BRIDGE_CONNECTX,
+	BRIDGE_CONNECTX_VF,
+};
+
+/*
+ * @name must end in a NUL. @node_desc need not, as on the wire. A ConnectX is named by its
+ * driver, and PLUG fails with EBADSLT if that is not @name.
+ */
 struct bridge_identity {
 	char name[64];
 	char node_desc[64];
@@ -28,6 +38,8 @@ struct bridge_identity {
 	__be64 sys_image_guid;
 	__u32 vendor_id;
 	__u32 device_id;
+	__u32 model;
+	__u32 reserved;
 };
 
 /* Values are those of struct ib_port_attr. Differences raise port events. */
@@ -109,6 +121,26 @@ struct bridge_answer {
 	__u8 mad[BRIDGE_MAD_SIZE];
 };
 
+/**
+ * enum bridge_fault - what can go wrong with an adapter; see madsim.h
+ * @BRIDGE_FAIL_SEND: the next send on QP1 completes with an error
+ * @BRIDGE_BREAK_QP0: QP0 goes into the error state
+ * @BRIDGE_BREAK_QP1: so does QP1
+ * @BRIDGE_STALL: no send moves any more
+ * @BRIDGE_RESUME: they move again
+ * @BRIDGE_CRASH: the firmware stops, and asks for a reset
+ * @BRIDGE_VANISH: the card is pulled
+ */
+enum bridge_fault {
+	BRIDGE_FAIL_SEND,
+	BRIDGE_BREAK_QP0,
+	BRIDGE_BREAK_QP1,
+	BRIDGE_STALL,
+	BRIDGE_RESUME,
+	BRIDGE_CRASH,
+	BRIDGE_VANISH,
+};
+
 #define BRIDGE_IOC_MAGIC	0x1b
 #define BRIDGE_IOC_CREATE	_IOW(BRIDGE_IOC_MAGIC, 0xe0, struct bridge_identity)
 #define BRIDGE_IOC_SET_PORT	_IOW(BRIDGE_IOC_MAGIC, 0xe1, struct bridge_port)
@@ -118,5 +150,7 @@ struct bridge_answer {
 #define BRIDGE_IOC_REREGISTER	_IO(BRIDGE_IOC_MAGIC, 0xe4)
 /* How many packets were dropped because the file was not read. */
 #define BRIDGE_IOC_OVERRUNS	_IOR(BRIDGE_IOC_MAGIC, 0xe5, __u64)
+/* The argument is an enum bridge_fault. */
+#define BRIDGE_IOC_FAULT	_IO(BRIDGE_IOC_MAGIC, 0xe6)
 
 #endif

@@ -11,6 +11,9 @@
 #include "bridge.h"
 #include "peer.h"
 
+static_assert((int)BRIDGE_CONNECTX == MADSIM_CONNECTX &&
+	      (int)BRIDGE_CONNECTX_VF == MADSIM_CONNECTX_VF);
+
 #define MAX_FILES	32
 #define PORT		1
 #define PHYS_STATE_MAX	IB_PORT_PHYS_STATE_PHY_TEST
@@ -21,12 +24,14 @@
  * @life_mutex: keeps CREATE and PLUG apart. PLUG holds it while it waits for
  *	the program's answers, so nothing else may take it.
  * @hca: set once, under @life_mutex, and valid until the file is released
+ * @name: what the program calls it; set with @hca
  * @plug_tried: under @life_mutex; an HCA gets one attempt
  */
 struct bridge_file {
 	struct bridge_peer peer;
 	struct mutex life_mutex;	/* see above */
 	struct madsim_dev *hca;
+	char name[IB_DEVICE_NAME_MAX];
 	bool plug_tried;
 };
 
@@ -49,6 +54,7 @@ static int create_locked(struct bridge_file *bridge, const struct madsim_config 
 	hca = madsim_create(config, &bridge_peer_ops, &bridge->peer);
 	if (IS_ERR(hca))
 		return PTR_ERR(hca);
+	strscpy(bridge->name, config->name, sizeof(bridge->name));
 	/* hca_of() takes no lock, and must see a finished device. */
 	smp_store_release(&bridge->hca, hca);
 	return 0;
@@ -70,10 +76,11 @@ static int create(struct bridge_file *bridge, const struct bridge_identity __use
 
 	if (copy_from_user(&identity, arg, sizeof(identity)))
 		return -EFAULT;
-	if (!is_valid_name(identity.name, sizeof(identity.name)))
+	if (!is_valid_name(identity.name, sizeof(identity.name)) || identity.reserved)
 		return -EINVAL;
 
 	memcpy(node_desc, identity.node_desc, sizeof(identity.node_desc));
+	config.model = identity.model;
 	config.name = identity.name;
 	config.node_desc = node_desc;
 	config.node_guid = identity.node_guid;
@@ -94,6 +101,8 @@ static int plug(struct bridge_file *bridge)
 	mutex_lock(&bridge->life_mutex);
 	err = bridge->plug_tried ? -EBUSY : madsim_plug(bridge->hca);
 	bridge->plug_tried = true;
+	if (!err && strcmp(dev_name(&madsim_ib_device(bridge->hca)->dev), bridge->name))
+		err = -EBADSLT;
 	mutex_unlock(&bridge->life_mutex);
 	return err;
 }
@@ -152,6 +161,29 @@ static int answer_call(struct bridge_file *bridge, const struct bridge_answer __
 	return bridge_peer_answer(&bridge->peer, &answer);
 }
 
+static int cause_fault(struct bridge_file *bridge, struct madsim_dev *hca, unsigned long fault)
+{
+	switch (fault) {
+	case BRIDGE_FAIL_SEND:
+		WRITE_ONCE(bridge->peer.fail_send, true);
+		return 0;
+	case BRIDGE_BREAK_QP0:
+	case BRIDGE_BREAK_QP1:
+		return madsim_break_qp(hca, PORT, fault == BRIDGE_BREAK_QP1);
+	case BRIDGE_STALL:
+	case BRIDGE_RESUME:
+		madsim_stall(hca, fault == BRIDGE_STALL);
+		return 0;
+	case BRIDGE_CRASH:
+		return madsim_crash(hca);
+	case BRIDGE_VANISH:
+		madsim_vanish(hca);
+		return 0;
+	default:
+		return -EINVAL;
+	}
+}
+
 static long bridge_ioctl(struct file *file, unsigned int command, unsigned long value)
 {
 	struct bridge_file *bridge = file->private_data;
@@ -171,6 +203,8 @@ static long bridge_ioctl(struct file *file, unsigned int command, unsigned long 
 		return hca ? madsim_port_event(hca, PORT, IB_EVENT_CLIENT_REREGISTER) : -ENODEV;
 	case BRIDGE_IOC_OVERRUNS:
 		return put_user(bridge_peer_overruns(&bridge->peer), (u64 __user *)arg);
+	case BRIDGE_IOC_FAULT:
+		return hca ? cause_fault(bridge, hca, value) : -ENODEV;
 	default:
 		return -ENOTTY;
 	}

@@ -87,10 +87,14 @@ static void copy_address(struct bridge_packet *to, const struct madsim_packet *f
 /* A datagram that is lost on the way has still been sent. */
 static enum ib_wc_status transmit(void *context, const struct madsim_packet *packet)
 {
-	struct bridge_item *item = new_item(BRIDGE_TRANSMIT, packet->data, packet->len);
 	struct bridge_peer *peer = context;
+	struct bridge_item *item;
 	int err = -ENOMEM;
 
+	if (packet->src_qpn == 1 && xchg(&peer->fail_send, false))
+		return IB_WC_LOC_QP_OP_ERR;
+
+	item = new_item(BRIDGE_TRANSMIT, packet->data, packet->len);
 	if (item) {
 		copy_address(&message_of(item)->packet, packet);
 		wait_event_timeout(peer->progress, (err = try_queue_packet(peer, item)) != -EAGAIN,

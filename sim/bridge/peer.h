@@ -30,6 +30,7 @@ struct bridge_item {
  * @call_id: the number of the latest call
  * @answer: where its caller wants the answer; NULL once it is given or given up
  * @overruns: packets dropped because @items stayed full
+ * @fail_send: the next send on QP1 is to fail; taken with xchg()
  * @closed: the program is gone, so nothing waits for it any more
  */
 struct bridge_peer {
@@ -43,6 +44,7 @@ struct bridge_peer {
 	u32 call_id;
 	struct bridge_answer *answer;
 	u64 overruns;
+	int fail_send;
 	bool closed;
 };
 

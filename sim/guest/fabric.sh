@@ -2,9 +2,12 @@
 # shellcheck shell=bash
 # A simulated fabric in the guest. Source this after loading ib_core.
 #
-# Software HCA number N is called madsimN. Every function returns non-zero, with
-# a message, if it fails. State is kept in files, so any shell may call them.
+# HCA chooses the adapters: madsim, the software HCA, or mlx5, the modelled ConnectX. Number N
+# is called madsimN or mlx5_N. Every function returns non-zero, with a message, if it fails.
+# State is kept in files, so any shell may call them.
 
+HCA=${HCA:-madsim}
+HCA_NAME=${HCA/mlx5/mlx5_}
 FABRIC_STATE=/run/fabric
 FABRIC_LOGS=/out/fabric
 # Seconds. The guest is emulated, so this only bounds the wait for a failure.
@@ -93,7 +96,7 @@ fabric_size() {
 		echo "${size[$1]}"
 }
 
-# How many software HCAs the topology has places for.
+# How many HCAs the topology has places for.
 fabric_places() {
 	wc -l <$FABRIC_STATE/hosts
 }
@@ -109,7 +112,7 @@ fabric_neighbour() {
 
 # fabric_port N FILE: an attribute of HCA N's port, from sysfs.
 fabric_port() {
-	echo "$(<"/sys/class/infiniband/madsim$1/ports/1/$2")"
+	echo "$(<"/sys/class/infiniband/$HCA_NAME$1/ports/1/$2")"
 }
 
 fabric_lid() {
@@ -129,7 +132,7 @@ fabric_port_is() {
 
 # fabric_counter N NAME: one of the bridge's counters.
 fabric_counter() {
-	[[ $'\n'$(madsim-bridge counters "madsim$1") =~ $'\n'$2[[:blank:]]+([0-9]+) ]] &&
+	[[ $'\n'$(madsim-bridge counters "$HCA_NAME$1") =~ $'\n'$2[[:blank:]]+([0-9]+) ]] &&
 		echo "${BASH_REMATCH[1]}"
 }
 
@@ -155,22 +158,27 @@ fabric_start_ibsim() {
 }
 
 fabric_start_bridge() {
-	[ -d /sys/module/ib_madsim ] || load_ours ib_madsim || return
+	load_adapters || return
 	rm -f /run/madsim-bridge
 	fabric_spawn bridge madsim-bridge serve </dev/null
 	fabric_await bridge test -S /run/madsim-bridge
 }
 
-# fabric_plug N
+# fabric_plug N [mlx5-vf]
 fabric_plug() {
 	if (($1 < $(fabric_places))); then
-		madsim-bridge plug "madsim$1" "$(fabric_node "$1")"
+		madsim-bridge plug "$HCA_NAME$1" "$(fabric_node "$1")" "${2:-$HCA}"
 	else
-		fabric_error "the topology has places for only $(fabric_places) software HCAs"
+		fabric_error "the topology has places for only $(fabric_places) HCAs"
 	fi
 }
 
-# fabric_start COUNT: ibsim with COUNT software HCAs, and no subnet manager yet.
+# fabric_fault N FAULT: see madsim-bridge.
+fabric_fault() {
+	madsim-bridge fault "$HCA_NAME$1" "$2"
+}
+
+# fabric_start COUNT: ibsim with COUNT HCAs, and no subnet manager yet.
 fabric_start() {
 	local n
 

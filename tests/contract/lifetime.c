@@ -126,9 +126,10 @@ static int user_add(struct ib_device *ibdev)
 	struct client *client;
 	struct send *send;
 
-	if (ibdev != user.hca->ibdev)
+	if (ibdev != madsim_ib_device(user.hca->dev))
 		return -EOPNOTSUPP;
 
+	user.hca->ibdev = ibdev;
 	client = client_try_new(user.hca, &spec);
 	if (!EXPECT(!IS_ERR(client)))
 		return PTR_ERR(client);

@@ -8,7 +8,7 @@ flood_stalled_bridge() {
 
 	pid=$(<"$FABRIC_STATE/ibsim.pid")
 	[ "$(fabric_counter 1 overruns)" -eq 0 ] && kill -STOP "$pid" || return
-	fabric_spawn flood ibping -C madsim1 --flood -t 2 49000 </dev/null
+	fabric_spawn flood ibping -C "${HCA_NAME}1" --flood -t 2 49000 </dev/null
 	eventually counter_exceeds 1 overruns 0 || status=$?
 	kill -CONT "$pid"
 	fabric_end flood KILL && return $status
@@ -27,9 +27,9 @@ check "the bridge refuses a switch" \
 	complains 'not a channel adapter' madsim-bridge plug extra "$(fabric_neighbour 0)"
 check "the bridge refuses a node that is taken" \
 	complains 'already has' madsim-bridge plug extra "$(fabric_node 0)"
-check "the bridge refuses a name that is taken" complains 'already plugged' madsim-bridge plug madsim0 host4
+check "the bridge refuses a name that is taken" complains 'already plugged' madsim-bridge plug "${HCA_NAME}0" host4
 check "the bridge refuses a bad name" complains 'not a name' madsim-bridge plug 'a/%d' host4
-check "the bridge refuses a bad share of loss" complains 'from 0 to 100' madsim-bridge lose madsim0 in 101
+check "the bridge refuses a bad share of loss" complains 'from 0 to 100' madsim-bridge lose "${HCA_NAME}0" in 101
 check "a second bridge does not start" complains 'already serving' madsim-bridge serve
 check "the device refuses a short read" complains 'Invalid argument' read_device 16
 check "the device takes no packet before it has an HCA" complains 'No such device' write_device 64

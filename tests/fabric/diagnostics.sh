@@ -11,7 +11,7 @@ route_1_to_0=0,1,$((spines + 1)),1,1
 route_1_to_spine=0,1,$((spines + 1))
 
 ibstat_agrees() {
-	prints_times 4 "State: Active|Rate: 100$|Base lid: $lid1$|Port GUID: $(fabric_guid 1)" ibstat madsim1 1
+	prints_times 4 "State: Active|Rate: 100$|Base lid: $lid1$|Port GUID: $(fabric_guid 1)" ibstat "${HCA_NAME}1" 1
 }
 
 symbol_errors_are() {
@@ -30,7 +30,7 @@ reset_counters() {
 vendor_ping() {
 	local status=0
 
-	fabric_spawn ibping ibping -C madsim2 --Server </dev/null
+	fabric_spawn ibping ibping -C "${HCA_NAME}2" --Server </dev/null
 	eventually prints '3 packets transmitted, 3 received' on 1 ibping -f -c 3 "$lid2" || status=$?
 	fabric_end ibping && return $status
 }

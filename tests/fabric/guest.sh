@@ -14,7 +14,7 @@ STEPS=${STEPS:-sweep,diagnostics,osmtest,loss,trap,ipoib,failover,bridge,unplug}
 require "the $STACK ib_core loads" load_core
 require "the ${UMAD:-$STACK} ib_umad loads" load_umad
 require "a fat tree of $NODES nodes is made" fabric_use_fat_tree "$NODES"
-require "three software HCAs are cabled to ibsim" timed "start-up" fabric_start 3
+require "three HCAs are cabled to ibsim" timed "start-up" fabric_start 3
 
 for step in ${STEPS//,/ }; do
 	case $step in

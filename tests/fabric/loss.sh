@@ -17,9 +17,9 @@ save_node_records() {
 losing() {
 	local status=0
 
-	madsim-bridge lose madsim1 "$1" "$2" "$3" $SA_CLASS || return
+	madsim-bridge lose "${HCA_NAME}1" "$1" "$2" "$3" $SA_CLASS || return
 	raises 1 "lost_$1" "${@:4}" || status=$?
-	madsim-bridge lose madsim1 "$1" 0 && return $status
+	madsim-bridge lose "${HCA_NAME}1" "$1" 0 && return $status
 }
 
 # A handful of losses at any size: each costs seconds, and a transfer has 40.

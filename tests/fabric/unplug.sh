@@ -3,7 +3,7 @@
 # Hot removal, with clients at work.
 
 is_gone() {
-	[ ! -e "/sys/class/infiniband/madsim$1" ] && ! grep -sx "madsim$1" /sys/class/infiniband_mad/*/ibdev
+	[ ! -e "/sys/class/infiniband/$HCA_NAME$1" ] && ! grep -sx "$HCA_NAME$1" /sys/class/infiniband_mad/*/ibdev
 }
 
 # The request would wait an hour, so only the removal can end it.
@@ -11,9 +11,9 @@ unplug_under_request() {
 	local before
 
 	before=$(fabric_counter 1 undeliverable)
-	fabric_spawn waiter smpquery -C madsim1 -t 3600000 nodedesc 49000 </dev/null
+	fabric_spawn waiter smpquery -C "${HCA_NAME}1" -t 3600000 nodedesc 49000 </dev/null
 	eventually counter_exceeds 1 undeliverable "$before" && ! fabric_has_ended waiter &&
-		madsim-bridge unplug madsim1 && is_gone 1 && eventually fabric_has_ended waiter
+		madsim-bridge unplug "${HCA_NAME}1" && is_gone 1 && eventually fabric_has_ended waiter
 }
 
 plug_again() {

@@ -39,7 +39,7 @@ struct host *host_new(u32 lid)
 {
 	struct host *host = host_create(lid);
 
-	REQUIRE(!madsim_plug(host->hca->dev));
+	host->ibdev = hca_plug(host->hca)->ibdev;
 	return host;
 }
 

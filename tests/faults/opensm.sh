@@ -5,11 +5,11 @@
 FABRIC_NODES=12
 
 both_rebuilt() {
-	prints_times 2 "^madsim$1 1 [01] qp_rebuilt 1$" cat /sys/kernel/debug/madcore/counters
+	prints_times 2 "^$HCA_NAME$1 1 [01] qp_rebuilt 1$" cat /sys/kernel/debug/madcore/counters
 }
 
 break_qps() {
-	load_ours break_qps device="madsim$1" && rmmod break_qps && eventually both_rebuilt "$1"
+	fabric_fault "$1" qp0-error && fabric_fault "$1" qp1-error && eventually both_rebuilt "$1"
 }
 
 # Only a sweep can give a new port its LID and make it active.

@@ -282,7 +282,7 @@ static unsigned int play_round(struct host *far, unsigned int number)
 	if (number % 4 == 3)
 		madsim_break_qp(round->near->hca->dev, 1, prandom_u32_state(&rng) % 2);
 	/* A driver that unloads keeps its hardware going. Otherwise sends are flushed first. */
-	if (prandom_u32_state(&rng) % 2)
+	if (prandom_u32_state(&rng) % 2 && !on_connectx)
 		ib_unregister_device(round->near->ibdev);
 	unplug(round);
 

@@ -27,7 +27,7 @@ subscribe_without_an_sm() {
 
 start_subscribers() {
 	starts groups -n 66 && starts links -n 128 -p 2 && starts vendors -v &&
-		load_ours madcore_subscriber hca=madsim1 trap=65 && sees kernel accepted &&
+		load_ours madcore_subscriber hca="${HCA_NAME}1" trap=65 && sees kernel accepted &&
 		sa_has 65 66 128 "$ANY"
 }
 
@@ -97,7 +97,7 @@ all_leave() {
 }
 
 start_old_listener() {
-	fabric_spawn "$1" inform-legacy madsim1 listen 66 </dev/null && sees "$1" subscribed
+	fabric_spawn "$1" inform-legacy "${HCA_NAME}1" listen 66 </dev/null && sees "$1" subscribed
 }
 
 # While both have a record, the SA reports twice, as the manual warns.
@@ -118,28 +118,28 @@ old_listener_comes_second() {
 # The subscriber on HCA 0 has no audit due, and shows that the ports got no event.
 restart_sm_unannounced() {
 	{ cat /madcore/sim/guest/opensm.conf && echo 'no_clients_rereg TRUE'; } >/tmp/quiet.conf
-	starts unaudited -n 66 -C madsim0 && sa_has 66 && echo 3000 >"$AUDIT_MS" &&
+	starts unaudited -n 66 -C "${HCA_NAME}0" && sa_has 66 && echo 3000 >"$AUDIT_MS" &&
 		starts audited -n 66 && sa_has 66 66 && fabric_end sm2 KILL &&
 		fabric_start_sm 2 --config /tmp/quiet.conf && fabric_await_sm 2 'SUBNET UP' &&
 		sees audited "$MISSED" && joining_reaches audited && sees unaudited
 }
 
 unplug_under_subscribers() {
-	madsim-bridge unplug madsim1 && sees audited gone madcore-events &&
+	madsim-bridge unplug "${HCA_NAME}1" && sees audited gone madcore-events &&
 		prints 'No such device' cat "$FABRIC_LOGS/audited.out" && fabric_end audited &&
 		fabric_end unaudited
 }
 
 unsupported_on_a_stock_core() {
 	unload_module ib_core && STACK=stock load_core && UMAD=madcore load_umad && fabric_start 1 &&
-		complains 'not supported' madcore-events -C madsim0 && fabric_stop
+		complains 'not supported' madcore-events -C "${HCA_NAME}0" && fabric_stop
 }
 
 require "our ib_core and ib_umad load" load_modules
-require "three software HCAs are cabled to ibsim" eval 'fabric_use_fat_tree 8 && fabric_start 3'
+require "three HCAs are cabled to ibsim" eval 'fabric_use_fat_tree 8 && fabric_start 3'
 vital "a subscription made before there is an SM is accepted later" subscribe_without_an_sm
-check "a meaningless filter gets EINVAL" complains 'Invalid argument' madcore-events -C madsim1 -l 9-3
-check "the descriptor survives bad input and loses nothing" inform-descriptor madsim1
+check "a meaningless filter gets EINVAL" complains 'Invalid argument' madcore-events -C "${HCA_NAME}1" -l 9-3
+check "the descriptor survives bad input and loses nothing" inform-descriptor "${HCA_NAME}1"
 
 vital "three programs and a kernel client are accepted, with a record each" start_subscribers
 check "OpenSM's refusal of trap 256 reaches its subscriber" security_trap_is_refused
@@ -161,5 +161,6 @@ check "one that comes later gets Reports, and leaves our record alone" old_liste
 check "an audit notices an SM restart that raises no event" restart_sm_unannounced
 check "unplugging the HCA ends its subscriptions with word of that" unplug_under_subscribers
 require "the fabric stops" fabric_stop
-on_debug_kernel || check "on a stock core, subscribing is not supported" unsupported_on_a_stock_core
+on_debug_kernel || [ "$HCA" != madsim ] ||
+	check "on a stock core, subscribing is not supported" unsupported_on_a_stock_core
 finish

@@ -4,7 +4,7 @@
 
 # subscribe NAME [OPTION...]: a program on HCA 1.
 subscribe() {
-	fabric_spawn "$1" madcore-events -C madsim1 "${@:2}" </dev/null
+	fabric_spawn "$1" madcore-events -C "${HCA_NAME}1" "${@:2}" </dev/null
 }
 
 # One word for each event: "accepted", "128", "lost:2", or "65:GID" with a subject.
@@ -62,7 +62,7 @@ gid_of() {
 # Sets $group to a new multicast group, which HCA 1 creates by joining it.
 new_group() {
 	group=ff12:1234::$((++groups_made))
-	inform-legacy madsim1 join "$group"
+	inform-legacy "${HCA_NAME}1" join "$group"
 }
 
 records_are() {
@@ -92,6 +92,6 @@ replace_cable() {
 }
 
 mad_counter() {
-	awk -v name="$1" '$1 == "madsim1" && $3 == 1 && $4 == name { print $5; found = 1 }
+	awk -v hca="${HCA_NAME}1" -v name="$1" '$1 == hca && $3 == 1 && $4 == name { print $5; found = 1 }
 			  END { exit !found }' /sys/kernel/debug/madcore/counters
 }

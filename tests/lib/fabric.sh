@@ -16,7 +16,7 @@ timed() {
 
 # on N TOOL [ARG...]: a diagnostic on HCA N, with time for an emulated guest.
 on() {
-	"$2" -C "madsim$1" -t 10000 "${@:3}"
+	"$2" -C "$HCA_NAME$1" -t 10000 "${@:3}"
 }
 
 # raises N COUNTER COMMAND...: COMMAND succeeds, and that counter of HCA N goes up.
@@ -24,7 +24,7 @@ raises() {
 	local before after
 
 	before=$(fabric_counter "$1" "$2") && "${@:3}" && after=$(fabric_counter "$1" "$2") || return
-	echo "$2 on madsim$1 went from $before to $after"
+	echo "$2 on $HCA_NAME$1 went from $before to $after"
 	((after > before))
 }
 

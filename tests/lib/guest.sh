@@ -57,7 +57,7 @@ live_objects() {
 }
 
 no_dma_mapping_left() {
-	grep -x N /sys/kernel/debug/dma-api/disabled && ! grep madsim /sys/kernel/debug/dma-api/dump
+	grep -x N /sys/kernel/debug/dma-api/disabled && ! grep -E 'madsim|mlx5' /sys/kernel/debug/dma-api/dump
 }
 
 # run_kunit [PARAMETER=value...]: KUnit runs the cases as their module loads, and logs them.

@@ -23,6 +23,11 @@ static bool madcore;
 module_param(madcore, bool, 0444);
 MODULE_PARM_DESC(madcore, "The core is madcore, so also test what it does better than stock");
 
+bool on_connectx;
+EXPORT_SYMBOL_GPL(on_connectx);
+module_param_named(connectx, on_connectx, bool, 0444);
+MODULE_PARM_DESC(connectx, "The adapters are modelled ConnectX cards");
+
 unsigned int send_queue_size = 128;
 EXPORT_SYMBOL_GPL(send_queue_size);
 module_param(send_queue_size, uint, 0444);
@@ -274,6 +279,7 @@ static bool applies(const struct test *test)
 {
 	unsigned int have = madcore ? NEEDS_MADCORE : 0;
 
+	have |= on_connectx ? NEEDS_CONNECTX : NEEDS_SOFTWARE_HCA;
 	if (IS_ENABLED(CONFIG_SECURITY_INFINIBAND))
 		have |= NEEDS_SECURITY_HOOKS;
 	if (IS_ENABLED(CONFIG_DEBUG_KMEMLEAK))

@@ -25,6 +25,9 @@ enum test_needs {
 	NEEDS_SECURITY_HOOKS	= BIT(1),
 	NEEDS_OPTIONAL_QP1	= BIT(2),
 	NEEDS_KMEMLEAK		= BIT(3),
+	/* A driver that is scripted, or a kind of port that a ConnectX is not. */
+	NEEDS_SOFTWARE_HCA	= BIT(4),
+	NEEDS_CONNECTX		= BIT(5),
 };
 
 struct test {
@@ -38,6 +41,9 @@ struct test {
 #define TEST_IF(needs, function, rules, claim) { #function, function, rules, claim, needs }
 #define TEST(function, rules, claim) TEST_IF(0, function, rules, claim)
 #define MADCORE_TEST(function, rules, claim) TEST_IF(NEEDS_MADCORE, function, rules, claim)
+#define SCRIPTED_TEST(function, rules, claim) TEST_IF(NEEDS_SOFTWARE_HCA, function, rules, claim)
+#define SCRIPTED_MADCORE_TEST(function, rules, claim) \
+	TEST_IF(NEEDS_SOFTWARE_HCA | NEEDS_MADCORE, function, rules, claim)
 
 /* The list ends with NULL, and each topic with an empty entry. */
 int test_register(struct module *owner, const struct test * const *topics);
@@ -51,6 +57,8 @@ void test_unregister(void);
 
 /* What ib_core's parameters of these names hold. */
 extern unsigned int send_queue_size, recv_queue_size;
+/* The rig's adapters are modelled ConnectX cards, under the real driver. */
+extern bool on_connectx;
 
 bool test_expect(bool holds, const char *text, const char *file, int line);
 bool test_expect_eq(s64 actual, s64 expected, const char *text, const char *file, int line);

@@ -25,7 +25,8 @@ static int set_up_port(struct madsim_dev *dev, u32 port, const struct test_hca_s
 {
 	struct ib_port_attr attr;
 
-	madsim_get_port(dev, port, &attr);
+	if (madsim_get_port(dev, port, &attr))
+		return 0;
 	attr.state = IB_PORT_ACTIVE;
 	attr.lid = port * MADSIM_PEER_LID_STEP + MADSIM_PEER_BASE_LID;
 	if (port == 1) {
@@ -46,7 +47,7 @@ int test_hca_create(struct test_hca *hca, const struct test_hca_spec *spec)
 	if (ret)
 		return ret;
 
-	rdma_for_each_port(hca->ibdev, port)
+	for (port = 0; port <= MADSIM_MAX_PORTS; port++)
 		ret = ret ?: set_up_port(hca->dev, port, spec);
 	if (!ret && spec->looped)
 		ret = madsim_peer_cable(hca->peer, 1, hca->peer, 2);
@@ -54,6 +55,7 @@ int test_hca_create(struct test_hca *hca, const struct test_hca_spec *spec)
 		ret = madsim_peer_add_rule(hca->peer, spec->rule);
 	if (!ret && !spec->unplugged)
 		ret = madsim_plug(hca->dev);
+	hca->ibdev = madsim_ib_device(hca->dev);
 	if (ret)
 		test_hca_destroy(hca);
 	return ret;

@@ -11,13 +11,14 @@ has_real_dma() {
 
 # load_kernel_tests MODULE [PARAMETER=value...]: on the ib_core that is loaded.
 load_kernel_tests() {
-	local core=/sys/module/ib_core/parameters is_madcore=0 real_dma=0
+	local core=/sys/module/ib_core/parameters is_madcore=0 real_dma=0 connectx=0
 
 	[ "$(core_in_use)" != madcore ] || is_madcore=1
 	! has_real_dma || real_dma=1
-	[ -d /sys/module/ib_madsim ] || load_ours ib_madsim || return
+	[ "$HCA" != mlx5 ] || connectx=1
+	load_adapters || return
 	unload_module madcore_rig &&
-		load_ours madcore_rig madcore=$is_madcore real_dma=$real_dma \
+		load_ours madcore_rig madcore=$is_madcore real_dma=$real_dma connectx=$connectx \
 			send_queue_size="$(<$core/send_queue_size)" \
 			recv_queue_size="$(<$core/recv_queue_size)" &&
 		load_ours "$@"

@@ -20,7 +20,7 @@
 #include "harness.h"
 #include "hca.h"
 
-#define PLAIN_CLASS	0x09	/* on QP1, without RMPP or an OUI */
+#define PLAIN_CLASS	0x0b	/* on QP1, without RMPP or an OUI */
 #define VENDOR_CLASS	IB_MGMT_CLASS_VENDOR_RANGE2_START
 #define SA_CLASS	IB_MGMT_CLASS_SUBN_ADM
 #define CM_CLASS	IB_MGMT_CLASS_CM

@@ -83,6 +83,8 @@ struct hca *hca_build(struct test_hca_spec spec, bool has_firmware)
 	const struct madsim_firmware hooks = { firmware, hca, !has_firmware };
 
 	spec.config.real_dma = real_dma;
+	if (on_connectx && !spec.config.model)
+		spec.config.model = MADSIM_CONNECTX;
 	spec.firmware = &hooks;
 	spec.unplugged = true;
 	hca->last_call = test_alloc(sizeof(*hca->last_call));
@@ -111,6 +113,7 @@ EXPORT_SYMBOL_GPL(hca_create);
 struct hca *hca_plug(struct hca *hca)
 {
 	REQUIRE(!madsim_plug(hca->dev));
+	hca->ibdev = madsim_ib_device(hca->dev);
 	return hca;
 }
 EXPORT_SYMBOL_GPL(hca_plug);

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# Several runs in one guest. Each line of /out/runs is a run's name and its variables.
+# Several runs in one guest. Each line of /out/runs is a run's name, script and variables.
 # A run has a folder of its own as /out, and starts with no module loaded.
 
 mkdir /run/out && mount --bind /out /run/out || exit
-names=() variables=()
-while read -r name list; do
-	names+=("$name") variables+=("$list")
+names=() scripts=() variables=()
+while read -r name script list; do
+	names+=("$name") scripts+=("$script") variables+=("$list")
 done </out/runs
 
 for n in "${!names[@]}"; do
@@ -18,7 +18,7 @@ for n in "${!names[@]}"; do
 	next=${names[n + 1]+run}
 	[[ ${variables[n]} != *FABRIC=1* || ${variables[n + 1]-} != *FABRIC=1* ]] || next=fabric
 	# shellcheck disable=SC2086 # a list
-	env ${variables[n]} NEXT="$next" bash "/madcore/tests/${names[n]%/*}/guest.sh" || {
+	env ${variables[n]} NEXT="$next" bash "/madcore/${scripts[n]}" || {
 		echo "# Its status was $?."
 		bash -c '. /madcore/tests/lib/guest.sh && clear_away' 2>&1 | sed 's/^/# /'
 	}

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The device that the test programs work on. Ports 1 and 2 of "wire0" are cabled
- * together, port 3 has no QP0, and port 4 has no MAD service.
+ * together, port 3 has no QP0, and port 4 has no MAD service. QP1 is a plain one, so that
+ * the stock layer too survives the sends that fail.
  */
 #include <linux/module.h>
 
@@ -54,6 +55,7 @@ static int plug_wire(void)
 	static const struct madsim_config config = {
 		.name = "wire%d",
 		.nr_ports = 4,
+		.plain_qp1 = true,
 		.kind = { [3] = MADSIM_PORT_QP1_ONLY, [4] = MADSIM_PORT_NO_MAD },
 	};
 

@@ -5,7 +5,7 @@
 # NAME:PACKETS:FILTER
 FILTERS=(
 	'port:27:wire0/1' 'class:4:class SA,perf' 'name:4:attribute pathrecord' 'number:8:attr 0x32'
-	'method:21:method SEND' 'kind:8:dropped' 'all_of:7:wire0/2 class 9 method 3 received'
+	'method:21:method SEND' 'kind:8:dropped' 'all_of:7:wire0/2 class 11 method 3 received'
 )
 
 capture_the_story() {
@@ -35,7 +35,7 @@ drops_have_reasons() {
 		gives $'7 no_owner\n1 unmatched' \
 			jq -rs 'map(.reason // empty) | group_by(.)[] | "\(length) \(.[0])"' /out/story.json &&
 		prints '^madctl: 7 dropped by the layer: no_owner$' cat "$FABRIC_LOGS/file.out" &&
-		prints ' wire0/2 dropped no_owner lid 272 qpn 1 class 0x09 method Send attribute 0x0031 ' \
+		prints ' wire0/2 dropped no_owner lid 272 qpn 1 class 0x0b method Send attribute 0x0031 ' \
 			cat "$FABRIC_LOGS/kind.out"
 }
 

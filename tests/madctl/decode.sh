@@ -35,9 +35,9 @@ has() {
 }
 
 story_is_as_told() {
-	has story 60 '[012]' && has story 7 1 272 288 0x09 0x01 0x0031 &&
-		has story 6 1 272 1911 0x09 0x03 0x0031 && has story 7 2 272 288 0x09 0x03 0x0031 &&
-		has story 2 0 288 272 0x09 0x81 0x0032
+	has story 60 '[012]' && has story 7 1 272 288 0x0b 0x01 0x0031 &&
+		has story 6 1 272 1911 0x0b 0x03 0x0031 && has story 7 2 272 288 0x0b 0x03 0x0031 &&
+		has story 2 0 288 272 0x0b 0x81 0x0032
 }
 
 addresses_are_whole() {
@@ -93,7 +93,7 @@ check "it agrees with madctl's own lines on every packet" story_is_what_madctl_p
 check "it finds the SL, keys, QPs and GIDs" addresses_are_whole
 check "it decodes a sweep and the diagnostics, with the LIDs that the SM gave" fabric_is_decoded
 check "every packet is a MAD, and none is malformed" nothing_is_malformed
-check "the pipe carried its three packets" has pipe 3 '[01]' 2.. 2.. 0x09
+check "the pipe carried its three packets" has pipe 3 '[01]' 2.. 2.. 0x0b
 check "the file records how many were missed" gives 1990 awk -F '\t' '{ n += $16 } END { print n }' "$OUT/slow.txt"
 check "Prometheus's own parser reads the metrics, with names as text" prometheus_reads_it
 check "no redirect was dumped twice" each_redirect_came_once

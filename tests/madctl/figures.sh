@@ -6,11 +6,11 @@
 # Quotes, a newline, two kinds of terminal control, and a byte that is no UTF-8.
 NASTY_NAME=$'a"\\\n\e[2J\xc2\x9b\xff\xc3\xa9'
 NASTY_DEVICE=$'$(x)"\e\\'
-CLIENT='select(.port == 1 and .class == 9)'
+CLIENT='select(.port == 1 and .class == 11)'
 
 shows_process() {
 	json "[$(pid_of story),1,[\"Get\"],[],0]" \
-		'.[] | [.pid, .version, [.methods[].name], .flags, .outstanding]' agent wire0/2 class 9 &&
+		'.[] | [.pid, .version, [.methods[].name], .flags, .outstanding]' agent wire0/2 class 11 &&
 		json '[2,4,["rmpp"]]' '[.[0].outstanding, .[0].counters.timed_out, .[1].flags]' \
 			agent wire0/1 pid "$(pid_of story)" &&
 		prints '^wire0/2 +1 +[0-9]+ .* rmpp +SubnAdm/1 Get$' madctl agent class sa
@@ -31,7 +31,7 @@ counts_the_story() {
 		json '[16,3,4,1]' ".agents[] | select(.outstanding == 2) | $counts" stats agent &&
 		json '[17,9,{"unmatched":1}]' '.ports[] | [.counters.sent, .counters.received, .drops]' \
 			stats wire0/1 &&
-		json '[[9,{"no_owner":7}]]' '[.classes[] | [.class, .drops]]' stats wire0/2 class 0x09 &&
+		json '[[11,{"no_owner":7}]]' '[.classes[] | [.class, .drops]]' stats wire0/2 class 0x0b &&
 		prints '^wire0/2 +9 +17 +0 +0 +0 +0 +7 .* drop_no_owner=7$' madctl stats port
 }
 
@@ -51,7 +51,7 @@ is_plain_ascii() {
 }
 
 process_name_stays_text() {
-	json '[97,34,92,10,27,91,50,74,155,65533,233]' '.[].process | explode' agent class 9 wire0/2 &&
+	json '[97,34,92,10,27,91,50,74,155,65533,233]' '.[].process | explode' agent class 11 wire0/2 &&
 		! grep $'[\e\x9b\xff]' /tmp/json && is_plain_ascii madctl agent &&
 		grep -F 'a"\\\x0a\x1b[2J\xc2\x9b\xff\xc3\xa9[' /tmp/output && is_plain_ascii madctl stats &&
 		is_plain_ascii madctl top count 1
@@ -80,7 +80,7 @@ top_runs_on_a_terminal() {
 }
 
 hides_other_pid_namespaces() {
-	unshare --pid --fork madctl -j agent wire0/2 class 9 >/tmp/json &&
+	unshare --pid --fork madctl -j agent wire0/2 class 11 >/tmp/json &&
 		gives '[0,null]' jq -c '.[] | [.pid, .process]' /tmp/json
 }
 

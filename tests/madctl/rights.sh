@@ -3,7 +3,7 @@
 # Who may do what, and what a network namespace sees.
 
 NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-ENTRY=(wire0/1 class 9 lid 7)
+ENTRY=(wire0/1 class 11 lid 7)
 
 # may_only_look WRAPPER...
 may_only_look() {

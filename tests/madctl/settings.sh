@@ -49,7 +49,7 @@ explains_refusals() {
 }
 
 entry_steers_requests() {
-	madctl redirect add wire0/1 class 9 lid 288 to lid 289 && capture steered wire0/1 sent &&
+	madctl redirect add wire0/1 class 11 lid 288 to lid 289 && capture steered wire0/1 sent &&
 		madctl-actor flood 2 && capture_ends steered '2 captured, 0 missed' &&
 		prints_times 2 ' sent lid 289 ' cat "$FABRIC_LOGS/steered.out" && json 2 '.[].hits' redirect
 }

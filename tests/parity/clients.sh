@@ -21,9 +21,9 @@ has_every_field() {
 
 # The values are as a little-endian host sees them: attribute 0x123 is 0x2301.
 declare -A FILTERS=(
-	[ib_mad_ib_send_mad]='mgmt_class == 9 && method == 1 && attr_id == 0x2301 && dlid == 0x22 && length == 256'
+	[ib_mad_ib_send_mad]='mgmt_class == 11 && method == 1 && attr_id == 0x2301 && dlid == 0x22 && length == 256'
 	[ib_mad_send_done_resend]='mgmt_class == 3 && method == 0x15 && max_retries == 3 && rqpn == 1'
-	[ib_mad_send_done_handler]='mgmt_class == 9 && wc_status == 0 && qp_num == 1 && port_num == 1'
+	[ib_mad_send_done_handler]='mgmt_class == 11 && wc_status == 0 && qp_num == 1 && port_num == 1'
 	[ib_mad_recv_done_handler]='method == 0x81 && status == 0x0300 && slid == 0x22 && src_qp == 1'
 	[ib_mad_recv_done_agent]='hi_tid > 0 && port_num == 1'
 	[ib_mad_send_done_agent]='hi_tid > 0 && port_num == 1'

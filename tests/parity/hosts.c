@@ -119,6 +119,7 @@ static int set_sm_lid(void *unused, u64 lid)
 		madsim_get_port(hosts[i].dev, 1, &attr);
 		attr.sm_lid = lid;
 		madsim_set_port(hosts[i].dev, 1, &attr);
+		madsim_port_event(hosts[i].dev, 1, IB_EVENT_CLIENT_REREGISTER);
 	}
 	/* The core's cache, the event's handlers, and the work that those queue. */
 	for (i = 0; i < 3; i++)

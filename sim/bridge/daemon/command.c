@@ -28,6 +28,38 @@ static const char * const counter_names[NR_COUNTERS] = {
 	[COUNT_REFUSED] = "refused",
 };
 
+static const char * const model_names[] = {
+	[BRIDGE_SOFTWARE_HCA] = "madsim",
+	[BRIDGE_CONNECTX] = "mlx5",
+	[BRIDGE_CONNECTX_VF] = "mlx5-vf",
+	NULL
+};
+
+static const char * const fault_names[] = {
+	[BRIDGE_FAIL_SEND] = "send-error",
+	[BRIDGE_BREAK_QP0] = "qp0-error",
+	[BRIDGE_BREAK_QP1] = "qp1-error",
+	[BRIDGE_STALL] = "stall",
+	[BRIDGE_RESUME] = "resume",
+	[BRIDGE_CRASH] = "crash",
+	[BRIDGE_VANISH] = "vanish",
+	NULL
+};
+
+/* Returns the index of @text in @names, or -1. */
+static int parse_word(const char *what, const char *text, const char * const *names, FILE *out)
+{
+	for (int i = 0; names[i]; i++)
+		if (!strcmp(text, names[i]))
+			return i;
+
+	fprintf(out, "%s must be one of", what);
+	while (*names)
+		fprintf(out, " %s,", *names++);
+	fprintf(out, " not '%s'\n", text);
+	return -1;
+}
+
 static struct hca *parse_hca(const char *name, FILE *out)
 {
 	struct hca *hca = hca_find(name);
@@ -73,7 +105,9 @@ static bool parse_whole(const char *what, const char *text, unsigned long max,
 
 static bool run_plug(char **args, FILE *out)
 {
-	return hca_plug(args[0], args[1], out);
+	int model = args[2] ? parse_word("MODEL", args[2], model_names, out) : BRIDGE_SOFTWARE_HCA;
+
+	return model >= 0 && hca_plug(args[0], args[1], model, out);
 }
 
 static bool run_unplug(char **args, FILE *out)
@@ -103,6 +137,19 @@ static bool run_lose(char **args, FILE *out)
 	return true;
 }
 
+static bool run_fault(char **args, FILE *out)
+{
+	struct hca *hca = parse_hca(args[0], out);
+	int fault = hca ? parse_word("FAULT", args[1], fault_names, out) : -1;
+
+	if (fault < 0)
+		return false;
+	if (!ioctl(hca->device, BRIDGE_IOC_FAULT, (unsigned long)fault))
+		return true;
+	fprintf(out, "%s cannot have that fault: %m\n", args[0]);
+	return false;
+}
+
 static bool run_counters(char **args, FILE *out)
 {
 	struct hca *hca = parse_hca(args[0], out);
@@ -121,9 +168,10 @@ static bool run_counters(char **args, FILE *out)
 }
 
 static const struct command commands[] = {
-	{ "plug", "HCA NODE", 2, 2, run_plug },
+	{ "plug", "HCA NODE [MODEL]", 2, 3, run_plug },
 	{ "unplug", "HCA", 1, 1, run_unplug },
 	{ "lose", "HCA in|out PERCENT [SEED [CLASS]]", 3, 5, run_lose },
+	{ "fault", "HCA FAULT", 2, 2, run_fault },
 	{ "counters", "HCA", 1, 1, run_counters },
 	{}
 };

@@ -105,7 +105,7 @@ static void free_hca(struct hca *hca)
 	free(hca);
 }
 
-static struct hca *new_hca(unsigned int index, const char *name)
+static struct hca *new_hca(unsigned int index, const char *name, enum bridge_model model)
 {
 	struct hca *hca = calloc(1, sizeof(*hca));
 
@@ -117,6 +117,7 @@ static struct hca *new_hca(unsigned int index, const char *name)
 		return NULL;
 	}
 	hca->index = index;
+	hca->identity.model = model;
 	snprintf(hca->identity.name, sizeof(hca->identity.name), "%s", name);
 	query_init(&hca->query);
 	loss_init(&hca->loss_out);
@@ -173,7 +174,13 @@ static const char *explain(int err)
 	case EMEDIUMTYPE:
 		return "the node is not a channel adapter";
 	case EADDRINUSE:
-		return "the node already has a software HCA";
+		return "the node already has an HCA";
+	case ENODEV:
+		return "mlx5_ib is not loaded, or has failed; see dmesg";
+	case EBADSLT:
+		return "the driver chose another name, the first mlx5_N that is free";
+	case EADDRNOTAVAIL:
+		return "the kernel has no memory reserved for the card's BAR; see dmesg";
 	default:
 		return strerror(-err);
 	}
@@ -202,7 +209,7 @@ static bool may_plug(unsigned int index, const char *name, const char *node, FIL
 	return false;
 }
 
-bool hca_plug(const char *name, const char *node, FILE *out)
+bool hca_plug(const char *name, const char *node, enum bridge_model model, FILE *out)
 {
 	unsigned int index = 0;
 	struct hca *hca;
@@ -213,7 +220,7 @@ bool hca_plug(const char *name, const char *node, FILE *out)
 	if (!may_plug(index, name, node, out))
 		return false;
 
-	hca = new_hca(index, name);
+	hca = new_hca(index, name, model);
 	if (!hca) {
 		fprintf(out, "cannot open " DEVICE_PATH ", which ib_madsim.ko provides: %m\n");
 		return false;

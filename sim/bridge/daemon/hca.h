@@ -50,7 +50,7 @@ struct hca {
 };
 
 /* For the main thread only. hca_plug() explains a failure on @out. */
-bool hca_plug(const char *name, const char *node, FILE *out);
+bool hca_plug(const char *name, const char *node, enum bridge_model model, FILE *out);
 struct hca *hca_find(const char *name);
 void hca_unplug(struct hca *hca);
 void hca_unplug_all(void);

@@ -58,7 +58,8 @@ bool port_shows_issm(void);
 /* Clients use port 1 and servers port 2. */
 enum { CLIENT_PORT = 1, SERVER_PORT = 2, PORT_WITHOUT_QP0 = 3 };
 enum { CLIENT_LID = 0x110, SERVER_LID = 0x120 };
-enum { PLAIN = UMAD_CLASS_VENDOR_RANGE1_START, SA = UMAD_CLASS_SUBN_ADM };
+/* The first two vendor classes are the firmware's on Mellanox adapters. */
+enum { PLAIN = UMAD_CLASS_VENDOR_RANGE1_START + 2, SA = UMAD_CLASS_SUBN_ADM };
 enum { GET = UMAD_METHOD_GET, SET = UMAD_METHOD_SET, GET_TABLE = UMAD_SA_METHOD_GET_TABLE };
 enum { NO_METHOD = 0, ATTRIBUTE = 0x0031, FAILING_ATTRIBUTE = 0xdead };
 enum { RMPP_DATA = 1, RMPP_ACK = 2, RMPP_ACTIVE = 1, RMPP_FIRST = 2, RMPP_LAST = 4 };

@@ -77,7 +77,7 @@ static void expect_conflict_logged(const __u16 *attribute, const char *key)
 			usleep(100000);
 		}
 	}
-	EXPECT(strstr(line, "class 0x09") && strstr(line, "method 0x01") && strstr(line, key));
+	EXPECT(strstr(line, "class 0x0b") && strstr(line, "method 0x01") && strstr(line, key));
 }
 
 static void log_names_owner(void)

@@ -19,7 +19,7 @@ static struct madsim_attachment *find_attachment(struct madsim_qp *qp, const uni
 {
 	struct madsim_attachment *attachment;
 
-	list_for_each_entry(attachment, &madsim_qp_dev(qp)->attachments, node)
+	list_for_each_entry(attachment, &to_hca(madsim_qp_dev(qp))->attachments, node)
 		if (attachment->qp == qp && is_for_group(attachment, mgid))
 			return attachment;
 	return NULL;
@@ -28,7 +28,7 @@ static struct madsim_attachment *find_attachment(struct madsim_qp *qp, const uni
 static void remove_attachment(struct madsim_dev *dev, struct madsim_attachment *attachment)
 {
 	list_del(&attachment->node);
-	dev->nr_attachments--;
+	to_hca(dev)->nr_attachments--;
 	kfree(attachment);
 }
 
@@ -43,7 +43,7 @@ int madsim_deliver_multicast(struct madsim_dev *dev, const struct madsim_packet 
 	if (!packet->has_grh)
 		return ret;
 
-	list_for_each_entry(attachment, &dev->attachments, node) {
+	list_for_each_entry(attachment, &to_hca(dev)->attachments, node) {
 		int result;
 
 		if (!is_for_group(attachment, &packet->grh.dgid) ||
@@ -61,7 +61,7 @@ void madsim_detach_all(struct madsim_qp *qp)
 	struct madsim_dev *dev = madsim_qp_dev(qp);
 	struct madsim_attachment *attachment, *next;
 
-	list_for_each_entry_safe(attachment, next, &dev->attachments, node) {
+	list_for_each_entry_safe(attachment, next, &to_hca(dev)->attachments, node) {
 		if (attachment->qp != qp)
 			continue;
 		madsim_violation(dev, 0, "QP destroyed while in a multicast group");
@@ -74,11 +74,11 @@ static int add_attachment(struct madsim_dev *dev, struct madsim_attachment *atta
 	guard(irq_lock)(&dev->lock);
 	if (find_attachment(attachment->qp, &attachment->mgid))
 		return -EEXIST;
-	if (dev->nr_attachments == MADSIM_MAX_ATTACHMENTS)
+	if (to_hca(dev)->nr_attachments == MADSIM_MAX_ATTACHMENTS)
 		return -ENOMEM;
 
-	list_add_tail(&attachment->node, &dev->attachments);
-	dev->nr_attachments++;
+	list_add_tail(&attachment->node, &to_hca(dev)->attachments);
+	to_hca(dev)->nr_attachments++;
 	return 0;
 }
 

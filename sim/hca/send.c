@@ -11,25 +11,24 @@
 
 /* Packets sent in a row before the device's other QPs get a turn. */
 #define SEND_BUDGET	64
-#define PERMISSIVE_LID	0xffff
 
 static struct madsim_send_wqe *send_at(struct madsim_qp *qp, u32 position)
 {
 	return &qp->sends[madsim_ring_slot(&qp->sq, position)];
 }
 
-static void ring_doorbell(struct madsim_qp *qp)
+void madsim_ring_doorbell(struct madsim_qp *qp)
 {
 	if (qp->doorbell_rung)
 		return;
 	qp->doorbell_rung = true;
-	queue_work(madsim_qp_dev(qp)->wq, &qp->send_work);
+	queue_work(to_hca(madsim_qp_dev(qp))->wq, &qp->send_work);
 }
 
 /* While this holds, the send mode does not keep a flush from its owner. */
 static bool is_shut_down(const struct madsim_qp *qp)
 {
-	return madsim_qp_dev(qp)->state == MADSIM_UNPLUGGED ||
+	return to_hca(madsim_qp_dev(qp))->state == MADSIM_UNPLUGGED ||
 	       (qp->state == IB_QPS_ERR && !madsim_qp_has_hidden_sq(qp));
 }
 
@@ -41,7 +40,7 @@ void madsim_flush_sends(struct madsim_qp *qp)
 
 	for (position = qp->sent; position != qp->sq.posted; position++)
 		send_at(qp, position)->status = IB_WC_WR_FLUSH_ERR;
-	ring_doorbell(qp);
+	madsim_ring_doorbell(qp);
 }
 
 static bool is_signaled(const struct madsim_qp *qp, const struct ib_send_wr *wr)
@@ -64,6 +63,8 @@ static const char *send_fault(const struct madsim_qp *qp, const struct ib_send_w
 		return "inline send on a QP without room for it";
 	if (madsim_qp_is_special(qp) && !is_signaled(qp, wr))
 		return "send on QP0 or QP1 that asks for no completion (C140)";
+	if (madsim_qp_dev(qp)->config.two_sges && wr->num_sge != 2)
+		return "send that is not in two SGEs";
 	if (qp->ibqp.qp_type == IB_QPT_GSI && wr->next)
 		return "chain of sends on QP1 (C156)";
 	return NULL;
@@ -75,7 +76,7 @@ static u32 source_lid(const struct madsim_qp *qp, const struct ib_port_attr *por
 	u32 dlid = ah->dlid;
 
 	if (qp->ibqp.qp_type == IB_QPT_SMI &&
-	    (dlid == PERMISSIVE_LID || dlid == be32_to_cpu(OPA_LID_PERMISSIVE)))
+	    (dlid == MADSIM_PERMISSIVE_LID || dlid == be32_to_cpu(OPA_LID_PERMISSIVE)))
 		return dlid;
 	return port->lid | (ah->path_bits & (BIT(port->lmc) - 1));
 }
@@ -131,8 +132,8 @@ static int post_one_send(struct madsim_qp *qp, const struct ib_send_wr *wr)
 		return ret;
 	send->wqe.wr_id = wr->wr_id;
 	send->signaled = is_signaled(qp, wr);
-	send->status = qp->state == IB_QPS_SQE || is_shut_down(qp) ? IB_WC_WR_FLUSH_ERR :
-								     IB_WC_SUCCESS;
+	send->status = qp->state == IB_QPS_SQE || qp->hidden_sq_stopped || is_shut_down(qp) ?
+		       IB_WC_WR_FLUSH_ERR : IB_WC_SUCCESS;
 	address_packet(qp, ud_wr(wr), &send->packet);
 
 	qp->sq.posted++;
@@ -140,7 +141,7 @@ static int post_one_send(struct madsim_qp *qp, const struct ib_send_wr *wr)
 	if (qp->unnoticed_posts && !is_shut_down(qp))
 		qp->unnoticed_posts--;
 	else
-		ring_doorbell(qp);
+		madsim_ring_doorbell(qp);
 	return 0;
 }
 
@@ -162,7 +163,7 @@ int madsim_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 
 static noinline void gather(struct madsim_dev *dev, const struct ib_sge *sge, u32 left)
 {
-	u8 *to = dev->payload;
+	u8 *to = to_hca(dev)->payload;
 	u32 part;
 
 	for (; left; left -= part, sge++) {
@@ -184,10 +185,10 @@ static enum ib_wc_status transmit(struct madsim_dev *dev, struct madsim_send_wqe
 	packet->len = send->wqe.length;
 	wanted = min(packet->len, dev->config.snap_len);
 	if (wanted && wanted <= sge->length)
-		memcpy(dev->payload, madsim_buffer(dev, sge->addr), wanted);
+		memcpy(to_hca(dev)->payload, madsim_buffer(dev, sge->addr), wanted);
 	else
 		gather(dev, sge, wanted);
-	packet->data = dev->payload;
+	packet->data = to_hca(dev)->payload;
 	return dev->ops->transmit(dev->peer, packet);
 }
 
@@ -205,15 +206,18 @@ static void send_next(struct madsim_qp *qp)
 	send->status = transmit(dev, send);
 	spin_lock_irq(&dev->lock);
 
-	if (send->status != IB_WC_SUCCESS && qp->state == IB_QPS_RTS) {
+	if (likely(send->status == IB_WC_SUCCESS))
+		return;
+	if (madsim_qp_has_hidden_sq(qp))
+		qp->hidden_sq_stopped = true;
+	else if (qp->state == IB_QPS_RTS)
 		qp->state = IB_QPS_SQE;
-		madsim_flush_sends(qp);
-	}
+	madsim_flush_sends(qp);
 }
 
 static void complete_sent(struct madsim_qp *qp)
 {
-	if (qp->send_mode != MADSIM_SEND_RUN && !is_shut_down(qp))
+	if (madsim_qp_dev(qp)->stalled || (qp->send_mode != MADSIM_SEND_RUN && !is_shut_down(qp)))
 		return;
 
 	while (qp->sq.completed != qp->sent) {
@@ -237,7 +241,7 @@ static void complete_sent(struct madsim_qp *qp)
 
 static bool can_send(const struct madsim_qp *qp)
 {
-	return qp->sent != qp->sq.posted &&
+	return qp->sent != qp->sq.posted && !madsim_qp_dev(qp)->stalled &&
 	       (qp->send_mode != MADSIM_SEND_STALL || is_shut_down(qp));
 }
 
@@ -248,9 +252,9 @@ static bool send_batch(struct madsim_qp *qp)
 	unsigned int budget = SEND_BUDGET;
 	bool more;
 
-	if (dev->sending)
+	if (to_hca(dev)->sending)
 		return true;
-	dev->sending = true;
+	to_hca(dev)->sending = true;
 	for (;;) {
 		complete_sent(qp);
 		more = can_send(qp);
@@ -258,7 +262,7 @@ static bool send_batch(struct madsim_qp *qp)
 			break;
 		send_next(qp);
 	}
-	dev->sending = false;
+	to_hca(dev)->sending = false;
 	return more;
 }
 
@@ -272,7 +276,7 @@ void madsim_send_work(struct work_struct *work)
 	more = send_batch(qp);
 	qp->doorbell_rung = false;
 	if (more)
-		ring_doorbell(qp);
+		madsim_ring_doorbell(qp);
 	spin_unlock_irq(&dev->lock);
 
 	if (!more && dev->ops->sent_all)
@@ -294,20 +298,17 @@ void madsim_send_now(struct madsim_dev *dev, u32 port, u32 qpn)
 }
 EXPORT_SYMBOL_GPL(madsim_send_now);
 
-int madsim_set_send_mode(struct madsim_dev *dev, u32 port, u32 qpn, enum madsim_send_mode mode)
+int madsim_hca_set_send_mode(struct madsim_dev *dev, u32 port, u32 qpn, enum madsim_send_mode mode)
 {
-	struct madsim_qp *qp;
+	struct madsim_qp *qp = madsim_find_qp(dev, port, qpn);
 
-	guard(irq_lock)(&dev->lock);
-	qp = madsim_find_qp(dev, port, qpn);
 	if (!qp)
 		return -ENOENT;
 
 	qp->send_mode = mode;
-	ring_doorbell(qp);
+	madsim_ring_doorbell(qp);
 	return 0;
 }
-EXPORT_SYMBOL_GPL(madsim_set_send_mode);
 
 int madsim_overlook_posts(struct madsim_dev *dev, u32 port, u32 qpn, u32 count)
 {

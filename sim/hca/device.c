@@ -6,37 +6,11 @@
 
 #include "hca.h"
 
-#define DEFAULT_NR_PKEYS	16
-#define DEFAULT_NR_GIDS		8
-#define DEFAULT_MAX_QP_WR	16384
-/* Locally administered, with the low byte left for the port number. */
-#define MADE_UP_GUID		0x026d616400000000ULL
-
-/* Returns @error, for the verb to fail with. */
-int madsim_violation(struct madsim_dev *dev, int error, const char *what)
-{
-	lockdep_assert_held(&dev->lock);
-
-	/* Only the first warns: the backtraces of a loop would bury it. */
-	if (!dev->counts.violations++)
-		WARN(!dev->config.quiet, "%s: %s\n", dev_name(&dev->ibdev.dev), what);
-	else if (!dev->config.quiet)
-		dev_err_ratelimited(&dev->ibdev.dev, "%s\n", what);
-	return error;
-}
-
 void madsim_count(struct madsim_dev *dev, u32 *counter, int change)
 {
 	guard(irq_lock)(&dev->lock);
 	*counter += change;
 }
-
-struct madsim_counts madsim_get_counts(struct madsim_dev *dev)
-{
-	guard(irq_lock)(&dev->lock);
-	return dev->counts;
-}
-EXPORT_SYMBOL_GPL(madsim_get_counts);
 
 static int madsim_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			       struct ib_udata *udata)
@@ -125,13 +99,18 @@ static int madsim_process_mad(struct ib_device *ibdev, int flags, u32 port,
 	return dev->ops->process_mad(dev->peer, &call);
 }
 
+/* The core moves only such a device to another network namespace. This one has no contexts. */
+static void madsim_disassociate_ucontext(struct ib_ucontext *context)
+{
+}
+
 static const struct ib_device_ops madsim_device_ops = {
 	.owner = THIS_MODULE,
-	.driver_id = RDMA_DRIVER_UNKNOWN,
 
 	.alloc_pd = madsim_alloc_pd,
 	.dealloc_pd = madsim_dealloc_pd,
 	.dereg_mr = madsim_dereg_mr,
+	.disassociate_ucontext = madsim_disassociate_ucontext,
 	.get_dma_mr = madsim_get_dma_mr,
 	.query_device = madsim_query_device,
 	.reg_user_mr = madsim_reg_user_mr,
@@ -143,43 +122,12 @@ static const struct ib_device_ops madsim_firmware_ops = {
 	.process_mad = madsim_process_mad,
 };
 
-static bool config_is_valid(const struct madsim_config *config)
-{
-	unsigned int port;
-
-	for (port = 0; port < ARRAY_SIZE(config->kind); port++)
-		if (config->kind[port] > MADSIM_PORT_NO_MAD)
-			return false;
-	if (config->is_switch && config->kind[0] == MADSIM_PORT_ROCE)
-		return false;
-	return config->nr_ports <= MADSIM_MAX_PORTS && config->nr_pkeys <= MADSIM_MAX_PKEYS &&
-	       config->nr_gids <= MADSIM_MAX_GIDS && config->max_qp_wr <= MADSIM_MAX_CQE;
-}
-
-static void adopt_config(struct madsim_dev *dev, const struct madsim_config *given)
-{
-	struct madsim_config *config = &dev->config;
-
-	strscpy(dev->name, given->name ?: "madsim%d", sizeof(dev->name));
-	strscpy(dev->ibdev.node_desc, given->node_desc ?: "madsim", sizeof(dev->ibdev.node_desc));
-
-	*config = *given;
-	config->name = dev->name;
-	config->node_desc = dev->ibdev.node_desc;
-	config->node_guid = given->node_guid ?: cpu_to_be64(MADE_UP_GUID | dev->parent->id << 8);
-	config->sys_image_guid = given->sys_image_guid ?: config->node_guid;
-	config->nr_ports = given->nr_ports ?: 1;
-	config->nr_pkeys = given->nr_pkeys ?: DEFAULT_NR_PKEYS;
-	config->nr_gids = given->nr_gids ?: DEFAULT_NR_GIDS;
-	config->max_qp_wr = given->max_qp_wr ?: DEFAULT_MAX_QP_WR;
-	config->snap_len = given->snap_len ?: MADSIM_MAX_PAYLOAD;
-}
-
 static void describe_to_core(struct madsim_dev *dev)
 {
-	struct ib_device *ibdev = &dev->ibdev;
+	struct ib_device *ibdev = dev->ibdev;
 
-	ibdev->dev.parent = &dev->parent->dev;
+	ibdev->dev.parent = &to_hca(dev)->parent->dev;
+	strscpy(ibdev->node_desc, dev->node_desc, sizeof(ibdev->node_desc));
 	ibdev->node_guid = dev->config.node_guid;
 	ibdev->node_type = dev->config.is_switch ? RDMA_NODE_IB_SWITCH : RDMA_NODE_IB_CA;
 	ibdev->is_switch = dev->config.is_switch;
@@ -193,68 +141,64 @@ static void describe_to_core(struct madsim_dev *dev)
 	ib_set_device_ops(ibdev, &madsim_cq_ops);
 	ib_set_device_ops(ibdev, &madsim_qp_ops);
 	ib_set_device_ops(ibdev, &madsim_multicast_ops);
+	if (dev->config.qp0_owns_link)
+		ibdev->ops.driver_id = RDMA_DRIVER_MLX4;
 	if (dev->ops->process_mad)
 		ib_set_device_ops(ibdev, &madsim_firmware_ops);
 }
 
-struct madsim_dev *madsim_create(const struct madsim_config *config,
-				 const struct madsim_peer_ops *ops, void *peer)
+static struct madsim_dev *madsim_hca_alloc(const struct madsim_config *config,
+					   const struct madsim_peer_ops *ops, void *peer)
 {
 	const struct platform_device_info parent = {
 		.name = "madsim",
 		.id = PLATFORM_DEVID_AUTO,
 		.dma_mask = DMA_BIT_MASK(64),
 	};
-	struct madsim_dev *dev;
+	struct madsim_hca *hca;
 	int ret = -ENOMEM;
 
-	if (!ops->transmit || !config_is_valid(config))
+	if (config->max_qp_wr > MADSIM_MAX_CQE)
 		return ERR_PTR(-EINVAL);
-
-	dev = ib_alloc_device(madsim_dev, ibdev);
-	if (!dev)
+	hca = ib_alloc_device(madsim_hca, ibdev);
+	if (!hca)
 		return ERR_PTR(-ENOMEM);
-	dev->payload = kmalloc(MADSIM_MAX_PAYLOAD, GFP_KERNEL);
-	if (!dev->payload)
+	hca->payload = kmalloc(MADSIM_MAX_PAYLOAD, GFP_KERNEL);
+	if (!hca->payload)
 		goto free_dev;
-	dev->wq = alloc_ordered_workqueue("madsim", WQ_MEM_RECLAIM);
-	if (!dev->wq)
+	hca->wq = alloc_ordered_workqueue("madsim", WQ_MEM_RECLAIM);
+	if (!hca->wq)
 		goto free_payload;
-	dev->parent = platform_device_register_full(&parent);
-	if (IS_ERR(dev->parent)) {
-		ret = PTR_ERR(dev->parent);
+	hca->parent = platform_device_register_full(&parent);
+	if (IS_ERR(hca->parent)) {
+		ret = PTR_ERR(hca->parent);
 		goto free_wq;
 	}
 
-	dev->ops = ops;
-	dev->peer = peer;
-	mutex_init(&dev->cap_mutex);
-	spin_lock_init(&dev->lock);
-	INIT_LIST_HEAD(&dev->attachments);
-	adopt_config(dev, config);
-	describe_to_core(dev);
-	madsim_init_ports(dev);
-	return dev;
+	INIT_LIST_HEAD(&hca->attachments);
+	madsim_init(&hca->dev, &madsim_hca_ops, config, ops, peer);
+	hca->dev.ibdev = &hca->ibdev;
+	describe_to_core(&hca->dev);
+	return &hca->dev;
 
 free_wq:
-	destroy_workqueue(dev->wq);
+	destroy_workqueue(hca->wq);
 free_payload:
-	kfree(dev->payload);
+	kfree(hca->payload);
 free_dev:
-	ib_dealloc_device(&dev->ibdev);
+	ib_dealloc_device(&hca->ibdev);
 	return ERR_PTR(ret);
 }
-EXPORT_SYMBOL_GPL(madsim_create);
 
 static int bind_roce_ports(struct madsim_dev *dev)
 {
 	u32 port;
 	int ret;
 
-	rdma_for_each_port(&dev->ibdev, port) {
+	rdma_for_each_port(dev->ibdev, port) {
 		if (dev->config.kind[port] != MADSIM_PORT_ROCE)
 			continue;
-		ret = ib_device_set_netdev(&dev->ibdev, init_net.loopback_dev, port);
+		ret = ib_device_set_netdev(dev->ibdev, init_net.loopback_dev, port);
 		if (ret)
 			return ret;
 	}
@@ -289,32 +233,31 @@ static bool change_state(struct madsim_dev *dev, enum madsim_dev_state from,
 			 enum madsim_dev_state to)
 {
 	guard(irq_lock)(&dev->lock);
-	if (dev->state != from)
+	if (to_hca(dev)->state != from)
 		return false;
 
-	dev->state = to;
+	to_hca(dev)->state = to;
 	if (to == MADSIM_PLUGGED)
 		madsim_raise_pending_events(dev);
 	else if (to == MADSIM_UNPLUGGED)
-		madsim_flush_all_sends(dev);
+		madsim_for_each_qp(dev, madsim_flush_sends);
 	return true;
 }
 
-int madsim_plug(struct madsim_dev *dev)
+static int madsim_hca_plug(struct madsim_dev *dev)
 {
-	struct device *dma_device = dev->config.real_dma ? &dev->parent->dev : NULL;
+	struct device *dma_device = dev->config.real_dma ? &to_hca(dev)->parent->dev : NULL;
 	int ret;
 
 	if (!change_state(dev, MADSIM_CREATED, MADSIM_PLUGGING))
 		return -EBUSY;
 
-	ret = dev->config.is_switch ? pad_switch_port_data(&dev->ibdev) : bind_roce_ports(dev);
+	ret = dev->config.is_switch ? pad_switch_port_data(dev->ibdev) : bind_roce_ports(dev);
 	if (!ret)
-		ret = ib_register_device(&dev->ibdev, dev->name, dma_device);
+		ret = ib_register_device(dev->ibdev, dev->name, dma_device);
 	change_state(dev, MADSIM_PLUGGING, ret ? MADSIM_UNPLUGGED : MADSIM_PLUGGED);
-	return ret;
+	return ret ?: madsim_trap_agent_start(dev);
 }
-EXPORT_SYMBOL_GPL(madsim_plug);
 
 static void check_all_released(struct madsim_dev *dev)
 {
@@ -325,31 +268,42 @@ static void check_all_released(struct madsim_dev *dev)
 		madsim_violation(dev, 0, "a QP, CQ, AH or PD outlived the device");
 }
 
-void madsim_unplug(struct madsim_dev *dev)
+static void madsim_hca_unplug(struct madsim_dev *dev)
 {
 	if (!change_state(dev, MADSIM_PLUGGED, MADSIM_UNPLUGGED))
 		return;
 
-	ib_unregister_device(&dev->ibdev);
-	flush_workqueue(dev->wq);
+	madsim_trap_agent_stop(dev);
+	ib_unregister_device(dev->ibdev);
+	flush_workqueue(to_hca(dev)->wq);
 	check_all_released(dev);
 }
-EXPORT_SYMBOL_GPL(madsim_unplug);
 
-void madsim_destroy(struct madsim_dev *dev)
+static void madsim_hca_free(struct madsim_dev *dev)
 {
-	struct platform_device *parent = dev->parent;
+	struct madsim_hca *hca = to_hca(dev);
+	struct platform_device *parent = hca->parent;
 
-	madsim_unplug(dev);
-	destroy_workqueue(dev->wq);
-	kfree(dev->payload);
-	ib_dealloc_device(&dev->ibdev);
+	destroy_workqueue(hca->wq);
+	kfree(hca->payload);
+	ib_dealloc_device(&hca->ibdev);
 	platform_device_unregister(parent);
 }
-EXPORT_SYMBOL_GPL(madsim_destroy);
 
-struct ib_device *madsim_ib_device(struct madsim_dev *dev)
+static void madsim_hca_health_changed(struct madsim_dev *dev)
 {
-	return &dev->ibdev;
+	madsim_for_each_qp(dev, madsim_ring_doorbell);
 }
-EXPORT_SYMBOL_GPL(madsim_ib_device);
+
+const struct madsim_model_ops madsim_hca_ops = {
+	.alloc = madsim_hca_alloc,
+	.plug = madsim_hca_plug,
+	.unplug = madsim_hca_unplug,
+	.free = madsim_hca_free,
+	.receive = madsim_hca_receive,
+	.port_event = madsim_hca_port_event,
+	.set_send_mode = madsim_hca_set_send_mode,
+	.fail_receive = madsim_hca_fail_receive,
+	.break_qp = madsim_hca_break_qp,
+	.health_changed = madsim_hca_health_changed,
+};

@@ -2,11 +2,8 @@
 /*
  * Inside the software HCA.
  *
- * One spinlock per device, taken with interrupts off, guards everything that
- * changes: ports, queues, counters. Neither the peer nor a client is called
- * under it. The peer hears of sends from the device's ordered workqueue, and
- * clients get completions and QP events in hard interrupt context, through
- * irq_work, as they would from hardware.
+ * The peer hears of sends from the device's ordered workqueue, and clients get completions
+ * and QP events in hard interrupt context, through irq_work, as they would from hardware.
  */
 #ifndef MADSIM_HCA_H
 #define MADSIM_HCA_H
@@ -15,10 +12,8 @@
 #include <linux/irq_work.h>
 #include <linux/platform_device.h>
 #include <linux/workqueue.h>
-#include <madcore/compat.h>
 
-#include "guard.h"
-#include "madsim.h"
+#include "adapter.h"
 
 #define MADSIM_MAX_SGE		4
 #define MADSIM_MAX_CQE		65536
@@ -28,15 +23,6 @@
 #define MADSIM_FIRST_UD_QPN	2
 /* As in hardware, a shift finds an entry of a queue. */
 #define MADSIM_ENTRY_ALIGN	128
-
-struct madsim_port {
-	struct ib_port_attr attr;
-	u16 pkeys[MADSIM_MAX_PKEYS];
-	union ib_gid gids[MADSIM_MAX_GIDS];
-	struct madsim_qp *special[MADSIM_FIRST_UD_QPN];
-	/* Bits of enum ib_event_type, kept while the device is registering. */
-	unsigned long pending_events;
-};
 
 enum madsim_dev_state {
 	MADSIM_CREATED,
@@ -51,25 +37,23 @@ struct madsim_fault {
 	int error;
 };
 
-struct madsim_dev {
+struct madsim_hca {
 	struct ib_device ibdev;
-	struct madsim_config config;
-	char name[IB_DEVICE_NAME_MAX];
-	const struct madsim_peer_ops *ops;
-	void *peer;
+	struct madsim_dev dev;
 	struct platform_device *parent;
 	struct workqueue_struct *wq;
 	u8 *payload;			/* of the packet that is being sent */
-	struct mutex cap_mutex;		/* orders changes of capability masks */
+	struct madsim_trap_agent *trap_agent;
 
-	spinlock_t lock;		/* guards all below, and every QP and CQ */
+	/* Under dev.lock. */
 	bool sending;			/* @payload is in use */
 	enum madsim_dev_state state;
-	struct madsim_port ports[MADSIM_MAX_PORTS + 1];
+	struct madsim_qp *special[MADSIM_MAX_PORTS + 1][MADSIM_FIRST_UD_QPN];
+	/* By port: bits of enum ib_event_type, kept while the device is registering. */
+	unsigned long pending_events[MADSIM_MAX_PORTS + 1];
 	struct madsim_qp *ud_qps[MADSIM_MAX_UD_QPS];
 	struct list_head attachments;
 	u32 nr_attachments;
-	struct madsim_counts counts;
 	struct madsim_fault faults[MADSIM_NR_VERBS];
 };
 
@@ -132,8 +116,11 @@ struct madsim_qp {
 	bool signal_all;
 	struct work_struct send_work;
 	struct irq_work fatal_event;
+	struct delayed_work flush_work;	/* with no_reset */
+	struct ib_qp hidden_qp;		/* what the receives of QP1 name */
 
 	enum ib_qp_state state;
+	bool hidden_sq_stopped;		/* by a failed send, for good */
 	u32 port;
 	u32 qkey;
 	u16 pkey_index;
@@ -153,10 +140,16 @@ struct madsim_qp {
 	int refusal_error;
 };
 
-#define to_madsim_dev(device)	container_of(device, struct madsim_dev, ibdev)
+#define to_hca(device)		container_of(device, struct madsim_hca, dev)
+#define to_madsim_dev(device)	(&container_of(device, struct madsim_hca, ibdev)->dev)
 #define to_madsim_ah(ah)	container_of(ah, struct madsim_ah, ibah)
 #define to_madsim_cq(cq)	container_of(cq, struct madsim_cq, ibcq)
 #define to_madsim_qp(qp)	container_of(qp, struct madsim_qp, ibqp)
+
+static inline bool madsim_is_hca(const struct madsim_dev *dev)
+{
+	return dev->model == &madsim_hca_ops;
+}
 
 static inline struct madsim_dev *madsim_qp_dev(const struct madsim_qp *qp)
 {
@@ -185,7 +178,6 @@ static inline bool madsim_ring_is_full(const struct madsim_ring *ring)
 }
 
 /* device.c */
-__cold int madsim_violation(struct madsim_dev *dev, int error, const char *what);
 void madsim_count(struct madsim_dev *dev, u32 *counter, int change);
 
 /* fault.c */
@@ -194,8 +186,8 @@ int __madsim_verb_error(struct madsim_dev *dev, enum madsim_verb verb);
 
 /* port.c */
 extern const struct ib_device_ops madsim_port_ops;
-struct madsim_port *madsim_port(struct madsim_dev *dev, u32 port);
-void madsim_init_ports(struct madsim_dev *dev);
+int madsim_hca_port_event(struct madsim_dev *dev, u32 port, enum ib_event_type type);
+void madsim_hca_set_link(struct madsim_dev *dev, u32 port, bool up);
 void madsim_raise_pending_events(struct madsim_dev *dev);
 
 /* ah.c */
@@ -208,19 +200,29 @@ void madsim_purge_cq(struct ib_cq *ibcq, const struct madsim_ring *ring);
 /* qp.c */
 extern const struct ib_device_ops madsim_qp_ops;
 struct madsim_qp *madsim_find_qp(struct madsim_dev *dev, u32 port, u32 qpn);
-void madsim_flush_all_sends(struct madsim_dev *dev);
+void madsim_for_each_qp(struct madsim_dev *dev, void (*act)(struct madsim_qp *qp));
+int madsim_hca_break_qp(struct madsim_dev *dev, u32 port, u32 qpn);
 
 /* send.c */
 int madsim_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		     const struct ib_send_wr **bad_wr);
 void madsim_send_work(struct work_struct *work);
+void madsim_ring_doorbell(struct madsim_qp *qp);
 void madsim_flush_sends(struct madsim_qp *qp);
+int madsim_hca_set_send_mode(struct madsim_dev *dev, u32 port, u32 qpn,
+			     enum madsim_send_mode mode);
 
 /* recv.c */
 int madsim_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 		     const struct ib_recv_wr **bad_wr);
 int madsim_deliver(struct madsim_qp *qp, const struct madsim_packet *packet);
 void madsim_flush_recvs(struct madsim_qp *qp);
+int madsim_hca_receive(struct madsim_dev *dev, const struct madsim_packet *packet, u32 *left);
+int madsim_hca_fail_receive(struct madsim_dev *dev, u32 port, u32 qpn, enum ib_wc_status status);
+
+/* trap.c */
+int madsim_trap_agent_start(struct madsim_dev *dev);
+void madsim_trap_agent_stop(struct madsim_dev *dev);
 
 /* multicast.c */
 extern const struct ib_device_ops madsim_multicast_ops;
@@ -236,7 +238,7 @@ void madsim_detach_all(struct madsim_qp *qp);
 static inline void *madsim_buffer(struct madsim_dev *dev, u64 dma_addr)
 {
 	if (dev->config.real_dma)
-		return phys_to_virt(dma_to_phys(&dev->parent->dev, dma_addr));
+		return phys_to_virt(dma_to_phys(&to_hca(dev)->parent->dev, dma_addr));
 	return (void *)(uintptr_t)dma_addr;
 }
 
@@ -270,13 +272,13 @@ static __always_inline struct ib_wc *madsim_complete(struct ib_cq *ibcq, struct 
 /* The error that this call of @verb is to fail with, or 0. */
 static inline int madsim_verb_error(struct madsim_dev *dev, enum madsim_verb verb)
 {
-	return unlikely(READ_ONCE(dev->faults[verb].count)) ? __madsim_verb_error(dev, verb) : 0;
+	return unlikely(READ_ONCE(to_hca(dev)->faults[verb].count)) ? __madsim_verb_error(dev, verb) : 0;
 }
 
 /* madsim_verb_error(), for a caller that holds the lock. */
 static inline int madsim_verb_error_locked(struct madsim_dev *dev, enum madsim_verb verb)
 {
-	return unlikely(dev->faults[verb].count) ? madsim_take_fault(dev, verb) : 0;
+	return unlikely(to_hca(dev)->faults[verb].count) ? madsim_take_fault(dev, verb) : 0;
 }
 
 static inline int madsim_fill_wqe(struct madsim_dev *dev, struct madsim_wqe *wqe,

@@ -8,18 +8,20 @@ int madsim_fail_verb(struct madsim_dev *dev, enum madsim_verb verb, u32 skip, u3
 {
 	if ((unsigned int)verb >= MADSIM_NR_VERBS || (count && error >= 0))
 		return -EINVAL;
+	if (!madsim_is_hca(dev))
+		return -EOPNOTSUPP;
 
 	guard(irq_lock)(&dev->lock);
-	dev->faults[verb].skip = skip;
-	dev->faults[verb].error = error;
-	WRITE_ONCE(dev->faults[verb].count, count);
+	to_hca(dev)->faults[verb].skip = skip;
+	to_hca(dev)->faults[verb].error = error;
+	WRITE_ONCE(to_hca(dev)->faults[verb].count, count);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(madsim_fail_verb);
 
 int madsim_take_fault(struct madsim_dev *dev, enum madsim_verb verb)
 {
-	struct madsim_fault *fault = &dev->faults[verb];
+	struct madsim_fault *fault = &to_hca(dev)->faults[verb];
 
 	lockdep_assert_held(&dev->lock);
 

@@ -3,43 +3,65 @@
 
 #include "hca.h"
 
+#define LATE_FLUSH_MS	20
+
 /* Where the device keeps the QP with this number, if it can have one. */
 static struct madsim_qp **qp_slot(struct madsim_dev *dev, u32 port, u32 qpn)
 {
 	lockdep_assert_held(&dev->lock);
 
 	if (qpn < MADSIM_FIRST_UD_QPN)
-		return madsim_port(dev, port) ? &dev->ports[port].special[qpn] : NULL;
+		return madsim_port(dev, port) ? &to_hca(dev)->special[port][qpn] : NULL;
 	qpn -= MADSIM_FIRST_UD_QPN;
-	return qpn < MADSIM_MAX_UD_QPS ? &dev->ud_qps[qpn] : NULL;
+	return qpn < MADSIM_MAX_UD_QPS ? &to_hca(dev)->ud_qps[qpn] : NULL;
 }
 
 struct madsim_qp *madsim_find_qp(struct madsim_dev *dev, u32 port, u32 qpn)
 {
-	struct madsim_qp **slot = qp_slot(dev, port, qpn);
+	struct madsim_qp **slot = madsim_is_hca(dev) ? qp_slot(dev, port, qpn) : NULL;
 
 	return slot && *slot && (*slot)->port == port ? *slot : NULL;
 }
 
-void madsim_flush_all_sends(struct madsim_dev *dev)
+void madsim_for_each_qp(struct madsim_dev *dev, void (*act)(struct madsim_qp *qp))
 {
 	u32 port, n;
 
-	rdma_for_each_port(&dev->ibdev, port)
+	rdma_for_each_port(dev->ibdev, port)
 		for (n = 0; n < MADSIM_FIRST_UD_QPN; n++)
-			if (dev->ports[port].special[n])
-				madsim_flush_sends(dev->ports[port].special[n]);
+			if (to_hca(dev)->special[port][n])
+				act(to_hca(dev)->special[port][n]);
 	for (n = 0; n < MADSIM_MAX_UD_QPS; n++)
-		if (dev->ud_qps[n])
-			madsim_flush_sends(dev->ud_qps[n]);
+		if (to_hca(dev)->ud_qps[n])
+			act(to_hca(dev)->ud_qps[n]);
+}
+
+static void flush_late(struct work_struct *work)
+{
+	struct madsim_qp *qp = container_of(work, struct madsim_qp, flush_work.work);
+
+	guard(irq_lock)(&madsim_qp_dev(qp)->lock);
+	madsim_flush_recvs(qp);
 }
 
 static void enter_error_state(struct madsim_qp *qp)
 {
 	qp->state = IB_QPS_ERR;
-	madsim_flush_recvs(qp);
+	if (madsim_qp_dev(qp)->config.no_reset)
+		queue_delayed_work(system_wq, &qp->flush_work, msecs_to_jiffies(LATE_FLUSH_MS));
+	else
+		madsim_flush_recvs(qp);
 	if (!madsim_qp_has_hidden_sq(qp))
 		madsim_flush_sends(qp);
+}
+
+static void follow_with_link(struct madsim_qp *qp, enum ib_qp_state next)
+{
+	struct madsim_dev *dev = madsim_qp_dev(qp);
+
+	if (dev->config.qp0_owns_link && qp->ibqp.qp_type == IB_QPT_SMI &&
+	    (next == IB_QPS_RTR || next == IB_QPS_RESET || next == IB_QPS_ERR))
+		madsim_hca_set_link(dev, qp->port, next == IB_QPS_RTR);
 }
 
 static void raise_fatal_event(struct irq_work *work)
@@ -55,12 +77,10 @@ static void raise_fatal_event(struct irq_work *work)
 		ibqp->event_handler(&event, ibqp->qp_context);
 }
 
-int madsim_break_qp(struct madsim_dev *dev, u32 port, u32 qpn)
+int madsim_hca_break_qp(struct madsim_dev *dev, u32 port, u32 qpn)
 {
-	struct madsim_qp *qp;
+	struct madsim_qp *qp = madsim_find_qp(dev, port, qpn);
 
-	guard(irq_lock)(&dev->lock);
-	qp = madsim_find_qp(dev, port, qpn);
 	if (!qp)
 		return -ENOENT;
 
@@ -68,7 +88,6 @@ int madsim_break_qp(struct madsim_dev *dev, u32 port, u32 qpn)
 	irq_work_queue(&qp->fatal_event);
 	return 0;
 }
-EXPORT_SYMBOL_GPL(madsim_break_qp);
 
 /* Forget every work request of a queue, without a completion. */
 static void discard_ring(struct ib_cq *cq, struct madsim_ring *ring, u32 *live_count)
@@ -110,12 +129,12 @@ static int change_qp(struct madsim_qp *qp, const struct ib_qp_attr *attr, int ma
 {
 	enum ib_qp_state next = mask & IB_QP_STATE ? attr->qp_state : qp->state;
 	enum ib_qp_state believed = mask & IB_QP_CUR_STATE ? attr->cur_qp_state : qp->state;
+	struct madsim_dev *dev = madsim_qp_dev(qp);
 
-	/*
-	 * Not a violation: an error can change the state under any caller.
-	 * A QP that is ready to send may still be told to leave SQE.
-	 */
-	if (believed != qp->state && !(believed == IB_QPS_SQE && qp->state == IB_QPS_RTS))
+	if (dev->vanished)
+		return -EIO;
+	/* Not a violation: an error can change the state under any caller. */
+	if (believed != qp->state)
 		return -EINVAL;
 	if (next > IB_QPS_ERR || next == IB_QPS_SQD || !attributes_are_valid(qp, attr, mask) ||
 	    !ib_modify_qp_is_ok(believed, next, qp->ibqp.qp_type, mask))
@@ -128,8 +147,9 @@ static int change_qp(struct madsim_qp *qp, const struct ib_qp_attr *attr, int ma
 	if (mask & IB_QP_QKEY)
 		qp->qkey = attr->qkey;
 
+	follow_with_link(qp, next);
 	qp->state = next;
-	if (next == IB_QPS_ERR)
+	if (next == IB_QPS_ERR || (next == IB_QPS_RESET && dev->config.no_reset))
 		enter_error_state(qp);
 	else if (next == IB_QPS_RESET)
 		discard_recvs(qp);
@@ -152,7 +172,7 @@ static int madsim_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mas
 	spin_unlock_irqrestore(&dev->lock, flags);
 
 	if (!ret && (mask & IB_QP_STATE) && attr->qp_state == IB_QPS_RESET &&
-	    !madsim_qp_has_hidden_sq(qp))
+	    !madsim_qp_has_hidden_sq(qp) && !dev->config.no_reset)
 		discard_sends(qp);
 	return ret;
 }
@@ -181,6 +201,8 @@ static int madsim_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask
 		.qp_type = ibqp->qp_type,
 		.port_num = qp->port,
 	};
+	if (madsim_qp_has_hidden_sq(qp))
+		attr->cap.max_send_wr = 0;
 	return 0;
 }
 
@@ -198,9 +220,9 @@ static int check_qp_request(struct madsim_dev *dev, const struct ib_qp_init_attr
 
 	switch (init->qp_type) {
 	case IB_QPT_SMI:
-		return madsim_port(dev, port) && rdma_cap_ib_smi(&dev->ibdev, port) ? 0 : -EINVAL;
+		return madsim_port(dev, port) && rdma_cap_ib_smi(dev->ibdev, port) ? 0 : -EINVAL;
 	case IB_QPT_GSI:
-		return madsim_port(dev, port) && rdma_cap_ib_cm(&dev->ibdev, port) ? 0 : -EINVAL;
+		return madsim_port(dev, port) && rdma_cap_ib_cm(dev->ibdev, port) ? 0 : -EINVAL;
 	case IB_QPT_UD:
 		return 0;
 	default:
@@ -215,6 +237,8 @@ static int publish_qp(struct madsim_qp *qp)
 	u32 qpn;
 
 	guard(irq_lock)(&dev->lock);
+	if (dev->vanished)
+		return -EIO;
 	if (madsim_qp_is_special(qp)) {
 		qpn = qp->ibqp.qp_type == IB_QPT_GSI;
 		slot = qp_slot(dev, qp->port, qpn);
@@ -254,6 +278,8 @@ static int madsim_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	qp->rq.mask = roundup_pow_of_two(qp->rq.depth) - 1;
 	INIT_WORK(&qp->send_work, madsim_send_work);
 	init_irq_work(&qp->fatal_event, raise_fatal_event);
+	INIT_DELAYED_WORK(&qp->flush_work, flush_late);
+	qp->hidden_qp = (struct ib_qp){ .device = ibqp->device, .qp_num = 1 };
 
 	qp->sends = kvcalloc(qp->sq.mask + 1, sizeof(*qp->sends), GFP_KERNEL);
 	qp->recvs = kvcalloc(qp->rq.mask + 1, sizeof(*qp->recvs), GFP_KERNEL);
@@ -269,17 +295,23 @@ static int madsim_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct madsim_dev *dev = to_madsim_dev(ibqp->device);
 	struct madsim_qp *qp = to_madsim_qp(ibqp);
+	int ret = madsim_verb_error(dev, MADSIM_DESTROY_QP);
+
+	if (ret)
+		return ret;
 
 	/* Once unpublished, neither a packet nor the peer can find the QP. */
 	scoped_guard(irq_lock, &dev->lock) {
 		*qp_slot(dev, qp->port, ibqp->qp_num) = NULL;
 		madsim_detach_all(qp);
+		follow_with_link(qp, IB_QPS_RESET);
 		qp->state = IB_QPS_RESET;
 		discard_recvs(qp);
 		dev->counts.qps--;
 	}
 	discard_sends(qp);
 	irq_work_sync(&qp->fatal_event);
+	cancel_delayed_work_sync(&qp->flush_work);
 
 	kvfree(qp->sends);
 	kvfree(qp->recvs);

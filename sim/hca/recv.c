@@ -3,8 +3,6 @@
 
 #include "hca.h"
 
-#define PKEY_FULL_MEMBER	0x8000
-
 static struct madsim_wqe *oldest_recv(struct madsim_qp *qp)
 {
 	if (qp->rq.completed == qp->rq.posted)
@@ -41,21 +39,18 @@ void madsim_flush_recvs(struct madsim_qp *qp)
 		fail_oldest_recv(qp, IB_WC_WR_FLUSH_ERR);
 }
 
-int madsim_fail_receive(struct madsim_dev *dev, u32 port, u32 qpn, enum ib_wc_status status)
+int madsim_hca_fail_receive(struct madsim_dev *dev, u32 port, u32 qpn, enum ib_wc_status status)
 {
-	struct madsim_qp *qp;
+	struct madsim_qp *qp = madsim_find_qp(dev, port, qpn);
+	struct madsim_wqe *oldest = qp ? oldest_recv(qp) : NULL;
 
-	guard(irq_lock)(&dev->lock);
-	qp = madsim_find_qp(dev, port, qpn);
-	if (!qp)
-		return -ENOENT;
-	if (!oldest_recv(qp))
-		return -ENOBUFS;
-
+	if (!oldest)
+		return qp ? -ENOBUFS : -ENOENT;
+	if (dev->config.receives_overtake)
+		swap(*oldest, qp->recvs[madsim_ring_slot(&qp->rq, qp->rq.posted - 1)]);
 	fail_oldest_recv(qp, status);
 	return 0;
 }
-EXPORT_SYMBOL_GPL(madsim_fail_receive);
 
 static int post_one_recv(struct madsim_qp *qp, const struct ib_recv_wr *wr)
 {
@@ -76,7 +71,7 @@ static int post_one_recv(struct madsim_qp *qp, const struct ib_recv_wr *wr)
 
 	qp->rq.posted++;
 	dev->counts.recvs++;
-	if (qp->state == IB_QPS_ERR)
+	if (qp->state == IB_QPS_ERR && !dev->config.no_reset)
 		madsim_flush_recvs(qp);
 	return 0;
 }
@@ -94,14 +89,6 @@ int madsim_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 	return ret;
 }
 
-static bool pkeys_match(u16 ours, u16 theirs)
-{
-	u16 partition = ours & ~PKEY_FULL_MEMBER;
-
-	return partition && partition == (theirs & ~PKEY_FULL_MEMBER) &&
-	       ((ours | theirs) & PKEY_FULL_MEMBER);
-}
-
 /* The P_Key index to report, or -EACCES if the QP does not take these keys. */
 static int check_keys(const struct madsim_qp *qp, const struct madsim_packet *packet)
 {
@@ -115,10 +102,11 @@ static int check_keys(const struct madsim_qp *qp, const struct madsim_packet *pa
 	if (packet->forge_pkey_index)
 		return packet->pkey_index;
 	if (type == IB_QPT_UD)
-		return pkeys_match(pkeys[qp->pkey_index], packet->pkey) ? qp->pkey_index : -EACCES;
+		return madsim_pkeys_match(pkeys[qp->pkey_index], packet->pkey) ? qp->pkey_index :
+										 -EACCES;
 
 	for (index = 0; index < dev->config.nr_pkeys; index++)
-		if (pkeys_match(pkeys[index], packet->pkey))
+		if (madsim_pkeys_match(pkeys[index], packet->pkey))
 			return index;
 	return type == IB_QPT_SMI ? 0 : -EACCES;
 }
@@ -163,7 +151,7 @@ static noinline void describe_packet(const struct madsim_qp *qp, const struct ma
 	const struct madsim_dev *dev = madsim_qp_dev(qp);
 
 	wc->opcode = IB_WC_RECV;
-	wc->byte_len = sizeof(packet->grh) + packet->len;
+	wc->byte_len = packet->len + (dev->config.length_without_grh ? 0 : sizeof(packet->grh));
 	wc->src_qp = packet->src_qpn;
 	wc->sl = packet->sl;
 	wc->wc_flags = packet->has_grh ? IB_WC_GRH : 0;
@@ -185,7 +173,7 @@ static int deliver_train(struct madsim_qp *qp, const struct madsim_packet *packe
 {
 	struct madsim_dev *dev = madsim_qp_dev(qp);
 	int pkey_index = check_keys(qp, packet);
-	struct ib_wc wc = { .qp = &qp->ibqp };
+	struct ib_wc wc = { .qp = madsim_qp_has_hidden_sq(qp) ? &qp->hidden_qp : &qp->ibqp };
 	const void *data = packet->data;
 	const struct madsim_wqe *wqe;
 	u32 len = packet->len;
@@ -221,40 +209,16 @@ int madsim_deliver(struct madsim_qp *qp, const struct madsim_packet *packet)
 	return deliver_train(qp, packet, &left);
 }
 
-static int route_train(struct madsim_dev *dev, const struct madsim_packet *packet, u32 *left)
+int madsim_hca_receive(struct madsim_dev *dev, const struct madsim_packet *packet, u32 *left)
 {
-	bool is_switch = dev->config.is_switch;
 	struct madsim_qp *qp;
 	int ret;
 
-	if (packet->port > dev->config.nr_ports || (!packet->port && !is_switch))
-		return -EINVAL;
 	if (packet->dest_qpn == IB_MULTICAST_QPN) {
-		ret = *left == 1 ? madsim_deliver_multicast(dev, packet) : -EINVAL;
-		if (!ret)
-			*left = 0;
+		ret = madsim_deliver_multicast(dev, packet);
+		*left = !!ret;
 		return ret;
 	}
-
-	qp = madsim_find_qp(dev, is_switch ? 0 : packet->port, packet->dest_qpn);
+	qp = madsim_find_qp(dev, dev->config.is_switch ? 0 : packet->port, packet->dest_qpn);
 	return qp ? deliver_train(qp, packet, left) : -ENOENT;
 }
-
-int madsim_receive_train(struct madsim_dev *dev, const struct madsim_packet *packet, u32 count)
-{
-	u32 left = count;
-	int ret;
-
-	guard(irq_lock)(&dev->lock);
-	ret = route_train(dev, packet, &left);
-	dev->counts.received += count - left;
-	dev->counts.dropped += left;
-	return ret;
-}
-EXPORT_SYMBOL_GPL(madsim_receive_train);
-
-int madsim_receive(struct madsim_dev *dev, const struct madsim_packet *packet)
-{
-	return madsim_receive_train(dev, packet, 1);
-}
-EXPORT_SYMBOL_GPL(madsim_receive);

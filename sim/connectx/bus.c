@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A host bridge with the one function behind it, and an MSI-X domain of its own. */
+
+#include <linux/irq.h>
+#include <linux/irqdomain.h>
+#include <linux/msi.h>
+
+#include "connectx.h"
+
+/* The kernel's command line must keep this free of RAM: memmap=16M$0x30000000 */
+#define BAR_AREA	0x30000000
+#define BAR_SIZE	SZ_1M
+#define SLOTS		16
+#define FIRST_DOMAIN	0xc0
+
+#define DEVICE_ID_PF	0x101b
+#define DEVICE_ID_VF	0x101c
+#define CLASS_INFINIBAND_CONTROLLER	0x020700
+
+#define CAP_EXPRESS	0x40
+#define CAP_MSIX	0x80
+/* The driver takes this capability's semaphore before it resets the firmware. */
+#define CAP_VENDOR	0xc0
+#define VENDOR_COUNTER	(CAP_VENDOR + 0x8)
+#define VENDOR_SEMAPHORE (CAP_VENDOR + 0xc)
+#define VENDOR_CAP_SIZE	0x18
+
+static DEFINE_IDA(slots);
+
+/* Configuration space */
+
+static struct cx_card *card_of(struct pci_bus *bus)
+{
+	return container_of(bus->sysdata, struct cx_card, bus.sysdata);
+}
+
+static u32 writable_bits(int word)
+{
+	switch (word) {
+	case PCI_COMMAND:
+		return PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER | PCI_COMMAND_PARITY |
+		       PCI_COMMAND_SERR | PCI_COMMAND_INTX_DISABLE;
+	case PCI_BASE_ADDRESS_0:
+		return ~(BAR_SIZE - 1U);
+	case CAP_EXPRESS + PCI_EXP_DEVCTL:
+		return PCI_EXP_DEVCTL_BCR_FLR - 1;
+	case CAP_MSIX:
+		return (u32)(PCI_MSIX_FLAGS_ENABLE | PCI_MSIX_FLAGS_MASKALL) << 16;
+	case VENDOR_SEMAPHORE:
+		return U32_MAX;
+	default:
+		return 0;
+	}
+}
+
+static int cx_read_config(struct pci_bus *bus, unsigned int devfn, int where, int size, u32 *value)
+{
+	struct cx_card *card = card_of(bus);
+
+	if (devfn || READ_ONCE(card->dev.vanished)) {
+		*value = U32_MAX;
+		return PCIBIOS_DEVICE_NOT_FOUND;
+	}
+	*value = 0;
+	if (where + size <= PCI_CFG_SPACE_SIZE)
+		memcpy(value, card->bus.config_space + where, min_t(size_t, size, sizeof(*value)));
+	return PCIBIOS_SUCCESSFUL;
+}
+
+static int cx_write_config(struct pci_bus *bus, unsigned int devfn, int where, int size, u32 value)
+{
+	u8 *space = card_of(bus)->bus.config_space;
+	u8 mask;
+
+	for (; !devfn && size && where < PCI_CFG_SPACE_SIZE; size--, where++, value >>= 8) {
+		mask = writable_bits(where & ~3) >> 8 * (where & 3);
+		space[where] = (space[where] & ~mask) | (value & mask);
+	}
+	return PCIBIOS_SUCCESSFUL;
+}
+
+static struct pci_ops cx_config_ops = { .read = cx_read_config, .write = cx_write_config };
+
+static void add_capability(u8 *space, u8 at, u8 id, u16 flags)
+{
+	space[at + PCI_CAP_LIST_ID] = id;
+	space[at + PCI_CAP_LIST_NEXT] = space[PCI_CAPABILITY_LIST];
+	put_unaligned_le16(flags, space + at + PCI_CAP_FLAGS);
+	space[PCI_CAPABILITY_LIST] = at;
+}
+
+static void fill_config_space(struct cx_card *card)
+{
+	u8 *space = card->bus.config_space;
+
+	put_unaligned_le16(PCI_VENDOR_ID_MELLANOX, space + PCI_VENDOR_ID);
+	put_unaligned_le16(cx_is_vf(card) ? DEVICE_ID_VF : DEVICE_ID_PF, space + PCI_DEVICE_ID);
+	put_unaligned_le16(PCI_STATUS_CAP_LIST, space + PCI_STATUS);
+	put_unaligned_le32(CLASS_INFINIBAND_CONTROLLER << 8, space + PCI_CLASS_REVISION);
+	put_unaligned_le32(card->bus.window.start, space + PCI_BASE_ADDRESS_0);
+	put_unaligned_le16(PCI_VENDOR_ID_MELLANOX, space + PCI_SUBSYSTEM_VENDOR_ID);
+
+	add_capability(space, CAP_VENDOR, PCI_CAP_ID_VNDR, VENDOR_CAP_SIZE);
+	put_unaligned_le32(1, space + VENDOR_COUNTER);
+	add_capability(space, CAP_MSIX, PCI_CAP_ID_MSIX, CX_VECTORS - 1);
+	put_unaligned_le32(CX_MSIX_TABLE, space + CAP_MSIX + PCI_MSIX_TABLE);
+	put_unaligned_le32(CX_MSIX_TABLE + SZ_2K, space + CAP_MSIX + PCI_MSIX_PBA);
+	add_capability(space, CAP_EXPRESS, PCI_CAP_ID_EXP, PCI_EXP_TYPE_RC_END << 4 | 2);
+}
+
+/* Interrupts */
+
+/* The message is the number of the Linux interrupt. */
+static void cx_msi_compose(struct irq_data *data, struct msi_msg *message)
+{
+	*message = (struct msi_msg){ .data = data->irq };
+}
+
+static void cx_msi_ack(struct irq_data *data)
+{
+}
+
+/* An interrupt comes on whichever CPU has caused it. */
+static int cx_msi_set_affinity(struct irq_data *data, const struct cpumask *mask, bool force)
+{
+	irq_data_update_effective_affinity(data, mask);
+	return IRQ_SET_MASK_OK_DONE;
+}
+
+static struct irq_chip cx_msi_chip = {
+	.name = "madsim-msi",
+	.irq_compose_msi_msg = cx_msi_compose,
+	.irq_ack = cx_msi_ack,
+	.irq_set_affinity = cx_msi_set_affinity,
+};
+
+static struct msi_domain_ops cx_msi_ops;
+
+static struct msi_domain_info cx_msi_info = {
+	.flags = MSI_FLAG_USE_DEF_DOM_OPS | MSI_FLAG_USE_DEF_CHIP_OPS | MSI_FLAG_PCI_MSIX,
+	.ops = &cx_msi_ops,
+	.chip = &cx_msi_chip,
+	.handler = handle_edge_irq,
+	.handler_name = "edge",
+};
+
+/* In hard interrupt context. A masked vector stays pending, and the engine tries again. */
+static void cx_deliver_interrupts(struct irq_work *work)
+{
+	struct cx_card *card = container_of(work, struct cx_card, bus.interrupt);
+	u16 control = get_unaligned_le16(card->bus.config_space + CAP_MSIX + PCI_MSIX_FLAGS);
+	void __iomem *entry;
+	unsigned int vector;
+
+	if ((control & (PCI_MSIX_FLAGS_ENABLE | PCI_MSIX_FLAGS_MASKALL)) != PCI_MSIX_FLAGS_ENABLE ||
+	    READ_ONCE(card->dev.vanished))
+		return;
+	for_each_set_bit(vector, &card->bus.pending_vectors, CX_VECTORS) {
+		entry = (void __iomem *)card->iseg + CX_MSIX_TABLE + vector * PCI_MSIX_ENTRY_SIZE;
+		if (!(readl(entry + PCI_MSIX_ENTRY_VECTOR_CTRL) & PCI_MSIX_ENTRY_CTRL_MASKBIT) &&
+		    test_and_clear_bit(vector, &card->bus.pending_vectors))
+			generic_handle_irq(readl(entry + PCI_MSIX_ENTRY_DATA));
+	}
+}
+
+void cx_interrupt(struct cx_card *card, u32 vector)
+{
+	set_bit(vector, &card->bus.pending_vectors);
+	irq_work_queue(&card->bus.interrupt);
+}
+
+static int create_msi_domain(struct cx_bus *bus)
+{
+	bus->sysdata.fwnode = irq_domain_alloc_named_id_fwnode("madsim", bus->slot);
+	if (!bus->sysdata.fwnode)
+		return -ENOMEM;
+	bus->msi = pci_msi_create_irq_domain(bus->sysdata.fwnode, &cx_msi_info, NULL);
+	if (bus->msi)
+		return 0;
+	irq_domain_free_fwnode(bus->sysdata.fwnode);
+	return -ENOMEM;
+}
+
+/* The slot */
+
+static int map_bar(struct cx_card *card)
+{
+	phys_addr_t start = BAR_AREA + card->bus.slot * BAR_SIZE;
+
+	if (region_intersects(start, BAR_SIZE, IORESOURCE_MEM, IORES_DESC_RESERVED) !=
+	    REGION_INTERSECTS) {
+		pr_err("madsim: a ConnectX needs the kernel argument memmap=16M$%#x\n", BAR_AREA);
+		return -EADDRNOTAVAIL;
+	}
+	card->iseg = ioremap(start, CX_REGISTERS);
+	if (!card->iseg)
+		return -ENOMEM;
+	memset_io(card->iseg, 0, CX_REGISTERS);
+	card->bus.window = (struct resource)DEFINE_RES_MEM_NAMED(start, BAR_SIZE, "madsim");
+	return 0;
+}
+
+/* Takes a slot, with its BAR and its interrupts. */
+int cx_bus_claim(struct cx_card *card)
+{
+	struct cx_bus *bus = &card->bus;
+	int ret;
+
+	bus->slot = ida_alloc_max(&slots, SLOTS - 1, GFP_KERNEL);
+	if (bus->slot < 0)
+		return bus->slot;
+	ret = map_bar(card);
+	if (ret)
+		goto free_slot;
+	ret = create_msi_domain(bus);
+	if (ret)
+		goto unmap;
+
+	bus->numbers = (struct resource)DEFINE_RES_NAMED(0, 1, "madsim", IORESOURCE_BUS);
+	bus->sysdata.domain = FIRST_DOMAIN + bus->slot;
+	bus->sysdata.node = NUMA_NO_NODE;
+	init_irq_work(&bus->interrupt, cx_deliver_interrupts);
+	fill_config_space(card);
+	return 0;
+
+unmap:
+	iounmap(card->iseg);
+free_slot:
+	ida_free(&slots, bus->slot);
+	return ret;
+}
+
+/* Nothing raises an interrupt any more. */
+void cx_bus_release(struct cx_card *card)
+{
+	irq_work_sync(&card->bus.interrupt);
+	irq_domain_remove(card->bus.msi);
+	irq_domain_free_fwnode(card->bus.sysdata.fwnode);
+	iounmap(card->iseg);
+	ida_free(&slots, card->bus.slot);
+}
+
+/* Probes the driver, if that is loaded. Whether or not this succeeds, cx_bus_remove() follows. */
+int cx_bus_add(struct cx_card *card)
+{
+	struct cx_bus *bus = &card->bus;
+	LIST_HEAD(resources);
+
+	pci_add_resource(&resources, &bus->window);
+	pci_add_resource(&resources, &bus->numbers);
+	pci_lock_rescan_remove();
+	bus->root = pci_scan_root_bus(NULL, 0, &cx_config_ops, &bus->sysdata, &resources);
+	if (bus->root) {
+		WRITE_ONCE(bus->pdev, pci_get_slot(bus->root, 0));
+		pci_bus_claim_resources(bus->root);
+		pci_bus_add_devices(bus->root);
+	}
+	pci_unlock_rescan_remove();
+	pci_free_resource_list(&resources);
+	return bus->pdev ? 0 : -ENOMEM;
+}
+
+void cx_bus_remove(struct cx_card *card)
+{
+	struct cx_bus *bus = &card->bus;
+	struct pci_dev *pdev = NULL;
+
+	if (!bus->root)
+		return;
+	pci_lock_rescan_remove();
+	pci_stop_root_bus(bus->root);
+	pci_remove_root_bus(bus->root);
+	pci_unlock_rescan_remove();
+	bus->root = NULL;
+
+	scoped_guard(irq_lock, &card->dev.lock)
+		swap(pdev, bus->pdev);
+	pci_dev_put(pdev);
+}
+
+/* As a hot-plug controller sees a card that was pulled: every read gives ones. */
+void cx_bus_disconnect(struct cx_card *card)
+{
+	lockdep_assert_held(&card->dev.lock);
+
+	memset_io(card->iseg, 0xff, CX_REGISTERS);
+	if (card->bus.pdev)
+		card->bus.pdev->error_state = pci_channel_io_perm_failure;
+}
