@@ -2,7 +2,7 @@
 # The commands. Kbuild says what the modules are made of.
 
 export KVER KDIR KSRC BUILD DESTDIR
-export T TOPOLOGY NODES KERNEL STACK
+export T TOPOLOGY NODES KERNEL STACK HCA
 
 .PHONY: modules install uninstall deb demo shell test test-all bench fuzz soak coverage lint docs
 .PHONY: clean clean-cache help
@@ -49,8 +49,8 @@ help:
 	@echo 'make [KVER=release] [KDIR=headers] [KSRC=source]  build build/<release>/*.ko'
 	@echo 'make install [DESTDIR=dir], make uninstall        put madcore on this host, or take it off'
 	@echo 'make deb                                          build the Debian packages'
-	@echo 'make demo [TOPOLOGY=file] [NODES=n]               bring up a fabric in a guest'
-	@echo 'make shell [TOPOLOGY=file] [NODES=n]              the same, then a prompt'
+	@echo 'make demo [TOPOLOGY=file] [NODES=n] [HCA=madsim]  bring up a fabric in a guest'
+	@echo 'make shell [TOPOLOGY=file] [NODES=n] [HCA=madsim] the same, then a prompt'
 	@echo 'make test [T=suite]                               run the tests in guests'
 	@echo 'make test-all                                     also on the other kernels, layers and CPUs'
 	@echo 'make bench                                        count instructions against the stock layer'

@@ -768,6 +768,7 @@ static bool mad_retry_is_from_dest(const struct mad_send *send, const struct mad
 {
 	return packet->wc.slid == send->to.lid && packet->wc.src_qp == send->to.qpn &&
 	       (!send->to.has_grh || goes_to_sm(send) ||
+		mad_sa_is_well_known(services_of(send)->sa, &send->to) ||
 		mad_source_peer(mad_send_qp(send)->port, packet) == send->to.peer);
 }
 

@@ -148,6 +148,7 @@ static int race(void *arg)
 
 struct responder {
 	struct madsim_dev *dev;
+	unsigned int error_odds;
 	struct rnd_state rng;
 };
 
@@ -171,7 +172,7 @@ static bool play_peer(void *context, const struct madsim_packet *packet)
 
 	if (mad_is_response(&mad.mad_hdr) || one_in(&peer->rng, 4) ||
 	    mad.rmpp_hdr.rmpp_type == IB_MGMT_RMPP_TYPE_ACK)
-		return one_in(&peer->rng, 20);
+		return one_in(&peer->rng, peer->error_odds);
 
 	if (mad_rmpp_active(&mad.mad_hdr)) {
 		mad.rmpp_hdr.rmpp_type = IB_MGMT_RMPP_TYPE_ACK;
@@ -212,11 +213,11 @@ static void drive_until_done(struct fixture *f, struct racer *racers, struct rnd
 	}
 }
 
-static void each_request_has_exactly_one_outcome(struct kunit *test)
+static void run_race(struct kunit *test, unsigned int error_odds)
 {
 	struct racer *racers = kunit_kcalloc(test, RACERS, sizeof(*racers), GFP_KERNEL);
 	struct fixture *f = test->priv;
-	struct responder peer = { f->dev };
+	struct responder peer = { f->dev, error_odds };
 	struct task_struct *pesterer;
 	struct tally tally = {};
 	struct rnd_state rng;
@@ -258,14 +259,27 @@ static void each_request_has_exactly_one_outcome(struct kunit *test)
 		   fixture_events(f, QP_REBUILT));
 }
 
+static void each_request_has_exactly_one_outcome(struct kunit *test)
+{
+	fixture_init_with(test, &(struct madsim_config){ .plain_qp1 = true });
+	run_race(test, 20);
+}
+
+/* Each send error now takes a new QP, and so a tenth of a second. */
+static void so_it_has_while_qp1_is_replaced(struct kunit *test)
+{
+	fixture_init(test);
+	run_race(test, 1000);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE_SLOW(each_request_has_exactly_one_outcome),
+	KUNIT_CASE_SLOW(so_it_has_while_qp1_is_replaced),
 	{}
 };
 
 static struct kunit_suite suite = {
 	.name = "races",
-	.init = fixture_init,
 	.exit = fixture_exit,
 	.test_cases = cases,
 };

@@ -164,6 +164,21 @@ static void an_ah_need_not_tell_its_port_or_path_bits(struct kunit *test)
 	EXPECT_HEARD(client, "answer done answer done");
 }
 
+static void a_redirect_tells_the_path_bits(struct kunit *test)
+{
+	struct fixture *f = open_port(test, MADSIM_PORT_IB);
+	struct client *client = requester(f, 0);
+	struct madsim_capture *request;
+
+	port_set_lids(f, OUR_LID, 2, SM_LID);
+	ask(client, .path_bits = 3);
+	redirect(f, sent_to(f, ORIGIN), TARGET);
+	request = sent_to(f, TARGET);
+	KUNIT_EXPECT_EQ(test, request->packet.slid, OUR_LID | 3);
+	reply(f, request, 0);
+	EXPECT_HEARD(client, "answer done");
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(the_cm_is_left_alone),
 	KUNIT_CASE(smps_are_left_alone),
@@ -172,6 +187,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_port_can_be_switched_off),
 	KUNIT_CASE(roce_is_left_alone),
 	KUNIT_CASE(opa_has_its_own_layout),
+	KUNIT_CASE(a_redirect_tells_the_path_bits),
 	KUNIT_CASE(an_ah_need_not_tell_its_port_or_path_bits),
 	{}
 };

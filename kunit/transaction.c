@@ -145,10 +145,10 @@ static void a_send_behind_a_stuck_queue_times_out_unsent(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, client_count(client), 0);
 	fixture_advance(f, JIFFY_MS);
 	expect_only_completion(test, client, IB_WC_RESP_TIMEOUT_ERR);
-	KUNIT_EXPECT_EQ(test, fixture_events(f, SEND_STALLED), 1);
+	KUNIT_EXPECT_EQ(test, fixture_events(f, SEND_STALLED), SEND_QUEUE + 1);
 
 	fixture_stall(f, false);
-	KUNIT_EXPECT_EQ(test, fixture_discard_sent(f), SEND_QUEUE);
+	KUNIT_EXPECT_NULL(test, fixture_take(f));
 }
 
 static void a_queue_that_moves_is_not_stuck(struct kunit *test)
@@ -164,7 +164,7 @@ static void a_queue_that_moves_is_not_stuck(struct kunit *test)
 	fixture_advance(f, mad_params.values[MAD_PARAM_MAX_SEND_STALL_MS]);
 	KUNIT_EXPECT_EQ(test, client_count(client), 0);
 	fixture_advance(f, JIFFY_MS);
-	KUNIT_EXPECT_EQ(test, client_count(client), 1);
+	KUNIT_EXPECT_EQ(test, client_count(client), SEND_QUEUE + 1);
 }
 
 static void a_refused_retry_is_reported_as_a_timeout(struct kunit *test)

@@ -138,7 +138,7 @@ static unsigned int mad_qp_poll_batch(struct mad_qp *qp)
 	return count;
 }
 
-/* For a repair, which has the QP to itself. Nothing is posted, so this ends. */
+/* For a repair, which has the QP to itself. It posts nothing, and so ends. */
 void mad_qp_poll_all(struct mad_qp *qp)
 {
 	while (qp->cq && mad_qp_poll_batch(qp))

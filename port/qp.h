@@ -30,7 +30,6 @@ enum mad_qp_fault {
 	MAD_FAULT_SEND = BIT(0),	/* a send failed, which stops the send queue */
 	MAD_FAULT_FATAL = BIT(1),	/* the whole QP is in the error state */
 	MAD_FAULT_STALL = BIT(2),	/* the send queue stands still */
-	MAD_FAULT_STOPPED = BIT(3),	/* it flushes sends, and a restart is no cure */
 };
 
 enum mad_driver_verdict {

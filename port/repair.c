@@ -37,7 +37,8 @@
 /* A QP that still receives goes on for so long, for the responses that are on their way. */
 #define LAST_RESPONSES	(HZ / 10)
 /* After a change of P_Keys, mlx5 works on QP1 with no lock against its being destroyed. */
-#define PKEY_QUIET_MS	500
+#define PKEY_QUIET	(HZ / 2)
+#define LINGER_POLL_MS	10
 
 /* Rebuilding */
 
@@ -89,14 +90,31 @@ static int mad_repair_reset(struct mad_qp *qp)
 	return mad_verbs_to_rts(qp);
 }
 
+/* Receives in the poller's place, until the QP had best be destroyed. */
+static void mad_repair_linger(struct mad_qp *qp)
+{
+	unsigned long start = jiffies;
+	bool receives, quiet;
+
+	for (;;) {
+		mad_qp_poll_all(qp);
+		receives = !(READ_ONCE(qp->faults) & MAD_FAULT_FATAL);
+		quiet = qp->type != IB_QPT_GSI ||
+			jiffies - READ_ONCE(qp->repair.pkeys_changed) >= PKEY_QUIET;
+		if ((quiet && (!receives || jiffies - start >= LAST_RESPONSES)) ||
+		    READ_ONCE(qp->state) == MAD_QP_CLOSED)
+			return;
+		if (receives)
+			mad_rq_fill(qp);
+		msleep(LINGER_POLL_MS);
+	}
+}
+
 static int mad_repair_replace(struct mad_qp *qp)
 {
-	unsigned long quiet = jiffies - READ_ONCE(qp->repair.pkeys_changed);
 	int ret;
 
-	if (qp->type == IB_QPT_GSI && quiet < msecs_to_jiffies(PKEY_QUIET_MS))
-		msleep(PKEY_QUIET_MS - jiffies_to_msecs(quiet));
-	mad_qp_poll_all(qp);
+	mad_repair_linger(qp);
 	ret = mad_verbs_destroy(qp);
 	if (ret)
 		return ret;
@@ -108,7 +126,7 @@ static int mad_repair_replace(struct mad_qp *qp)
 static int mad_repair_rebuild(struct mad_qp *qp, bool sends_stuck)
 {
 	if (mad_repair_would_drop_link(qp))
-		return -EBUSY;
+		return -EISCONN;
 
 	qp->repair.did_utmost = true;
 	if (!mad_repair_can_replace(qp))
@@ -157,21 +175,27 @@ static void mad_repair_restart_sq(struct mad_qp *qp)
 	mad_repair_end(qp, MAD_QP_RUNNING, true);
 }
 
+static void mad_repair_log(struct mad_qp *qp, int error)
+{
+	if (error == -EISCONN)
+		mad_qp_warn(qp, "no repair while the link is in use, as it would take that down\n");
+	else
+		mad_qp_warn(qp, "cannot be repaired: %pe\n", ERR_PTR(error));
+}
+
 static void mad_repair_attempt(struct mad_qp *qp, bool failing)
 	__must_hold(&qp->lock)
 {
-	bool sends_stuck = qp->faults & MAD_FAULT_STOPPED || qp->sq.posted;
+	bool sends_stuck = !(qp->faults & MAD_FAULT_FATAL) || qp->sq.posted;
 	struct mad_repair *repair = &qp->repair;
 	int ret;
 
 	spin_unlock_irq(&qp->lock);
 	ret = mad_repair_rebuild(qp, sends_stuck);
-	if (ret == -EBUSY)
-		mad_qp_warn(qp, "no repair while the link is in use, as it would take that down\n");
-	else if (ret)
-		mad_qp_warn(qp, "cannot be repaired: %pe\n", ERR_PTR(ret));
 	spin_lock_irq(&qp->lock);
 
+	if (ret && repair->backoff < MAX_BACKOFF)
+		mad_repair_log(qp, ret);
 	repair->backoff = failing ? min(2 * repair->backoff, MAX_BACKOFF) : MIN_BACKOFF;
 	repair->next_rebuild = mad_timers_now(&qp->timers) + repair->backoff;
 	qp->sq.doubts |= MAD_SQ_UNPROVEN;
@@ -203,7 +227,7 @@ static void mad_repair_decide(struct mad_qp *qp)
 	if (qp->faults & MAD_FAULT_FATAL && too_early) {
 		mad_repair_postpone(qp, repair->backoff > MIN_BACKOFF ? MAD_QP_BROKEN : MAD_QP_DRAINING,
 				    repair->next_rebuild);
-	} else if (qp->faults & (MAD_FAULT_FATAL | MAD_FAULT_STOPPED)) {
+	} else if (qp->faults & MAD_FAULT_FATAL) {
 		mad_repair_attempt(qp, failing);
 	} else if (qp->faults & MAD_FAULT_STALL) {
 		/* Sends that are still waited for can be ended only by taking them back. */
@@ -216,8 +240,7 @@ static void mad_repair_decide(struct mad_qp *qp)
 	} else if (!qp->sq.flushed.first || (failing && too_early && repair->did_utmost)) {
 		mad_repair_end(qp, MAD_QP_RUNNING, false);
 	} else {
-		qp->faults |= MAD_FAULT_STOPPED;
-		mad_repair_postpone(qp, MAD_QP_DRAINING, now + LAST_RESPONSES);
+		mad_repair_attempt(qp, failing);
 	}
 }
 
@@ -266,5 +289,5 @@ void mad_repair_init(struct mad_qp *qp)
 {
 	INIT_WORK(&qp->repair.work, mad_repair_work);
 	qp->repair.backoff = MIN_BACKOFF;
-	qp->repair.pkeys_changed = jiffies - msecs_to_jiffies(PKEY_QUIET_MS);
+	qp->repair.pkeys_changed = jiffies - PKEY_QUIET;
 }

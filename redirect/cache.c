@@ -31,6 +31,26 @@ static void mad_redirect_set_grh(struct mad_port *port, struct rdma_ah_attr *att
 }
 
 /*
+ * A virtual function gets only packets with a GRH, and a reply has one only if the request had.
+ * So there a target needs a GID. Returns false if it has none, and none can be inferred.
+ */
+bool mad_redirect_add_gid(const struct mad_redirect_cache *cache, u8 class, u32 origin_lid,
+			  const union ib_gid *origin_gid, struct madcore_target *target)
+{
+	struct mad_port *port = cache->qp->port;
+	const union ib_gid *gid = target->lid == origin_lid ? origin_gid : NULL;
+
+	if (mad_redirect_target_has_gid(target) || !rdma_is_grh_required(port->device, port->num))
+		return true;
+	/* The SA cannot be asked for it, since it would redirect that query too. */
+	if (!gid && class == IB_MGMT_CLASS_SUBN_ADM)
+		gid = &cache->sa->route.gid;
+	if (gid)
+		memcpy(target->gid, gid->raw, sizeof(target->gid));
+	return gid;
+}
+
+/*
  * @target is complete and has a LID. @origin_gid is NULL without a GRH. Returns a
  * reference, -ENOKEY if the port lacks the P_Key, or another error. Never sleeps.
  */
@@ -360,6 +380,9 @@ static int __mad_redirect_cache_pin(struct mad_redirect_cache *cache,
 	memcpy(gid.raw, record->origin.gid, sizeof(gid));
 	target.pkey = target.pkey ?: IB_DEFAULT_PKEY_FULL;
 	target.qkey = target.qkey ?: IB_QP1_QKEY;
+	if (!mad_redirect_add_gid(cache, record->class, record->origin.lid, has_gid ? &gid : NULL,
+				  &target))
+		return -EDESTADDRREQ;
 	entry = mad_redirect_entry_create(cache->qp->port, &target, has_gid ? &gid : NULL, 0);
 	if (IS_ERR(entry))
 		return PTR_ERR(entry);
@@ -386,10 +409,11 @@ int mad_redirect_cache_pin(struct mad_redirect_cache *cache,
 	spin_lock_irq(&cache->qp->lock);
 	ret = is_closed(cache) ? -ENODEV : __mad_redirect_cache_pin(cache, record);
 	spin_unlock_irq(&cache->qp->lock);
-	if (ret != -ENOKEY)
-		return ret;
-	*why = "the port does not have the target's P_Key";
-	return -EINVAL;
+	if (ret == -ENOKEY)
+		*why = "the port does not have the target's P_Key";
+	if (ret == -EDESTADDRREQ)
+		*why = "the port needs a GRH, so the target needs a GID";
+	return *why ? -EINVAL : ret;
 }
 
 /* Returns the number of entries removed. */

@@ -58,6 +58,8 @@ void mad_redirect_cache_stop(struct mad_redirect_cache *cache);
 void mad_redirect_cache_free(struct mad_redirect_cache *cache);
 
 /* Under the lock. */
+bool mad_redirect_add_gid(const struct mad_redirect_cache *cache, u8 class, u32 origin_lid,
+			  const union ib_gid *origin_gid, struct madcore_target *target);
 struct mad_redirect_entry *mad_redirect_entry_create(struct mad_port *port,
 						     const struct madcore_target *target,
 						     const union ib_gid *origin_gid, u8 path_bits);

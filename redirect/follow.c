@@ -122,7 +122,9 @@ enum mad_redirect_verdict mad_redirect_resolve(struct mad_redirect_cache *cache,
 
 	if (!trail->target.lid ||
 	    !mad_redirect_target_is_usable(&trail->target, port->opa, &reason) ||
-	    mad_redirect_origin(send, &origin, &attr))
+	    mad_redirect_origin(send, &origin, &attr) ||
+	    !mad_redirect_add_gid(cache, mad_send_hdr(send)->mgmt_class, origin.lid,
+				  origin.has_grh ? &attr.grh.dgid : NULL, &trail->target))
 		return cannot_follow(send, MAD_STAT_REDIRECT_NO_PATH);
 	entry = mad_redirect_entry_create(port, &trail->target,
 					  origin.has_grh ? &attr.grh.dgid : NULL, 0);
@@ -142,6 +144,8 @@ enum mad_redirect_verdict mad_redirect_resolve(struct mad_redirect_cache *cache,
 	key = mad_redirect_key_for(cache, send, &origin);
 	if (!trail->no_cache)
 		entry = mad_redirect_learn(cache, &key, entry);
+	if (!origin.has_path_bits)
+		origin.path_bits = trail->hops[0].path_bits;
 	*ah = ah_for(cache, entry, &origin);
 	return MAD_REDIRECT_FOLLOW;
 }

@@ -15,15 +15,13 @@ static struct mad_sa_route mad_sa_route_of(const struct mad_port *port,
 		.sm_lid = attr->sm_lid,
 		.port_lid = attr->lid,
 		.port_active = attr->state >= IB_PORT_ACTIVE,
-	};
-	union ib_gid sa_gid = {
-		.global.subnet_prefix = cpu_to_be64(attr->subnet_prefix),
-		.global.interface_id = cpu_to_be64(IB_SA_WELL_KNOWN_GUID),
+		.gid.global.subnet_prefix = cpu_to_be64(attr->subnet_prefix),
+		.gid.global.interface_id = cpu_to_be64(IB_SA_WELL_KNOWN_GUID),
 	};
 
 	rdma_ah_set_dlid(&route.ah_attr, attr->sm_lid);
 	if (rdma_is_grh_required(port->device, port->num))
-		rdma_ah_set_grh(&route.ah_attr, &sa_gid, 0, 0, 0, 0);
+		rdma_ah_set_grh(&route.ah_attr, &route.gid, 0, 0, 0, 0);
 	return route;
 }
 
@@ -44,6 +42,13 @@ int mad_sa_update(struct mad_sa *sa, struct mad_sa_route *route)
 	}
 	mutex_unlock(&port->query_mutex);
 	return ret;
+}
+
+/* Whether an address has the GID that stands for any SA. Under qp->lock. */
+bool mad_sa_is_well_known(const struct mad_sa *sa, const struct mad_address *address)
+{
+	return address->has_grh &&
+	       address->peer == mad_peer_hash(&sa->route.gid, sizeof(sa->route.gid));
 }
 
 /* The SA is in the default partition, where limited membership will do. */

@@ -12,6 +12,7 @@
 /* The way from a port to its SA. */
 struct mad_sa_route {
 	struct rdma_ah_attr ah_attr;
+	union ib_gid gid;		/* the well-known one */
 	u32 sm_lid;			/* 0 while there is no SM */
 	u32 port_lid;
 	bool port_active;
@@ -44,6 +45,7 @@ void mad_sa_request_free(struct mad_send *request);
 struct mad_send *mad_sa_path_query_create(struct mad_agent *agent, const struct mad_sa_route *route,
 					  const struct madcore_target *target);
 u32 mad_sa_path_dlid(const struct mad_recv *response);
+bool mad_sa_is_well_known(const struct mad_sa *sa, const struct mad_address *address);
 
 /* Whether an address is the SA's at the SM's LID, under whichever GID. Under qp->lock. */
 static inline bool mad_sa_is_at(const struct mad_sa *sa, u8 class,

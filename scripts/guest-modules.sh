@@ -55,6 +55,14 @@ load_core() {
 	[ "$(core_in_use)" = "$STACK" ]
 }
 
+# Has modprobe take the ib_core that STACK names for a driver that needs one. On a host, ours is
+# in updates/ and depmod sees to that; here the kernel's module tree is read-only.
+prefer_our_core() {
+	[ "$STACK" = madcore ] || return 0
+	mkdir -p /run/modprobe.d &&
+		echo 'install ib_core insmod /modules/ib_core.ko' >/run/modprobe.d/madcore.conf
+}
+
 # Which ib_umad is loaded: madcore, stock or none.
 umad_in_use() {
 	origin_of ib_umad

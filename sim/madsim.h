@@ -22,6 +22,7 @@
 
 #define MADSIM_VENDOR_MELLANOX	0x0002c9
 #define MADSIM_DEVICE_TAVOR	0x5a44
+#define MADSIM_DEVICE_CONNECTX6	0x101b
 
 struct madsim_dev;
 
@@ -70,6 +71,7 @@ enum madsim_port_kind {
  * @sys_image_guid: its system image GUID; @node_guid
  * @vendor_id: MADSIM_VENDOR_MELLANOX for a Tavor
  * @device_id: MADSIM_DEVICE_TAVOR for a Tavor
+ * @driver_id: the driver that the software HCA claims to be; unknown
  * @nr_ports: physical ports, up to MADSIM_MAX_PORTS; 1
  * @kind: by port number. A switch has only port 0.
  * @nr_pkeys: length of each P_Key table, up to MADSIM_MAX_PKEYS; 16
@@ -86,7 +88,9 @@ enum madsim_port_kind {
  * @two_sges: a send must have two SGEs, as on pvrdma
  * @no_reset: RESET leads to the error state, where receives are flushed late, as on irdma
  * @receives_overtake: a receive that fails completes ahead of older ones, as on bnxt_re
- * @qp0_owns_link: the driver is mlx4 by its ID, and stopping QP0 takes the link down
+ * @bad_reset: RESET is a violation, as the queues of bnxt_re and qedr keep their state
+ * @create_once: a port's QP0 or QP1 cannot be created twice, as on hfi1, qib, ocrdma and rxe
+ * @qp0_owns_link: stopping QP0 takes the link down, as on mlx4 and mthca
  * @trap_agent: like mlx4, the driver has an agent of its own. It sends each new SM a trap.
  * @quiet: count violations without a WARN, to test the checks themselves
  */
@@ -98,6 +102,7 @@ struct madsim_config {
 	__be64 sys_image_guid;
 	u32 vendor_id;
 	u32 device_id;
+	enum rdma_driver_id driver_id;
 	u32 nr_ports;
 	enum madsim_port_kind kind[MADSIM_MAX_PORTS + 1];
 	u32 nr_pkeys;
@@ -113,6 +118,8 @@ struct madsim_config {
 	bool two_sges;
 	bool no_reset;
 	bool receives_overtake;
+	bool bad_reset;
+	bool create_once;
 	bool qp0_owns_link;
 	bool trap_agent;
 	bool quiet;

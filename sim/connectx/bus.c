@@ -13,8 +13,6 @@
 #define SLOTS		16
 #define FIRST_DOMAIN	0xc0
 
-#define DEVICE_ID_PF	0x101b
-#define DEVICE_ID_VF	0x101c
 #define CLASS_INFINIBAND_CONTROLLER	0x020700
 
 #define CAP_EXPRESS	0x40
@@ -94,7 +92,8 @@ static void fill_config_space(struct cx_card *card)
 	u8 *space = card->bus.config_space;
 
 	put_unaligned_le16(PCI_VENDOR_ID_MELLANOX, space + PCI_VENDOR_ID);
-	put_unaligned_le16(cx_is_vf(card) ? DEVICE_ID_VF : DEVICE_ID_PF, space + PCI_DEVICE_ID);
+	/* The ID of a virtual function follows that of its physical one. */
+	put_unaligned_le16(MADSIM_DEVICE_CONNECTX6 + cx_is_vf(card), space + PCI_DEVICE_ID);
 	put_unaligned_le16(PCI_STATUS_CAP_LIST, space + PCI_STATUS);
 	put_unaligned_le32(CLASS_INFINIBAND_CONTROLLER << 8, space + PCI_CLASS_REVISION);
 	put_unaligned_le32(card->bus.window.start, space + PCI_BASE_ADDRESS_0);

@@ -141,8 +141,7 @@ static void describe_to_core(struct madsim_dev *dev)
 	ib_set_device_ops(ibdev, &madsim_cq_ops);
 	ib_set_device_ops(ibdev, &madsim_qp_ops);
 	ib_set_device_ops(ibdev, &madsim_multicast_ops);
-	if (dev->config.qp0_owns_link)
-		ibdev->ops.driver_id = RDMA_DRIVER_MLX4;
+	ibdev->ops.driver_id = dev->config.driver_id;
 	if (dev->ops->process_mad)
 		ib_set_device_ops(ibdev, &madsim_firmware_ops);
 }

@@ -49,6 +49,7 @@ struct madsim_hca {
 	bool sending;			/* @payload is in use */
 	enum madsim_dev_state state;
 	struct madsim_qp *special[MADSIM_MAX_PORTS + 1][MADSIM_FIRST_UD_QPN];
+	bool had_special[MADSIM_MAX_PORTS + 1][MADSIM_FIRST_UD_QPN];
 	/* By port: bits of enum ib_event_type, kept while the device is registering. */
 	unsigned long pending_events[MADSIM_MAX_PORTS + 1];
 	struct madsim_qp *ud_qps[MADSIM_MAX_UD_QPS];

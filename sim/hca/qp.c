@@ -140,6 +140,9 @@ static int change_qp(struct madsim_qp *qp, const struct ib_qp_attr *attr, int ma
 	    !ib_modify_qp_is_ok(believed, next, qp->ibqp.qp_type, mask))
 		return -EINVAL;
 
+	if (next == IB_QPS_RESET && dev->config.bad_reset)
+		return madsim_violation(dev, -EINVAL, "reset of a QP that would keep its state");
+
 	if (mask & IB_QP_PORT)
 		qp->port = attr->port_num;
 	if (mask & IB_QP_PKEY_INDEX)
@@ -244,6 +247,9 @@ static int publish_qp(struct madsim_qp *qp)
 		slot = qp_slot(dev, qp->port, qpn);
 		if (*slot)
 			return -EBUSY;
+		if (dev->config.create_once && to_hca(dev)->had_special[qp->port][qpn])
+			return -EINVAL;
+		to_hca(dev)->had_special[qp->port][qpn] = true;
 	} else {
 		for (qpn = MADSIM_FIRST_UD_QPN; (slot = qp_slot(dev, 0, qpn)) && *slot; qpn++)
 			;

@@ -58,8 +58,9 @@ static int post_one_recv(struct madsim_qp *qp, const struct ib_recv_wr *wr)
 	struct madsim_dev *dev = madsim_qp_dev(qp);
 	int ret;
 
-	if (qp->state == IB_QPS_RESET)
-		return madsim_violation(dev, -EINVAL, "receive on a QP in the reset state");
+	/* qedr takes none on QP1 in INIT. */
+	if (qp->state < (madsim_qp_is_special(qp) ? IB_QPS_RTR : IB_QPS_INIT))
+		return madsim_violation(dev, -EINVAL, "receive on a QP that is not ready for it");
 	if (madsim_ring_is_full(&qp->rq))
 		return madsim_violation(dev, -ENOMEM, "receive queue overrun");
 

@@ -43,7 +43,9 @@ static void endpoint_release(void *context)
 
 static void move_qp(struct endpoint *end, enum ib_qp_state state, int mask)
 {
-	struct ib_qp_attr attr = { .qp_state = state, .port_num = 1, .qkey = UD_QKEY };
+	struct ib_qp_attr attr = {
+		.qp_state = state, .cur_qp_state = IB_QPS_SQE, .port_num = 1, .qkey = UD_QKEY,
+	};
 
 	REQUIRE(!ib_modify_qp(end->qp, &attr, IB_QP_STATE | mask));
 }
@@ -231,7 +233,7 @@ static void queue_errors(void)
 	EXPECT_EQ(next_completion(end).status, IB_WC_LOC_PROT_ERR);
 	EXPECT_EQ(next_completion(end).status, IB_WC_WR_FLUSH_ERR);
 
-	move_qp(end, IB_QPS_RTS, 0);
+	move_qp(end, IB_QPS_RTS, IB_QP_CUR_STATE);
 	REQUIRE(!send_bytes(end, 9, 3));
 	EXPECT_EQ(next_completion(end).status, IB_WC_SUCCESS);
 	EXPECT_EQ(next_packet(hca)->len, 3);
@@ -304,7 +306,8 @@ static void identity_and_events(void)
 	const u16 pkey = 0x8005;
 	union ib_gid cached;
 
-	EXPECT_EQ(hca->ibdev->attrs.vendor_part_id, MADSIM_DEVICE_TAVOR);
+	EXPECT_EQ(hca->ibdev->attrs.vendor_part_id,
+		  on_connectx ? MADSIM_DEVICE_CONNECTX6 : MADSIM_DEVICE_TAVOR);
 	REQUIRE(!ib_modify_port(hca->ibdev, 1, 0, &is_sm) && !ib_query_port(hca->ibdev, 1, &attr));
 	EXPECT_EQ(attr.port_cap_flags, IB_PORT_SM);
 
@@ -326,7 +329,7 @@ static void identity_and_events(void)
 const struct test adapter_tests[] = {
 	TEST(cabled_datagrams, "madsim", "4 kB gathered from two pieces cross a cable intact"),
 	TEST(arrival_checks, "madsim", "a packet needs the keys, a buffer, and a group's member"),
-	TEST(objections, "madsim", "what hardware forbids is refused and counted"),
+	SCRIPTED_TEST(objections, "madsim", "what hardware forbids is refused and counted"),
 	TEST(queue_errors, "madsim", "a failed send and a broken QP flush what is queued"),
 	TEST(peer_rules, "madsim", "the peer drops, duplicates, reorders and delays as scripted"),
 	TEST(identity_and_events, "madsim", "IDs and IsSM are reported, and changes raise events"),

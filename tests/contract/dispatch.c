@@ -150,6 +150,8 @@ static void requests_find_owner(void)
 		union mad *mad = mad_new(owner->class, __ffs64(owner->methods), owner - owners);
 		struct madsim_packet packet = packet_for(mad);
 
+		/* The one SMP that a real driver leaves to an agent. */
+		mad->hdr.attr_id = IB_SMP_ATTR_SM_INFO;
 		mad->hdr.class_version = owner->version ?: 1;
 		if (owner->oui)
 			put_unaligned_be24(owner->oui, &mad->bytes[37]);
@@ -302,17 +304,22 @@ static void perfmgt_is_firmware(void)
 }
 
 const struct test dispatch_tests[] = {
-	TEST(validation, "C77 C78", "wrong versions, QPs and CM methods never reach the driver"),
-	TEST(firmware_sees_responses, "C78", "process_mad can take a response from its agent"),
-	TEST(firmware_arguments, "C79", "process_mad gets the packet and a clean output buffer"),
-	TEST(firmware_results, "C78 C80", "each result ends, answers or passes on the MAD"),
+	SCRIPTED_TEST(validation, "C77 C78",
+		      "wrong versions, QPs and CM methods never reach the driver"),
+	SCRIPTED_TEST(firmware_sees_responses, "C78",
+		      "process_mad can take a response from its agent"),
+	SCRIPTED_TEST(firmware_arguments, "C79",
+		      "process_mad gets the packet and a clean output buffer"),
+	SCRIPTED_TEST(firmware_results, "C78 C80",
+		      "each result ends, answers or passes on the MAD"),
 	TEST(requests_find_owner, "C18 C81", "port, version, class, OUI and method pick the owner"),
 	TEST(responses_find_agent, "C81", "the upper half of the TID picks a response's agent"),
 	MADCORE_TEST(response_elsewhere, "C82",
 		     "a response on another QP, port or device is dropped"),
 	TEST(automatic_replies, "C87", "an unowned Get or Set is echoed as unsupported"),
-	TEST(no_automatic_reply, "C87", "other methods, and driver failures, get no answer"),
-	TEST(reply_addresses, "C88", "the layer's own replies retrace the request, once"),
+	SCRIPTED_TEST(no_automatic_reply, "C87",
+		      "other methods, and driver failures, get no answer"),
+	SCRIPTED_TEST(reply_addresses, "C88", "the layer's own replies retrace the request, once"),
 	TEST(perfmgt_is_firmware, "C159", "the driver answers PerfMgt although an agent owns it"),
 	{}
 };

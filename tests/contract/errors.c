@@ -27,23 +27,28 @@ static void check_send_error(struct hca *hca, u32 qpn, unsigned int behind)
 	EXPECT_EQ(hca_counts(hca).transmitted - transmitted, behind + 3);
 }
 
-static void send_error(void)
+static void check_send_errors(struct hca *hca)
 {
-	struct hca *hca = HCA();
-
 	check_send_error(hca, 0, 5);
 	check_send_error(hca, 1, 0);
 	check_send_error(hca, 1, 5);
+	check_send_error(hca, 1, send_queue_size + 5);
 }
 
-static void send_error_with_backlog(void)
+static void send_error(void)
 {
-	check_send_error(HCA(), 1, send_queue_size + 5);
+	check_send_errors(HCA(.plain_qp1 = true));
+}
+
+/* The stock layer sends nothing more on this QP1. */
+static void send_error_on_hidden_qp(void)
+{
+	check_send_errors(HCA());
 }
 
 static void reposted_request(void)
 {
-	struct hca *hca = HCA();
+	struct hca *hca = HCA(.plain_qp1 = true);
 	struct client *client = CLIENT(hca);
 	struct send *request;
 
@@ -65,7 +70,7 @@ static void failed_receives(void)
 
 	for (n = 0; n < 8; n++)
 		REQUIRE(!madsim_fail_receive(hca->dev, 1, 1, IB_WC_LOC_LEN_ERR));
-	AWAIT(hca_counts(hca).recvs == 2 * recv_queue_size);
+	hca_await_refill(hca);
 	inject_mad(hca, mad_new(PLAIN_CLASS, GET, 1));
 	EXPECT_EQ(tid_of(next_received(server)->mad), 1);
 }
@@ -85,7 +90,7 @@ static void check_rebuild(struct hca *hca, u32 qpn)
 	madsim_set_send_mode(hca->dev, 1, qpn, MADSIM_SEND_RUN);
 	send_status(caught);
 
-	AWAIT(hca_counts(hca).recvs == 2 * recv_queue_size);
+	hca_await_refill(hca);
 	AWAIT(!madsim_receive(hca->dev, &response));
 	expect_answered(waiting);
 	EXPECT_EQ(send_status(POST(client)), IB_WC_SUCCESS);
@@ -119,8 +124,9 @@ static void hidden_send_queue(void)
 }
 
 const struct test error_tests[] = {
-	TEST(send_error, "C49 C141", "a send error fails one send, and those behind it go again"),
-	TEST(send_error_with_backlog, "C140 C141", "recovery also works with the queue overfull"),
+	TEST(send_error, "C49 C140 C141",
+	     "a send error fails one send, and those behind it go again"),
+	MADCORE_TEST(send_error_on_hidden_qp, "C141", "so it does where QP1 must be replaced"),
 	TEST(reposted_request, "C141", "a request flushed by another's error loses no retry"),
 	MADCORE_TEST(failed_receives, "C143", "receives that fail are replaced"),
 	MADCORE_TEST(qp_rebuilt, "C143", "a QP in the error state comes back, with its agents"),

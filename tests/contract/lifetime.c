@@ -199,7 +199,7 @@ static void hot_removal(void)
 	hca_send_mode(hca, 0, MADSIM_SEND_STALL);
 	for (n = 0; n < 4; n++)
 		inject_mad(hca, mad_new(LID_CLASS, GET, n));
-	AWAIT(atomic_read(&hca->nr_calls) == 5);
+	hca_await_refill(hca);
 	test_settle();
 
 	madsim_unplug(hca->dev);

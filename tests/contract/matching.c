@@ -51,7 +51,7 @@ static void nobody_waiting(void)
 	hca_send_mode(hca, 1, MADSIM_SEND_HOLD);
 	send = POST(client);
 	answer(hca, next_packet(hca));
-	AWAIT(atomic_read(&hca->nr_calls));
+	hca_await_refill(hca);
 	hca_send_mode(hca, 1, MADSIM_SEND_RUN);
 	EXPECT_EQ(send_status(send), IB_WC_SUCCESS);
 
@@ -85,6 +85,20 @@ static void path_bits(void)
 	wrong = right;
 	wrong.dlid = OUR_LID + 1;
 	expect_only_match(request, &wrong, &right);
+}
+
+static void unknown_path_bits(void)
+{
+	struct hca *hca = hca_create(&(struct madsim_config){}, true);
+	struct madsim_packet response;
+	struct send *request;
+
+	hca_set_lmc(hca, 1, 2);
+	request = POST(CLIENT(hca_plug(hca)), .path_bits = 2, .timeout_ms = NEVER_MS);
+	response = response_to_next(hca);
+	EXPECT_EQ(response.dlid, OUR_LID + 2);
+	inject(hca, &response);
+	expect_answered(request);
 }
 
 /* On port 2, since an AH that is queried claims to be of no port. */
@@ -273,7 +287,10 @@ const struct test matching_tests[] = {
 	TEST(tid_and_class, "C83", "TID and class alone match a response, and only once"),
 	TEST(nobody_waiting, "C83", "a response to a send that is not waiting is dropped"),
 	TEST(response_to_response, "C84", "a response does not answer a response"),
-	TEST(path_bits, "C84", "a response must come to the path bits that the request left from"),
+	SCRIPTED_TEST(path_bits, "C84",
+		      "a response must come to the path bits that the request left from"),
+	MADCORE_TEST(unknown_path_bits, "C84 C158",
+		     "it is matched though the driver does not tell the path bits"),
 	TEST(global_routes, "C84 C158", "GRHs must be on both or neither, and name our source GID"),
 	TEST(directed_route_is_exempt, "C84", "the addresses of a directed route are not compared"),
 	TEST(tids_untouched, "C89 C91", "any TID is the same on the wire and afterwards"),

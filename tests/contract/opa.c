@@ -232,16 +232,21 @@ static void local_lengths(void)
 }
 
 const struct test opa_tests[] = {
-	TEST(send_lengths, "C131", "a large MAD leaves with just the length it was created with"),
-	TEST(large_segments_out, "C30 C131", "every segment of a large transfer has 2048 bytes"),
-	TEST(receive_lengths, "C77 C132",
-	     "version 0x80 arrives at its own length, version 1 at 256"),
-	TEST(large_segments_in, "C132", "reassembly works in the MAD size of the base version"),
-	TEST(reply_keys_and_lengths, "C133",
-	     "replies take the driver's P_Key, and are cut to size"),
-	TEST(route_layout_on_post, "C134", "a posted SMP's class version selects the OPA route"),
-	TEST(route_layout_on_receive, "C134",
-	     "a received SMP needs both versions for the OPA route"),
-	TEST(local_lengths, "C135", "a local SMP carries its length in, and the driver's back"),
+	SCRIPTED_TEST(send_lengths, "C131",
+		      "a large MAD leaves with just the length it was created with"),
+	SCRIPTED_TEST(large_segments_out, "C30 C131",
+		      "every segment of a large transfer has 2048 bytes"),
+	SCRIPTED_TEST(receive_lengths, "C77 C132",
+		      "version 0x80 arrives at its own length, version 1 at 256"),
+	SCRIPTED_TEST(large_segments_in, "C132",
+		      "reassembly works in the MAD size of the base version"),
+	SCRIPTED_TEST(reply_keys_and_lengths, "C133",
+		      "replies take the driver's P_Key, and are cut to size"),
+	SCRIPTED_TEST(route_layout_on_post, "C134",
+		      "a posted SMP's class version selects the OPA route"),
+	SCRIPTED_TEST(route_layout_on_receive, "C134",
+		      "a received SMP needs both versions for the OPA route"),
+	SCRIPTED_TEST(local_lengths, "C135",
+		      "a local SMP carries its length in, and the driver's back"),
 	{}
 };

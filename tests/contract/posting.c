@@ -180,7 +180,7 @@ static void cancel_after_early_response(void)
 	hca_send_mode(hca, 1, MADSIM_SEND_HOLD);
 	send_post(request);
 	answer(hca, next_packet(hca));
-	AWAIT(atomic_read(&hca->nr_calls));
+	hca_await_refill(hca);
 	test_settle();
 	ib_cancel_mad(request->buf);
 	hca_send_mode(hca, 1, MADSIM_SEND_RUN);
@@ -199,7 +199,7 @@ static void hardware_finishes_first(void)
 	cancelled = POST(client, .timeout_ms = NEVER_MS, .keep = true);
 	next_packet(hca);
 	ib_cancel_mad(cancelled->buf);
-	AWAIT(atomic_read(&hca->nr_calls));
+	hca_await_refill(hca);
 	EXPECT(send_stays_pending(answered));
 	EXPECT(!send_is_done(cancelled));
 
@@ -265,7 +265,7 @@ static void trap_ah_behind_full_queue(void)
 const struct test posting_tests[] = {
 	TEST(plain_send, "C37 C49 C51 C157",
 	     "without a timeout, 256 bytes leave once under the QP's Q_Key"),
-	TEST(failed_posts, "C37 C38", "a post that fails says why and brings no callback"),
+	SCRIPTED_TEST(failed_posts, "C37 C38", "a post that fails says why and brings no callback"),
 	TEST(any_class, "C38", "the class need not suit the registration or the QP"),
 	TEST(full_queue, "C41 C140 C156", "sends wait out a full queue, and never overrun it"),
 	MADCORE_TEST(fair_shares, "C41", "one agent's backlog does not hold up another's sends"),

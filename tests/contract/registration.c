@@ -289,7 +289,8 @@ static void queue_sizes(void)
 
 	for (qpn = 0; qpn < 2; qpn++) {
 		REQUIRE(!ib_query_qp(CLIENT(hca, .qp0 = !qpn)->agent->qp, &attr, IB_QP_CAP, &init));
-		EXPECT_EQ(attr.cap.max_send_wr, send_queue_size);
+		/* mlx5 has that of QP1 only here. */
+		EXPECT_EQ(init.cap.max_send_wr, send_queue_size);
 		EXPECT_EQ(attr.cap.max_recv_wr, recv_queue_size);
 	}
 	EXPECT_EQ(hca_counts(hca).recvs, 2 * recv_queue_size);
@@ -304,11 +305,13 @@ const struct test registration_tests[] = {
 	TEST(responses, "C10", "method and attribute modifier tell a response from a request"),
 	TEST(class_layouts, "C11", "each of the 256 classes has its data offset and RMPP use"),
 	TEST(kernel_rmpp_agents, "C12", "kernel RMPP needs a version and no user-RMPP flag"),
-	TEST(missing_capability, "C13", "a QP that the port cannot have is the first error"),
+	SCRIPTED_TEST(missing_capability, "C13",
+		      "a QP that the port cannot have is the first error"),
 	TEST(bad_type_or_version, "C14", "other QP types and RMPP versions are invalid"),
 	TEST(bad_requests, "C15", "class, version, OUI and QP of a request are checked"),
 	TEST(without_request, "C16", "an agent without a request needs only a send handler"),
-	TEST(unopened_port, "C17", "a port that failed to open gives ENODEV, and holds nothing"),
+	SCRIPTED_TEST(unopened_port, "C17",
+		      "a port that failed to open gives ENODEV, and holds nothing"),
 	TEST(one_owner, "C18", "overlapping claims fail whole, and all others coexist"),
 	TEST(idle_method_masks, "C19", "empty masks never clash, and response bits route nothing"),
 	TEST(agent_fields, "C21", "the agent describes its registration and a usable QP"),

@@ -217,7 +217,7 @@ static void unsolicited_response(void)
 	struct send *request;
 
 	message_send_segment(message, 1);
-	AWAIT(atomic_read(&hca->nr_calls));
+	hca_await_refill(hca);
 	EXPECT(wire_is_quiet(hca));
 
 	/* Segment 1 left nothing behind for segment 2 to finish. */

@@ -155,15 +155,19 @@ static void only_qp0(void)
 }
 
 const struct test roce_tests[] = {
-	TEST(cm_on_roce, "C80 C136",
-	     "CM works on a RoCE port's one QP, with process_mad or without"),
-	TEST(no_service, "C136", "a port without the MAD capability gets no QP"),
-	TEST(network_header, "C137", "header type, VLAN and the IPv4 header reach the client"),
-	TEST(automatic_reply_over_ipv4, "C137", "a reply is addressed from an IPv4 header"),
-	MADCORE_TEST(response_over_ipv4, "C138", "a response over IPv4 matches its request"),
-	MADCORE_TEST(transfers_by_address, "C138", "two RoCE peers may use one TID for RMPP"),
-	TEST(only_qp1, "C139", "a port without SMI is served on QP1 alone"),
-	TEST_IF(NEEDS_OPTIONAL_QP1, only_qp0, "C13 C139",
+	SCRIPTED_TEST(cm_on_roce, "C80 C136",
+		      "CM works on a RoCE port's one QP, with process_mad or without"),
+	SCRIPTED_TEST(no_service, "C136", "a port without the MAD capability gets no QP"),
+	SCRIPTED_TEST(network_header, "C137",
+		      "header type, VLAN and the IPv4 header reach the client"),
+	SCRIPTED_TEST(automatic_reply_over_ipv4, "C137",
+		      "a reply is addressed from an IPv4 header"),
+	SCRIPTED_MADCORE_TEST(response_over_ipv4, "C138",
+			      "a response over IPv4 matches its request"),
+	SCRIPTED_MADCORE_TEST(transfers_by_address, "C138",
+			      "two RoCE peers may use one TID for RMPP"),
+	SCRIPTED_TEST(only_qp1, "C139", "a port without SMI is served on QP1 alone"),
+	TEST_IF(NEEDS_OPTIONAL_QP1 | NEEDS_SOFTWARE_HCA, only_qp0, "C13 C139",
 		"a port without CM is served on QP0 alone"),
 	{}
 };

@@ -371,10 +371,13 @@ static void local_agents(void)
 {
 	struct hca *hca = HCA();
 	struct client *sm = SERVER(hca, DR_CLASS), *tool = CLIENT(hca, .qp0 = true);
-	struct send *request = POST(tool, .class = DR_CLASS, .timeout_ms = NEVER_MS);
-	struct received *received = next_received(sm);
+	struct send *request = BUILD(tool, .class = DR_CLASS, .timeout_ms = NEVER_MS);
 	struct send *response = BUILD(sm, .method = GET_RESP, .tid = request->tid);
+	struct received *received;
 
+	request->mad->hdr.attr_id = IB_SMP_ATTR_SM_INFO;
+	send_post(request);
+	received = next_received(sm);
 	expect_local_delivery(received, request->tid);
 	response->mad->smp.status = IB_SMP_DIRECTION;
 	response->mad->smp.hop_ptr = received->mad->smp.hop_ptr;
@@ -399,26 +402,32 @@ static void own_lid(void)
 }
 
 const struct test route_tests[] = {
-	TEST(posts_on_adapter, "C38 C98 C99 C100 C106",
-	     "each SMP posted on an adapter is stepped, kept local or refused"),
-	TEST(posts_on_switch, "C99 C100", "a switch may end a directed part at a real LID"),
+	SCRIPTED_TEST(posts_on_adapter, "C38 C98 C99 C100 C106",
+		      "each SMP posted on an adapter is stepped, kept local or refused"),
+	SCRIPTED_TEST(posts_on_switch, "C99 C100",
+		      "a switch may end a directed part at a real LID"),
 	TEST(step_made_once, "C98", "the step shows in the buffer, and a retry does not repeat it"),
-	TEST(arrivals_on_adapter, "C101 C102 C103", "an adapter takes SMPs only at a route's end"),
-	TEST(arrivals_on_switch, "C101 C102 C103",
-	     "a switch ends routes, and drops impossible ones"),
-	TEST(without_firmware, "C101 C106", "without process_mad, no directed route ends here"),
+	SCRIPTED_TEST(arrivals_on_adapter, "C101 C102 C103",
+		      "an adapter takes SMPs only at a route's end"),
+	SCRIPTED_TEST(arrivals_on_switch, "C101 C102 C103",
+		      "a switch ends routes, and drops impossible ones"),
+	SCRIPTED_TEST(without_firmware, "C101 C106",
+		      "without process_mad, no directed route ends here"),
 	TEST(replies_return, "C87 C88", "the layer's replies start back along the return path"),
 	/*
 	 * Stock sends nothing from a switch's outer ports: it asks for an AH on
 	 * such a port, and the core knows only port 0.
 	 */
-	MADCORE_TEST(switch_forwarding, "C99 C100 C102 C103",
-		     "a switch forwards in both directions"),
-	MADCORE_TEST(switch_replies_return, "C88", "a switch's replies leave by the ingress port"),
-	TEST(local_call, "C106 C107", "a local SMP reaches process_mad with a made-up completion"),
+	SCRIPTED_MADCORE_TEST(switch_forwarding, "C99 C100 C102 C103",
+			      "a switch forwards in both directions"),
+	SCRIPTED_MADCORE_TEST(switch_replies_return, "C88",
+			      "a switch's replies leave by the ingress port"),
+	SCRIPTED_TEST(local_call, "C106 C107",
+		      "a local SMP reaches process_mad with a made-up completion"),
 	TEST(local_reply, "C107 C108",
 	     "the driver's reply is delivered later, then the completion"),
-	TEST(local_failures, "C107", "a local result that is not exactly one of three is EINVAL"),
+	SCRIPTED_TEST(local_failures, "C107",
+		      "a local result that is not exactly one of three is EINVAL"),
 	TEST(local_agents, "C107 C108", "two agents of one port exchange SMPs off the wire"),
 	TEST(own_lid, "C110", "MADs for our own LID still go to the QP"),
 	{}

@@ -129,7 +129,7 @@ static void cancel_in_flight(void)
 	send_post(request);
 	ib_cancel_mad(request->buf);
 	answer(hca, next_packet(hca));
-	AWAIT(atomic_read(&hca->nr_calls));
+	hca_await_refill(hca);
 	hca_send_mode(hca, 1, MADSIM_SEND_RUN);
 	EXPECT_EQ(send_status(request), IB_WC_WR_FLUSH_ERR);
 	EXPECT(inbox_stays_empty(client));
@@ -262,7 +262,7 @@ const struct test timeout_tests[] = {
 	TEST(retries_then_timeout, "C68 C69", "identical attempts each get the whole timeout"),
 	TEST(no_back_off, "C68", "forty retries of a millisecond end in good time"),
 	TEST(clock_starts_at_completion, "C68", "time in the hardware does not count"),
-	TEST(retry_refused, "C68", "a retry that the adapter refuses ends as a timeout"),
+	SCRIPTED_TEST(retry_refused, "C68", "a retry that the adapter refuses ends as a timeout"),
 	TEST(retries_made, "C69 C83", "retries counts resends, and any attempt's response counts"),
 	TEST(overload, "C70", "under overload a request fails at post or times out"),
 	TEST(cancel_waiting, "C71", "a cancelled wait ends as a flush, and matches nothing"),

@@ -5,7 +5,7 @@
 # shellcheck source=tests/lib/host.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../lib/host.sh"
 
-unset NODES TOPOLOGY KERNEL STACK
+unset NODES TOPOLOGY KERNEL STACK HCA
 export DEMO_OUT=$OUT/demo
 dump="$OUT/my \"site's\" dump.txt"
 
@@ -27,14 +27,19 @@ check "a dump that is cut short stops the demo at once" stops_before_booting 'du
 check "so does a bad NODES" stops_before_booting 'NODES must be' NODES=forty
 check "so do TOPOLOGY and NODES together" stops_before_booting 'not both' "TOPOLOGY=$dump" NODES=40
 check "so does an unknown KERNEL" stops_before_booting 'KERNEL must be' KERNEL=2.6
+check "so does an unknown HCA" stops_before_booting 'HCA must be' HCA=mlx4
 
 sed '1s/^/\xef\xbb\xbf/; s/$/\r/' "$TOP/sim/topologies/example.topo" >"$dump"
 check "the demo passes on a user's dump" demo "TOPOLOGY=$dump"
+check "modprobe mlx5_ib pulls in our ib_core" prints '^install insmod /modules/ib_core.ko' cat "$OUT/demo.txt"
+check "ibstat shows the card" prints "^CA 'mlx5_1'" cat "$OUT/demo.txt"
 check "it shows our ib_core and ib_umad" prints_times 2 'version:madcore' cat "$OUT/demo.txt"
 check "the sample answers for ServiceRecords, then OpenSM again" service_names_are opensm sample opensm
-check "perfquery follows a redirect" prints 'the first was redirected' cat "$OUT/demo.txt"
-check "madctl names OpenSM as an owner" prints 'madsim0/1 .* opensm\[[0-9]+\]' cat "$OUT/demo.txt"
-check "madctl has figures for the SA class" prints 'madsim1/1 .*SubnAdm' cat "$OUT/demo.txt"
+check "ibping follows a redirect" prints 'the first was redirected' cat "$OUT/demo.txt"
+check "madctl names OpenSM as an owner" prints 'mlx5_0/1 .* opensm\[[0-9]+\]' cat "$OUT/demo.txt"
+check "madctl has figures for the SA class" prints 'mlx5_1/1 .*SubnAdm' cat "$OUT/demo.txt"
 check "it shows SUBNET UP" prints 'SUBNET UP' cat "$OUT/demo.txt"
 check "ibnetdiscover and saquery find the dump's nodes" prints_times 2 'all 9 nodes' cat "$OUT/demo.txt"
+check "it passes on the software HCA too" demo HCA=madsim NODES=8
+check "whose devices have their own names" prints 'madsim0/1 .* opensm' cat "$OUT/demo.txt"
 done_testing

@@ -29,8 +29,8 @@ static inline bool on_madcore(void)
 	return madcore_register_agent;
 }
 
-extern const struct test connection_tests[], flood_tests[], injection_tests[], overload_tests[],
-	removal_tests[], transfer_tests[];
+extern const struct test connection_tests[], driver_tests[], flood_tests[], injection_tests[],
+	overload_tests[], removal_tests[], transfer_tests[];
 
 #define MOVED_CLASS	(PLAIN_CLASS + 1)	/* the one that gets redirected */
 #define UNCLAIMED_CLASS	(PLAIN_CLASS + 2)

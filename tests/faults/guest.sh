@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 # Faults and overload. STEPS lists the files here to run, each on freshly loaded modules.
-# ONLY chooses among those, the kernel tests, and the parts loading, umad and netlink.
+# ONLY chooses among those, the kernel tests, and the parts loading, umad, netlink and namespaces.
 #
 #   ROUNDS=n    removals under load
 #   SEED=n      the first seed, of the removals and of the model
@@ -61,7 +61,7 @@ end_capture() {
 }
 
 for step in ${STEPS//,/ }; do
-	[[ $step =~ ^(bounds|errors|large)$ ]] || wanted "$step" || continue
+	[[ $step =~ ^(bounds|drivers|errors|large)$ ]] || wanted "$step" || continue
 	unload_module ib_core
 	# shellcheck source=/dev/null
 	. "/madcore/tests/faults/$step.sh"

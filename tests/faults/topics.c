@@ -5,7 +5,7 @@
 
 static const struct test * const topics[] = {
 	overload_tests, connection_tests, transfer_tests, flood_tests, removal_tests,
-	injection_tests, NULL
+	injection_tests, driver_tests, NULL
 };
 
 module_tests(topics);

@@ -182,6 +182,7 @@ void hca_script(struct hca *hca, int result);
 void hca_send_mode(struct hca *hca, u32 qpn, enum madsim_send_mode mode);
 void hca_set_lmc(struct hca *hca, u32 port, u8 lmc);
 void hca_add_rule(struct hca *hca, const struct madsim_rule *rule);
+void hca_await_refill(struct hca *hca);
 struct madsim_counts hca_counts(struct hca *hca);
 union ib_gid make_gid(u64 interface_id);
 

@@ -154,6 +154,13 @@ struct madsim_counts hca_counts(struct hca *hca)
 }
 EXPORT_SYMBOL_GPL(hca_counts);
 
+/* On an adapter of one port, until the layer has dealt with all that has arrived. */
+void hca_await_refill(struct hca *hca)
+{
+	AWAIT(hca_counts(hca).recvs == 2 * recv_queue_size);
+}
+EXPORT_SYMBOL_GPL(hca_await_refill);
+
 union ib_gid make_gid(u64 interface_id)
 {
 	return (union ib_gid) {
