@@ -32,7 +32,7 @@ struct madsim_dev;
  * @MADSIM_CONNECTX: a PCI function for mlx5_core and mlx5_ib, which must be loaded. It has one
  *	or two InfiniBand ports with 128 P_Keys and 8 GIDs, and the driver names it. Of the
  *	configuration, it takes the description, the GUIDs, nr_ports, plain_qp1 and quiet.
- * @MADSIM_CONNECTX_VF: the same as a virtual function, which has no QP0 and gets only
+ * @MADSIM_CONNECTX_VF: the same as a virtual function, which cannot use QP0 and gets only
  *	packets with a GRH
  * @MADSIM_NR_MODELS: their number
  */

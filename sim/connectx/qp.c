@@ -60,10 +60,11 @@ static bool is_counted(const struct cx_qp *qp)
 	return qp->type == MLX5_QP_ST_UD ? !qp->sends_as_qp1 : qp->type != MLX5_QP_ST_REG_UMR;
 }
 
-static bool is_supported(const struct cx_card *card, u32 type)
+/* The RDMA core makes QP0 on a virtual function too. mlx5_ib then refuses to send on it. */
+static bool is_supported(u32 type)
 {
 	return type == MLX5_QP_ST_UD || type == MLX5_QP_ST_QP1 || type == MLX5_QP_ST_REG_UMR ||
-	       (type == MLX5_QP_ST_QP0 && !cx_is_vf(card));
+	       type == MLX5_QP_ST_QP0;
 }
 
 static bool has_cq(const struct cx_card *card, u32 cqn)
@@ -97,7 +98,7 @@ u8 cx_create_qp(struct cx_card *card, const struct cx_command *cmd)
 	u32 slot = 0;
 	u8 status;
 
-	if (!is_supported(card, qp.type) || (qp.sq_size && !has_cq(card, qp.send_cq)) ||
+	if (!is_supported(qp.type) || (qp.sq_size && !has_cq(card, qp.send_cq)) ||
 	    (qp.rq_size && !has_cq(card, qp.recv_cq)))
 		return MLX5_CMD_STAT_BAD_PARAM_ERR;
 	while (card->hw.qps[slot].buf.pages)

@@ -107,6 +107,9 @@ void question_init(struct ib_mad_hdr *hdr, u8 class, u8 method, u64 tid)
 		.tid = cpu_to_be64(tid),
 		.attr_id = cpu_to_be16(method == REPORT ? IB_SA_ATTR_NOTICE : TEST_ATTRIBUTE),
 	};
+	/* The one SMP that a real driver leaves to an agent. */
+	if (class == LID_CLASS)
+		hdr->attr_id = IB_SMP_ATTR_SM_INFO;
 }
 
 /* The result is for ib_modify_mad(), for as long as the caller knows it to be pending. */

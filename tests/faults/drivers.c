@@ -64,7 +64,7 @@ static void send_error_spares_others(void)
 	struct hca *hca = HCA();
 	struct client *server = SERVER(hca, PLAIN_CLASS), *client = CLIENT(hca);
 	struct send *set = POST(client, .method = SET, .timeout_ms = NEVER_MS), *get, *later;
-	const struct madsim_packet *set_packet = next_packet(hca);
+	const struct madsim_packet *set_packet = next_packet(hca), *first, *second;
 	const struct ib_qp *qp = client->agent->qp;
 	struct ib_pd *pd = qp->pd;
 
@@ -73,12 +73,16 @@ static void send_error_spares_others(void)
 	fail_a_send(CLIENT(hca), SECOND_PKEY);
 	later = POST(client, .pkey_index = SECOND_PKEY);
 	EXPECT_EQ(send_status(later), IB_WC_SUCCESS);
-	EXPECT_EQ(next_packet(hca)->pkey, 0x8001);
 	EXPECT_EQ(rebuilds(hca, 1), 1);
 	EXPECT(client->agent->qp == qp && qp->pd == pd);
 
 	/* Its response may have been lost with the old QP. Only a read can be asked again. */
-	answer(hca, next_packet(hca));
+	first = next_packet(hca);
+	second = next_packet(hca);
+	if (tid_of(mad_of(first)) != get->tid)
+		swap(first, second);
+	EXPECT_EQ(second->pkey, 0x8001);
+	answer(hca, first);
 	expect_answered(get);
 	EXPECT_EQ(get->retries, 0);
 	answer(hca, set_packet);

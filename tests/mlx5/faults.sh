@@ -52,9 +52,10 @@ prepare_for_crash() {
 		starts groups -n 66 && load_ours madcore_subscriber hca=mlx5_1 trap=66 && sees kernel accepted
 }
 
+# The kernel's subscriber is a client of the RDMA core, and subscribes anew on each device.
 events_come_again() {
-	all_see "groups kernel" 'missed( missed)*' && sa_has 66 && new_group &&
-		all_see "groups kernel" "66:$group"
+	sees groups 'missed( missed)*' && sees kernel 'accepted( missed)*' && sa_has 66 &&
+		new_group && all_see "groups kernel" "66:$group"
 }
 
 test_crash() {

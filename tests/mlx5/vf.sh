@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# Card 1 is a virtual function: it has no QP0, and gets only packets with a GRH.
+# Card 1 is a virtual function: it cannot use QP0, and gets only packets with a GRH.
 
-has_no_qp0() {
+sends_no_smps() {
 	prints 0x101c cat /sys/class/infiniband/mlx5_1/device/device &&
 		complains . on 1 smpquery -D nodedesc 0 && prints '\.host2$' on 2 smpquery nodedesc "$(fabric_lid 1)"
 }
@@ -12,7 +12,7 @@ answer_goes_elsewhere() {
 	raises 1 refused complains . on 1 saquery -t 1000 NodeRecord "$(fabric_lid 1)"
 }
 
-check "a virtual function has no QP0, and the SM still reaches its port" has_no_qp0
+check "a virtual function cannot send SMPs, and the SM still reaches its port" sends_no_smps
 check "an answer without a GRH does not reach it" answer_goes_elsewhere
 check "the kernel's path query is answered" kernel_finds_path 1 2
 # shellcheck source=tests/fabric/ipoib.sh
