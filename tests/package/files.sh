@@ -18,6 +18,14 @@ packages_have_the_modules_version() {
 	done
 }
 
+tools_have_the_report() {
+	local deb=("$BUILD"/deb/madcore-tools_*.deb)
+
+	prints '^-rwxr-xr-x .* \./usr/sbin/madcore-report$' dpkg-deb --contents "${deb[0]}" &&
+		prints '/man8/madcore-report\.8\.gz$' dpkg-deb --contents "${deb[0]}" &&
+		prints infiniband-diags dpkg-deb --field "${deb[0]}" Recommends
+}
+
 packaged_files() {
 	local package
 
@@ -43,6 +51,8 @@ uninstalls_only_its_own() {
 test_packages() {
 	vital "make deb" make_here deb
 	check "there are four packages, of the modules' version" packages_have_the_modules_version
+	check "madcore-tools has madcore-report and its page, and recommends the diagnostics" \
+		tools_have_the_report
 }
 
 test_files() {
