@@ -35,5 +35,7 @@ ipoib_ping() {
 
 check "IPoIB comes up on two HCAs" ipoib_start
 check "the SA lists both in the broadcast group" eventually both_have_joined
+# A virtual function needs paths with a GRH, which this OpenSM does not give.
+[ "${CARD_1-}" != mlx5-vf ] || return 0
 check "ping crosses the fabric" eventually ipoib_ping
 check "so does a ping of several full packets" ipoib_ping -s 6000
