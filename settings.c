@@ -120,7 +120,8 @@ static int __mad_settings_save(struct mad_port *port)
 			ret = mad_save_redirect(saved, &record);
 
 	BUILD_BUG_ON(MAD_PARAM_INHERITED != U32_MAX);
-	if (list_empty(&saved->redirects) && !memchr_inv(&saved->params, U8_MAX, sizeof(saved->params)))
+	if (list_empty(&saved->redirects) &&
+	    !memchr_inv(&saved->params, U8_MAX, sizeof(saved->params)))
 		mad_saved_port_free(saved);
 	return ret;
 }

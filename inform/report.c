@@ -21,7 +21,8 @@ static bool is_well_formed(const struct mad_recv *recv)
 {
 	const struct ib_mad_hdr *hdr = &recv->hdr;
 
-	return recv->wc.byte_len >= sizeof(struct ib_grh) + IB_MGMT_MAD_SIZE &&
+	/* With the GRH or without, that covers a whole Notice. */
+	return recv->wc.byte_len >= IB_MGMT_MAD_SIZE &&
 	       hdr->class_version == IB_SA_CLASS_VERSION && !hdr->status &&
 	       hdr->attr_id == cpu_to_be16(IB_SA_ATTR_NOTICE) && !mad_rmpp_active(hdr);
 }

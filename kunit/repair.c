@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* When a QP is repaired, and when the sends of a queue that stands still end. */
+/* When a QP is repaired, when the sends of a stalled queue end, and what outlasts a reset. */
 #include "fixture.h"
+#include "redirect/cache.h"
 
 #define JIFFY_MS	(MSEC_PER_SEC / HZ)
 #define STALL_MS	30000
@@ -40,7 +41,9 @@ static void each_send_has_the_whole_stall_limit(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 	struct client *old = open_requester(f), *young = open_requester(f);
-	const struct outgoing set = { .method = IB_MGMT_METHOD_SET, .timeout_ms = 10, .retries = 3 };
+	const struct outgoing set = {
+		.method = IB_MGMT_METHOD_SET, .timeout_ms = 10, .retries = 3,
+	};
 
 	stall_card(f, true);
 	client_post(old, set);
@@ -156,6 +159,66 @@ static void a_read_is_repeated_once_for_rebuilds(struct kunit *test)
 	KUNIT_EXPECT_NULL(test, fixture_take(f));
 }
 
+/* An adapter with the GUID of the fixture's. Its port is in @state, and has only that P_Key. */
+static struct mad_port *plug_again(struct fixture *f, struct test_hca *hca,
+				   enum ib_port_state state, u16 pkey)
+{
+	const struct test_hca_spec spec = {
+		.config.node_guid = f->device->node_guid, .pkeys = &pkey, .nr_pkeys = 1,
+		.unplugged = true,
+	};
+	struct ib_port_attr attr;
+	struct mad_port *port;
+
+	test_hca_destroy(hca);
+	KUNIT_ASSERT_EQ(f->test, test_hca_create(hca, &spec), 0);
+	madsim_get_port(hca->dev, 1, &attr);
+	attr.state = state;
+	madsim_set_port(hca->dev, 1, &attr);
+	KUNIT_ASSERT_EQ(f->test, madsim_plug(hca->dev), 0);
+
+	/* The device's reference will do. */
+	port = mad_port_get(hca->ibdev, 1);
+	KUNIT_ASSERT_NOT_NULL(f->test, port);
+	mad_port_put(port);
+	return port;
+}
+
+static unsigned int redirects_of(struct mad_port *port)
+{
+	flush_workqueue(ib_wq);
+	return mad_gsi_services(port)->redirects->index.count;
+}
+
+static void a_saved_redirect_waits_for_its_pkey(struct kunit *test)
+{
+	const struct mad_redirect_record record = {
+		.class = IB_MGMT_CLASS_PERF_MGMT,
+		.origin = { .lid = 7, .qpn = 1 },
+		.target = { .lid = 8, .qpn = 1, .pkey = 0x8005 },
+	};
+	struct fixture *f = test->priv;
+	struct test_hca hca = {};
+	struct mad_port *port;
+	const char *why;
+
+	madsim_unplug(f->dev);
+	port = plug_again(f, &hca, IB_PORT_ACTIVE, record.target.pkey);
+	KUNIT_EXPECT_EQ(test, port->params.values[MAD_PARAM_PACE_SA], MAD_OFF);
+	KUNIT_EXPECT_EQ(test, mad_redirect_cache_pin(mad_gsi_services(port)->redirects, &record,
+						     &why), 0);
+
+	KUNIT_EXPECT_EQ(test, redirects_of(plug_again(f, &hca, IB_PORT_INIT, 0)), 0);
+	port = plug_again(f, &hca, IB_PORT_INIT, 0);
+	madsim_set_pkeys(hca.dev, 1, 2, &record.target.pkey, 1);
+	KUNIT_EXPECT_EQ(test, redirects_of(port), 1);
+
+	/* The SM has done with this port, and has not given it the key. */
+	plug_again(f, &hca, IB_PORT_ACTIVE, 0);
+	KUNIT_EXPECT_EQ(test, redirects_of(plug_again(f, &hca, IB_PORT_ACTIVE, 0x8005)), 0);
+	test_hca_destroy(&hca);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(each_send_has_the_whole_stall_limit),
 	KUNIT_CASE(a_new_qp_cures_a_stuck_queue),
@@ -163,6 +226,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_failing_repair_backs_off),
 	KUNIT_CASE(a_qp_that_cannot_be_destroyed_keeps_its_buffers),
 	KUNIT_CASE(a_read_is_repeated_once_for_rebuilds),
+	KUNIT_CASE(a_saved_redirect_waits_for_its_pkey),
 	{}
 };
 

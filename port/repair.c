@@ -152,12 +152,12 @@ static void mad_repair_end(struct mad_qp *qp, enum mad_qp_state state, bool repo
 		qp->ops->send_resume(qp, repost);
 }
 
-/* The poller hands the QP over again at @time. */
-static void mad_repair_postpone(struct mad_qp *qp, enum mad_qp_state state, u64 time)
+/* The poller hands the QP over again when the next rebuild is due. */
+static void mad_repair_postpone(struct mad_qp *qp, enum mad_qp_state state)
 {
-	qp->repair.not_before = time;
+	qp->repair.not_before = qp->repair.next_rebuild;
 	if (qp->state != MAD_QP_CLOSED)
-		mad_timer_arm_at(&qp->timers, &qp->poll_timer, time);
+		mad_timer_arm_at(&qp->timers, &qp->poll_timer, qp->repair.not_before);
 	mad_repair_end(qp, state, false);
 }
 
@@ -202,7 +202,7 @@ static void mad_repair_attempt(struct mad_qp *qp, bool failing)
 	if (!ret && qp->state != MAD_QP_CLOSED)
 		qp->ops->rebuilt(qp);
 	if (ret && qp->faults & MAD_FAULT_FATAL)
-		mad_repair_postpone(qp, MAD_QP_BROKEN, repair->next_rebuild);
+		mad_repair_postpone(qp, MAD_QP_BROKEN);
 	else
 		mad_repair_end(qp, MAD_QP_RUNNING, !ret);
 }
@@ -225,8 +225,8 @@ static void mad_repair_decide(struct mad_qp *qp)
 		qp->faults &= ~MAD_FAULT_STALL;
 
 	if (qp->faults & MAD_FAULT_FATAL && too_early) {
-		mad_repair_postpone(qp, repair->backoff > MIN_BACKOFF ? MAD_QP_BROKEN : MAD_QP_DRAINING,
-				    repair->next_rebuild);
+		mad_repair_postpone(qp, repair->backoff > MIN_BACKOFF ? MAD_QP_BROKEN :
+									MAD_QP_DRAINING);
 	} else if (qp->faults & MAD_FAULT_FATAL) {
 		mad_repair_attempt(qp, failing);
 	} else if (qp->faults & MAD_FAULT_STALL) {

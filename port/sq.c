@@ -8,8 +8,10 @@
 /* Buffers are allocated and mapped in blocks of this size. */
 #define SQ_BLOCK_SIZE	SZ_4K
 
-#define for_each_entry(entry, sq) \
-	for ((entry) = (sq)->entries; (entry) < (sq)->entries + mad_send_queue_size; (entry)++)
+static struct mad_sq_entry *end_of(const struct mad_sq *sq)
+{
+	return sq->entries + mad_send_queue_size;
+}
 
 /* @entry is filled, and neither free nor posted. */
 int mad_sq_post_entry(struct mad_qp *qp, struct mad_sq_entry *entry)
@@ -149,7 +151,7 @@ bool mad_sq_check_stall(struct mad_qp *qp)
 	struct mad_sq_entry *entry;
 	bool overdue = false;
 
-	for_each_entry(entry, sq) {
+	for (entry = sq->entries; entry < end_of(sq); entry++) {
 		if (!entry->context && !entry->posted)
 			continue;
 		due = max(entry->posted_at, sq->last_progress) + limit;
@@ -180,7 +182,7 @@ noinline void mad_sq_abandon(struct mad_qp *qp, const void *context)
 
 	lockdep_assert_held(&qp->lock);
 
-	for_each_entry(entry, &qp->sq)
+	for (entry = qp->sq.entries; entry < end_of(&qp->sq); entry++)
 		if (entry->context == context)
 			mad_sq_abandon_entry(qp, entry);
 }
@@ -193,7 +195,7 @@ bool mad_sq_is_drained(const struct mad_qp *qp)
 	lockdep_assert_held(&qp->lock);
 
 	if (qp->sq.posted)
-		for_each_entry(entry, &qp->sq)
+		for (entry = qp->sq.entries; entry < end_of(&qp->sq); entry++)
 			if (entry->posted && entry->context)
 				return false;
 	return true;
@@ -210,7 +212,7 @@ void mad_sq_take_back(struct mad_qp *qp)
 	lockdep_assert_held(&qp->lock);
 
 	qp->sq.posted = 0;
-	for_each_entry(entry, &qp->sq) {
+	for (entry = qp->sq.entries; entry < end_of(&qp->sq); entry++) {
 		if (!entry->posted)
 			continue;
 		entry->posted = false;
@@ -280,7 +282,7 @@ int mad_sq_init(struct mad_qp *qp)
 	if (!sq->entries)
 		return -ENOMEM;
 
-	for_each_entry(entry, sq) {
+	for (entry = sq->entries; entry < end_of(sq); entry++) {
 		if (mad_sq_init_buffer(qp, entry))
 			return -ENOMEM;
 		entry->wr.wr.wr_id = (unsigned long)entry | MAD_WR_ID_SEND;
@@ -300,7 +302,7 @@ void mad_sq_free_buffers(struct mad_qp *qp)
 
 	if (!qp->sq.entries)
 		return;
-	for_each_entry(entry, &qp->sq) {
+	for (entry = qp->sq.entries; entry < end_of(&qp->sq); entry++) {
 		if (!entry->buffer || !mad_sq_starts_block(qp, entry))
 			continue;
 		ib_dma_unmap_single(qp->port->device, entry->sges[0].addr, SQ_BLOCK_SIZE,

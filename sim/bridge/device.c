@@ -11,9 +11,6 @@
 #include "bridge.h"
 #include "peer.h"
 
-static_assert((int)BRIDGE_CONNECTX == MADSIM_CONNECTX &&
-	      (int)BRIDGE_CONNECTX_VF == MADSIM_CONNECTX_VF);
-
 #define MAX_FILES	32
 #define PORT		1
 #define PHYS_STATE_MAX	IB_PORT_PHYS_STATE_PHY_TEST
@@ -33,6 +30,12 @@ struct bridge_file {
 	struct madsim_dev *hca;
 	char name[IB_DEVICE_NAME_MAX];
 	bool plug_tried;
+};
+
+static const enum madsim_model models[] = {
+	[BRIDGE_SOFTWARE_HCA] = MADSIM_SOFTWARE_HCA,
+	[BRIDGE_CONNECTX] = MADSIM_CONNECTX,
+	[BRIDGE_CONNECTX_VF] = MADSIM_CONNECTX_VF,
 };
 
 static atomic_t nr_files;
@@ -76,11 +79,12 @@ static int create(struct bridge_file *bridge, const struct bridge_identity __use
 
 	if (copy_from_user(&identity, arg, sizeof(identity)))
 		return -EFAULT;
-	if (!is_valid_name(identity.name, sizeof(identity.name)) || identity.reserved)
+	if (!is_valid_name(identity.name, sizeof(identity.name)) || identity.reserved ||
+	    identity.model >= ARRAY_SIZE(models))
 		return -EINVAL;
 
 	memcpy(node_desc, identity.node_desc, sizeof(identity.node_desc));
-	config.model = identity.model;
+	config.model = models[identity.model];
 	config.name = identity.name;
 	config.node_desc = node_desc;
 	config.node_guid = identity.node_guid;

@@ -195,7 +195,10 @@ static int map_bar(struct cx_card *card)
 	if (!card->iseg)
 		return -ENOMEM;
 	memset_io(card->iseg, 0, CX_REGISTERS);
-	card->bus.window = (struct resource)DEFINE_RES_MEM_NAMED(start, BAR_SIZE, "madsim");
+	card->bus.window = (struct resource){
+		.start = start, .end = start + BAR_SIZE - 1, .name = "madsim",
+		.flags = IORESOURCE_MEM,
+	};
 	return 0;
 }
 
@@ -215,7 +218,7 @@ int cx_bus_claim(struct cx_card *card)
 	if (ret)
 		goto unmap;
 
-	bus->numbers = (struct resource)DEFINE_RES_NAMED(0, 1, "madsim", IORESOURCE_BUS);
+	bus->numbers = (struct resource){ .name = "madsim", .flags = IORESOURCE_BUS };
 	bus->sysdata.domain = FIRST_DOMAIN + bus->slot;
 	bus->sysdata.node = NUMA_NO_NODE;
 	init_irq_work(&bus->interrupt, cx_deliver_interrupts);

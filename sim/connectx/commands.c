@@ -81,8 +81,9 @@ static void query_adapter(const struct cx_command *cmd)
 static u8 manage_pages(struct cx_objects *hw, const struct cx_command *cmd)
 {
 	u32 count = MLX5_GET(manage_pages_in, cmd->in, input_num_entries);
+	u32 op_mod = MLX5_GET(manage_pages_in, cmd->in, op_mod);
 
-	if (MLX5_GET(manage_pages_in, cmd->in, op_mod) == MLX5_MANAGE_PAGES_IN_OP_MOD_ALLOCATION_SUCCESS) {
+	if (op_mod == MLX5_MANAGE_PAGES_IN_OP_MOD_ALLOCATION_SUCCESS) {
 		if (count > CX_PAGES - hw->nr_pages)
 			return MLX5_CMD_STAT_LIM_ERR;
 		memcpy(hw->pages + hw->nr_pages, MLX5_ADDR_OF(manage_pages_in, cmd->in, pas),

@@ -160,9 +160,8 @@ struct cx_command {
 
 #define to_cx_card(device)	container_of(device, struct cx_card, dev)
 
-#define cx_for_each_qp(card, qp)							\
-	for ((qp) = (card)->hw.qps; (qp) < (card)->hw.qps + (card)->hw.qps_end; (qp)++)	\
-		if (!(qp)->buf.pages) {} else
+#define cx_for_each_qp(card, qp) \
+	for (qp = cx_next_qp(card, NULL); qp; qp = cx_next_qp(card, qp))
 
 /* bus.c */
 int cx_bus_claim(struct cx_card *card);
@@ -245,6 +244,15 @@ static inline void *cx_buf_at(const struct cx_buf *buf, u32 offset)
 {
 	return cx_dma(be64_to_cpu(buf->pages[offset >> buf->page_shift]) +
 		      (offset & (BIT(buf->page_shift) - 1)));
+}
+
+/* NULL is before the first and after the last. */
+static inline struct cx_qp *cx_next_qp(struct cx_card *card, struct cx_qp *qp)
+{
+	for (qp = qp ? qp + 1 : card->hw.qps; qp < card->hw.qps + card->hw.qps_end; qp++)
+		if (qp->buf.pages)
+			return qp;
+	return NULL;
 }
 
 static inline u32 cx_qpn(const struct cx_card *card, const struct cx_qp *qp)

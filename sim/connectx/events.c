@@ -16,6 +16,7 @@ enum { CONSUMER_INDEX, ARM };
 u8 cx_create_eq(struct cx_card *card, const struct cx_command *cmd)
 {
 	void *eqc = MLX5_ADDR_OF(create_eq_in, cmd->in, eq_context_entry);
+	void *mask = MLX5_ADDR_OF(create_eq_in, cmd->in, event_bitmask);
 	struct cx_eq *eq;
 	u32 eqn = 1;
 
@@ -26,14 +27,15 @@ u8 cx_create_eq(struct cx_card *card, const struct cx_command *cmd)
 	*eq = (struct cx_eq){
 		.log_size = MLX5_GET(eqc, eqc, log_eq_size),
 		.vector = MLX5_GET(eqc, eqc, intr),
-		.event_mask = get_unaligned_be64(MLX5_ADDR_OF(create_eq_in, cmd->in, event_bitmask)),
+		.event_mask = get_unaligned_be64(mask),
 	};
 	if (eq->vector >= CX_VECTORS)
 		return MLX5_CMD_STAT_BAD_PARAM_ERR;
 
 	MLX5_SET(create_eq_out, cmd->out, eq_number, eqn);
 	return cx_buf_take(&eq->buf, cmd, MLX5_ADDR_OF(create_eq_in, cmd->in, pas),
-			   MLX5_GET(eqc, eqc, log_page_size), sizeof(struct mlx5_eqe) << eq->log_size);
+			   MLX5_GET(eqc, eqc, log_page_size),
+			   sizeof(struct mlx5_eqe) << eq->log_size);
 }
 
 u8 cx_destroy_eq(struct cx_card *card, const struct cx_command *cmd)

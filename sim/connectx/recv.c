@@ -132,7 +132,8 @@ static bool is_for_this_function(const struct cx_card *card, const struct madsim
 {
 	const union ib_gid *ours = &card->dev.ports[packet->port].gids[0];
 
-	return !cx_is_vf(card) || (packet->has_grh && !memcmp(&packet->grh.dgid, ours, sizeof(*ours)));
+	return !cx_is_vf(card) ||
+	       (packet->has_grh && !memcmp(&packet->grh.dgid, ours, sizeof(*ours)));
 }
 
 static int receive_one(struct cx_card *card, const struct madsim_packet *packet)

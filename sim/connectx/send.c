@@ -34,7 +34,9 @@ static u32 nr_segments(const struct cx_qp *qp, u16 counter)
 
 static u16 next_wqe(const struct cx_qp *qp, u16 counter)
 {
-	return counter + (DIV_ROUND_UP(nr_segments(qp, counter) * SEGMENT_SIZE, MLX5_SEND_WQE_BB) ?: 1);
+	u32 blocks = DIV_ROUND_UP(nr_segments(qp, counter) * SEGMENT_SIZE, MLX5_SEND_WQE_BB);
+
+	return counter + (blocks ?: 1);
 }
 
 /* How many have not completed. */
@@ -175,7 +177,8 @@ bool cx_run_sends(struct cx_card *card, struct cx_qp *qp)
 
 	for (count = 0; may_move(card, qp); count++) {
 		complete_sent(card, qp);
-		if (count == SEND_BUDGET || qp->syndrome || qp->sent == cx_posted(qp, MLX5_SND_DBR) ||
+		if (count == SEND_BUDGET || qp->syndrome ||
+		    qp->sent == cx_posted(qp, MLX5_SND_DBR) ||
 		    (qp->mode == MADSIM_SEND_STALL && !is_flushing(qp)))
 			break;
 		qp->syndrome = send_next(card, qp);

@@ -71,12 +71,13 @@ static void cx_answer_on_wire(struct work_struct *work)
 	struct cx_wire_request *request = container_of(work, struct cx_wire_request, work);
 	struct ib_smp *smp = (struct ib_smp *)&request->out;
 	struct cx_card *card = request->card;
+	u32 port = request->packet.port;
 	struct madsim_packet reply;
 
-	if (cx_answer_mad(card, request->packet.port, false, &request->in, &request->out)) {
+	if (cx_answer_mad(card, port, false, &request->in, &request->out)) {
 		if (smp->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE) {
 			smp->status |= IB_SMP_DIRECTION;
-			smp->return_path[smp->hop_ptr % IB_SMP_MAX_PATH_HOPS] = request->packet.port;
+			smp->return_path[smp->hop_ptr % IB_SMP_MAX_PATH_HOPS] = port;
 		}
 		reply = madsim_reply_packet(&request->packet, &request->out, sizeof(request->out));
 		mutex_lock(&card->engine_mutex);

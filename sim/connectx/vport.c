@@ -90,8 +90,8 @@ u8 cx_query_vport(struct cx_card *card, const struct cx_command *cmd)
 		query_counters(&card->hw.counters[num], cmd->out);
 		break;
 	default:
-		query_context(card, port,
-			      MLX5_ADDR_OF(query_hca_vport_context_out, cmd->out, hca_vport_context));
+		query_context(card, port, MLX5_ADDR_OF(query_hca_vport_context_out, cmd->out,
+						       hca_vport_context));
 	}
 	return MLX5_CMD_STAT_OK;
 }
@@ -146,8 +146,8 @@ static u8 access_port_register(struct cx_card *card, u16 id, bool write, void *d
 	case MLX5_REG_PPCNT:
 		return read_error_counters(card, port, data);
 	case MLX5_REG_PCAP:
-		return write ? change_caps(card, port, get_unaligned_be32(data + PCAP_MASK), U32_MAX) :
-			       MLX5_CMD_STAT_OK;
+		return change_caps(card, port, get_unaligned_be32(data + PCAP_MASK),
+				   write ? U32_MAX : 0);
 	case MLX5_REG_PTYS:
 		MLX5_SET(ptys_reg, data, ib_link_width_oper, WIDTH_4X);
 		MLX5_SET(ptys_reg, data, ib_proto_oper, attr.active_speed);

@@ -239,7 +239,7 @@ static bool change_state(struct madsim_dev *dev, enum madsim_dev_state from,
 	if (to == MADSIM_PLUGGED)
 		madsim_raise_pending_events(dev);
 	else if (to == MADSIM_UNPLUGGED)
-		madsim_for_each_qp(dev, madsim_flush_sends);
+		madsim_each_qp(dev, madsim_flush_sends);
 	return true;
 }
 
@@ -291,7 +291,7 @@ static void madsim_hca_free(struct madsim_dev *dev)
 
 static void madsim_hca_health_changed(struct madsim_dev *dev)
 {
-	madsim_for_each_qp(dev, madsim_ring_doorbell);
+	madsim_each_qp(dev, madsim_ring_doorbell);
 }
 
 const struct madsim_model_ops madsim_hca_ops = {

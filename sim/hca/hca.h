@@ -201,7 +201,7 @@ void madsim_purge_cq(struct ib_cq *ibcq, const struct madsim_ring *ring);
 /* qp.c */
 extern const struct ib_device_ops madsim_qp_ops;
 struct madsim_qp *madsim_find_qp(struct madsim_dev *dev, u32 port, u32 qpn);
-void madsim_for_each_qp(struct madsim_dev *dev, void (*act)(struct madsim_qp *qp));
+void madsim_each_qp(struct madsim_dev *dev, void (*act)(struct madsim_qp *qp));
 int madsim_hca_break_qp(struct madsim_dev *dev, u32 port, u32 qpn);
 
 /* send.c */
@@ -273,7 +273,9 @@ static __always_inline struct ib_wc *madsim_complete(struct ib_cq *ibcq, struct 
 /* The error that this call of @verb is to fail with, or 0. */
 static inline int madsim_verb_error(struct madsim_dev *dev, enum madsim_verb verb)
 {
-	return unlikely(READ_ONCE(to_hca(dev)->faults[verb].count)) ? __madsim_verb_error(dev, verb) : 0;
+	u32 count = READ_ONCE(to_hca(dev)->faults[verb].count);
+
+	return unlikely(count) ? __madsim_verb_error(dev, verb) : 0;
 }
 
 /* madsim_verb_error(), for a caller that holds the lock. */

@@ -54,10 +54,11 @@ void madsim_raise_pending_events(struct madsim_dev *dev)
 void madsim_hca_set_link(struct madsim_dev *dev, u32 port, bool up)
 {
 	struct ib_port_attr *attr = &dev->ports[port].attr;
+	bool was_up = attr->state != IB_PORT_DOWN;
 
 	lockdep_assert_held(&dev->lock);
 
-	if (up == (attr->state != IB_PORT_DOWN))
+	if (up == was_up)
 		return;
 	attr->state = up ? IB_PORT_INIT : IB_PORT_DOWN;
 	if (!up)

@@ -23,7 +23,7 @@ struct madsim_qp *madsim_find_qp(struct madsim_dev *dev, u32 port, u32 qpn)
 	return slot && *slot && (*slot)->port == port ? *slot : NULL;
 }
 
-void madsim_for_each_qp(struct madsim_dev *dev, void (*act)(struct madsim_qp *qp))
+void madsim_each_qp(struct madsim_dev *dev, void (*act)(struct madsim_qp *qp))
 {
 	u32 port, n;
 

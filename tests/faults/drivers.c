@@ -457,6 +457,6 @@ const struct test driver_tests[] = {
 	HABIT(create_once, "hfi1, qib, ocrdma, rxe: QP1 is reset, and never destroyed"),
 	HABIT(qp0_waits_for_the_link, "mlx4, mthca: QP0 is repaired only once the link is unused"),
 	HABIT(qp0_stalls_with_the_link_up, "mlx4, mthca: its sends end all the same"),
-	HABIT(subscriptions_wait_for_their_port, "subscribers of a failed device wait for its GUID"),
+	HABIT(subscriptions_wait_for_their_port, "subscribers of a failed device wait for it"),
 	{}
 };

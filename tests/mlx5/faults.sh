@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
+# shellcheck disable=SC2154 # new_group sets $group
 # Card 1 has a send error and a firmware crash, and card 2 stalls and vanishes.
 
 STALL_MS=/sys/module/ib_core/parameters/mad_max_send_stall_ms
@@ -18,7 +19,7 @@ test_send_error() {
 	require "a server runs on card 1" eventually answers_ibping
 	require "a send on its QP1 fails" lose_a_send
 	if on_madcore; then
-		check "after a send error, the SA answers the next query" sa_lists_nodes $NODES
+		check "after a send error, the SA answers the next query" sa_lists_nodes "$NODES"
 		check "the server goes on, with its old agent" answers_ibping
 		check "so does the kernel's SA client" kernel_finds_path 1 2
 		check "that took one new QP1" prints '^1$' mad_counter qp_rebuilt
@@ -61,7 +62,7 @@ events_come_again() {
 test_crash() {
 	! on_madcore || require "card 1 gets settings and subscribers" prepare_for_crash
 	vital "after a firmware crash, the driver resets the card and adds a new device" crash
-	check "whose port serves programs" eventually sa_lists_nodes $NODES
+	check "whose port serves programs" eventually sa_lists_nodes "$NODES"
 	check "and the kernel" kernel_finds_path 1 2
 	on_madcore || return 0
 	check "its setting is back" prints 'max_sa_window +77' madctl set mlx5_1/1

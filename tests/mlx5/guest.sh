@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
+# shellcheck disable=SC2119 # no module needs parameters
 # What only the real drivers can show, with OpenSM on card 0. STEPS lists the files here to run.
 # On the stock layer, they show what happens there.
 
@@ -18,12 +19,12 @@ on_madcore() {
 
 # kernel_finds_path FROM TO: by the kernel's SA client, which needs no help with a GRH.
 kernel_finds_path() {
-	echo "sa mlx5_$1 $(gid_of "$1") $(gid_of "$2") 0:00" >$ASKER && prints '^[1-5]$' cat $ASKER
+	echo "sa mlx5_$1 $(gid_of "$1") $(gid_of "$2") 0:00" >"$ASKER" && prints '^[1-5]$' cat "$ASKER"
 }
 
 bring_up() {
-	load_core && load_umad && load_ours path_asker && fabric_use_fat_tree $NODES && fabric_start 1 &&
-		fabric_plug 1 "${CARD_1:-mlx5}" && fabric_plug 2 && start_sm 0 10 &&
+	load_core && load_umad && load_ours path_asker && fabric_use_fat_tree "$NODES" &&
+		fabric_start 1 && fabric_plug 1 "${CARD_1:-mlx5}" && fabric_plug 2 && start_sm 0 10 &&
 		fabric_await_sm 0 'SUBNET UP' && eventually fabric_port_is 1 ACTIVE
 }
 
