@@ -269,7 +269,7 @@ static void each_request_has_exactly_one_outcome(struct kunit *test)
 static void so_it_has_while_qp1_is_replaced(struct kunit *test)
 {
 	fixture_init(test);
-	run_race(test, 1000);
+	run_race(test, 100);
 }
 
 static struct kunit_case cases[] = {

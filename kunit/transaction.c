@@ -58,7 +58,7 @@ static void time_in_the_hardware_is_not_counted(struct kunit *test)
 
 	fixture_stall(f, true);
 	client_post(client, (struct outgoing){ .timeout_ms = 100 });
-	fixture_advance(f, 100000);
+	fixture_advance(f, 20000);
 	fixture_stall(f, false);
 	fixture_advance(f, 100);
 	KUNIT_EXPECT_EQ(test, client_count(client), 0);

@@ -27,6 +27,7 @@
  * come ever more rarely while they do not help.
  */
 #include <linux/delay.h>
+#include <linux/sched/mm.h>
 #include <rdma/ib_cache.h>
 
 #include "port/repair.h"
@@ -58,15 +59,19 @@ static bool mad_repair_would_drop_link(const struct mad_qp *qp)
 		attr.state >= IB_PORT_ARMED);
 }
 
-/* From here on, only a rebuild that succeeds makes the QP work again. */
+/* From here on only a rebuild makes the QP work again, and that serves any request for one. */
+static void mad_repair_stopped(struct mad_qp *qp)
+{
+	mad_qp_fatal(qp);
+	WRITE_ONCE(qp->fatal_event, false);
+}
+
 static void mad_repair_take_back(struct mad_qp *qp)
 {
 	spin_lock_irq(&qp->lock);
-	qp->faults |= MAD_FAULT_FATAL;
 	mad_sq_take_back(qp);
 	spin_unlock_irq(&qp->lock);
 	mad_rq_release(qp);
-	WRITE_ONCE(qp->fatal_event, false);
 }
 
 static int mad_repair_reset(struct mad_qp *qp)
@@ -79,7 +84,7 @@ static int mad_repair_reset(struct mad_qp *qp)
 	ret = mad_verbs_to_reset(qp);
 	if (ret)
 		return ret;
-	mad_qp_fatal(qp);
+	mad_repair_stopped(qp);
 
 	/* A reset may or may not leave completions behind. */
 	mad_qp_poll_all(qp);
@@ -118,6 +123,7 @@ static int mad_repair_replace(struct mad_qp *qp)
 	ret = mad_verbs_destroy(qp);
 	if (ret)
 		return ret;
+	mad_repair_stopped(qp);
 	mad_repair_take_back(qp);
 	return mad_verbs_create(qp) ?: mad_verbs_to_init(qp) ?: mad_verbs_to_rts(qp);
 }
@@ -248,12 +254,15 @@ static void mad_repair_decide(struct mad_qp *qp)
 static void mad_repair_work(struct work_struct *work)
 {
 	struct mad_qp *qp = container_of(work, struct mad_qp, repair.work);
+	/* Writeback over RDMA may be waiting for a connection, and that for this QP. */
+	unsigned int noio = memalloc_noio_save();
 
 	mad_qp_wait_for_poller(qp);
 	spin_lock_irq(&qp->lock);
 	if (qp->state == MAD_QP_REPAIRING)
 		mad_repair_decide(qp);
 	spin_unlock_irq(&qp->lock);
+	memalloc_noio_restore(noio);
 	mad_qp_kick(qp);
 }
 

@@ -21,6 +21,7 @@
 #define DELIVERY_INPUT_LENGTH	0x7
 #define DELIVERY_FIRMWARE_ERROR	0x6
 
+#define NIC_INTERFACE_SW_RESET	0x7
 #define FIRMWARE_MAJOR		20
 #define FIRMWARE_MINOR		99
 
@@ -224,7 +225,7 @@ bool cx_poll_firmware(struct cx_card *card)
 {
 	u32 state = ioread32be(&card->iseg->cmdq_addr_l_sz) >> MLX5_NIC_IFC_OFFSET & 7;
 
-	if (state == MLX5_INITIAL_SEG_NIC_INTERFACE_SW_RESET && !READ_ONCE(card->dev.vanished))
+	if (state == NIC_INTERFACE_SW_RESET && !READ_ONCE(card->dev.vanished))
 		cx_reset(card);
 
 	guard(irq_lock)(&card->dev.lock);

@@ -68,6 +68,7 @@ static void stuck_requests_end(void)
 	const struct question *row;
 
 	lower_parameter("mad_max_send_stall_ms", STALL_MS);
+	madsim_stall(host->hca->dev, true);
 	for_each_row(row, questions) {
 		struct actor *filler = ACTOR(host, .class = row->class == LID_CLASS ? LID_CLASS :
 										      PLAIN_CLASS);
@@ -76,19 +77,15 @@ static void stuck_requests_end(void)
 		long stalled = counter(host, qpn, "send_stalled");
 		struct question question = *row;
 
-		atomic_set(&host->sink.packets, 0);
-		hca_send_mode(host->hca, qpn, MADSIM_SEND_STALL);
 		ask_silent_peer(filler, send_queue_size);
 		question.dlid = PEER_LID;
 		EXPECT(!actor_call(actor, &question));
 		EXPECT_EQ(atomic_read(&actor->timed_out), 1);
-		EXPECT_EQ(counter(host, qpn, "send_stalled") - stalled, 1);
-
-		hca_send_mode(host->hca, qpn, MADSIM_SEND_RUN);
+		await_count(&filler->timed_out, send_queue_size);
+		EXPECT_EQ(counter(host, qpn, "send_stalled") - stalled, send_queue_size + 1);
 		actor_close(filler);
-		test_settle();
-		EXPECT_EQ(atomic_read(&host->sink.packets), send_queue_size);
 	}
+	EXPECT_EQ(atomic_read(&host->sink.packets), 0);
 }
 
 struct bystander {

@@ -18,7 +18,7 @@ agents_come_and_go_in_a_dump() {
 
 longest_messages_fit() {
 	act claims claims && json 4096 '.[].attributes | length' agent wire0/2 class sa &&
-		json "[[10,4096,256],[11,4096,256],[12,4096,256]]" \
+		json "[[12,4096,256],[13,4096,256],[14,4096,256]]" \
 			"map(select(.pid == $(pid_of claims)) | [.class, (.attributes, .to | length)])" \
 			redirect offers
 }

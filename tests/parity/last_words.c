@@ -115,6 +115,15 @@ static void exit_rank(struct work_struct *work)
 	destroy_ids(rank->id, 1);
 }
 
+/* Chooses no packet. It keeps a burst from overrunning a receiver whose CPU the host has paused. */
+static bool wait_for_room(void *hca, const struct madsim_packet *packet)
+{
+	const unsigned int all_queues = 4 * recv_queue_size;
+
+	EXPECT(EVENTUALLY(hca_counts(hca).recvs > all_queues - recv_queue_size));
+	return false;
+}
+
 /* Each rank has a thread, and the link lets nothing go until most have tried to leave. */
 static void job_exits(void)
 {
@@ -134,6 +143,7 @@ static void job_exits(void)
 			AWAIT(atomic_read(&peers->established) == i + 1);
 	}
 
+	RULE(peers->hca, .match = wait_for_room, .context = peers->hca);
 	hca_send_mode(peers->hca, 1, MADSIM_SEND_STALL);
 	for (i = 0; i < CONNECTIONS; i++) {
 		ranks[i] = (struct rank){ .id = &peers->active[i], .exiting = &exiting };
@@ -147,8 +157,8 @@ static void job_exits(void)
 		flush_work(&ranks[i].work);
 
 	EXPECT(EVENTUALLY(atomic_read(&peers->disconnected) == CONNECTIONS));
-	test_note("%d of %d peers were disconnected", atomic_read(&peers->disconnected),
-		  CONNECTIONS);
+	test_note("%d of %d peers were disconnected, and %llu packets found no buffer",
+		  atomic_read(&peers->disconnected), CONNECTIONS, hca_counts(peers->hca).dropped);
 }
 
 static void deletes_outlive_their_agent(void)
