@@ -267,7 +267,8 @@ static void received_fields(void)
 	EXPECT_EQ(wc->sl, 5);
 	EXPECT_EQ(wc->pkey_index, 2);
 	EXPECT_EQ(wc->wc_flags, IB_WC_GRH);
-	EXPECT(wc->qp == server->agent->qp);
+	/* Under the stock layer, mlx5 names a hidden QP here. */
+	EXPECT_EQ(wc->qp->qp_num, server->agent->qp->qp_num);
 	EXPECT(!memcmp(first->wc->recv_buf.grh, &packet.grh, GRH_SIZE));
 	EXPECT(!memcmp(first->mad, mad, MAD_SIZE));
 	EXPECT_EQ(first->wc->mad_len, MAD_SIZE);
