@@ -43,6 +43,8 @@ static void query_caps(struct cx_card *card, const struct cx_command *cmd)
 	MLX5_SET(cmd_hca_cap, caps, set_deth_sqpn, !card->dev.config.plain_qp1);
 	MLX5_SET(cmd_hca_cap, caps, vport_counters, 1);
 	MLX5_SET(cmd_hca_cap, caps, ud, 1);
+	/* The mlx5_ib of Linux 6.1 refuses a card without XRC. */
+	MLX5_SET(cmd_hca_cap, caps, xrc, 1);
 	MLX5_SET(cmd_hca_cap, caps, block_lb_mc, 1);
 	MLX5_SET(cmd_hca_cap, caps, log_max_qp, 18);
 	MLX5_SET(cmd_hca_cap, caps, log_max_qp_sz, 15);
@@ -181,10 +183,18 @@ static u8 execute_locked(struct cx_card *card, const struct cx_command *cmd)
 	case MLX5_CMD_OP_DEALLOC_PD:
 		card->dev.counts.pds--;
 		break;
-	/* For two SRQs that mlx5_ib makes and never uses. */
+	/* For two SRQs and two XRC domains that mlx5_ib makes and never uses. */
+	case MLX5_CMD_OP_ALLOC_XRCD:
+		MLX5_SET(alloc_xrcd_out, cmd->out, xrcd, ++hw->last_id);
+		break;
+	case MLX5_CMD_OP_CREATE_XRC_SRQ:
+		MLX5_SET(create_xrc_srq_out, cmd->out, xrc_srqn, ++hw->last_id);
+		break;
 	case MLX5_CMD_OP_CREATE_RMP:
 		MLX5_SET(create_rmp_out, cmd->out, rmpn, ++hw->last_id);
 		break;
+	case MLX5_CMD_OP_DEALLOC_XRCD:
+	case MLX5_CMD_OP_DESTROY_XRC_SRQ:
 	case MLX5_CMD_OP_DESTROY_RMP:
 	case MLX5_CMD_OP_ENABLE_HCA:
 	case MLX5_CMD_OP_DISABLE_HCA:
