@@ -265,14 +265,18 @@ int cx_bus_add(struct cx_card *card)
 void cx_bus_remove(struct cx_card *card)
 {
 	struct cx_bus *bus = &card->bus;
+	struct pci_host_bridge *bridge;
 	struct pci_dev *pdev = NULL;
 
 	if (!bus->root)
 		return;
+	/* pci_scan_root_bus() made it, and removing the bus does not free it. */
+	bridge = to_pci_host_bridge(bus->root->bridge);
 	pci_lock_rescan_remove();
 	pci_stop_root_bus(bus->root);
 	pci_remove_root_bus(bus->root);
 	pci_unlock_rescan_remove();
+	pci_free_host_bridge(bridge);
 	bus->root = NULL;
 
 	scoped_guard(irq_lock, &card->dev.lock)

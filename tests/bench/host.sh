@@ -39,7 +39,7 @@ refuses() {
 
 vital "every row counts, on both stacks and on bare verbs" every_row_counts
 check "the profiler's total is the meter's" profile_agrees_with_meter
-check "a profile names source lines" prints ' sim/send\.c:[0-9]+ ' cat bench/trip-64.madcore.profile
+check "a profile names source lines" prints ' sim/hca/send\.c:[0-9]+ ' cat bench/trip-64.madcore.profile
 check "the table and the chart are written" publishes
 check "a run that left out a row is not published" refuses '/^cancel stock/d' 'left out: cancel'
 check "nor is one with a row that failed" refuses 's/^cancel stock.*/cancel stock failed: x/' 'did not count'

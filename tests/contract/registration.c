@@ -299,7 +299,7 @@ static void queue_sizes(void)
 const struct test registration_tests[] = {
 	TEST_IF(NEEDS_SECURITY_HOOKS, security_setup, "C5 C6",
 		"the security hooks set up and clean up each agent"),
-	TEST_IF(NEEDS_SECURITY_HOOKS, security_enforced, "C7 C38 C87",
+	TEST_IF(NEEDS_SECURITY_HOOKS | NEEDS_SOFTWARE_HCA, security_enforced, "C7 C38 C87",
 		"a refused P_Key index fails a post, and drops a request unanswered"),
 	TEST(queue_sizes, "C8", "both QPs have the depths that the module parameters give"),
 	TEST(responses, "C10", "method and attribute modifier tell a response from a request"),

@@ -91,7 +91,9 @@ enum service {
 	SERVICE_PERF, SERVICES
 };
 
-#define REDIRECTED_CLASS	(UMAD_CLASS_VENDOR_RANGE1_START + 1)
+/* The firmware answers the first two vendor classes. */
+#define PLAIN_CLASS		(UMAD_CLASS_VENDOR_RANGE1_START + 2)
+#define REDIRECTED_CLASS	(PLAIN_CLASS + 1)
 
 /* session.c: the devices and what lasts as long as they do. */
 extern const struct madcore_umad_agent services[SERVICES];

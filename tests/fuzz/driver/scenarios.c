@@ -219,7 +219,7 @@ struct madcore_target some_target(void)
 static void add_redirect(struct input *input, __u8 class, __be16 asked)
 {
 	size_t offset = class == SA ? SA_DATA : class == UMAD_CLASS_VENDOR_RANGE2_START ? 40 :
-			class == UMAD_CLASS_VENDOR_RANGE1_START ? 24 : 64;
+			class == PLAIN_CLASS ? 24 : 64;
 	struct step *step = add_answer(input, class, false);
 	struct umad_class_port_info *info = (void *)(step->wire.data + offset);
 	struct madcore_target target = some_target();
