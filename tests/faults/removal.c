@@ -237,11 +237,7 @@ static void start_load(struct round *round)
 
 static void unplug(struct round *round)
 {
-	/* The load keeps high-priority pollers busy, and removing mlx5 takes much CPU. */
-	if (on_connectx)
-		set_user_nice(current, MIN_NICE);
 	madsim_unplug(round->near->hca->dev);
-	set_user_nice(current, 0);
 	WRITE_ONCE(this_round, NULL);
 	WRITE_ONCE(round->removed, true);
 	actor_close(&round->pesterer);
