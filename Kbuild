@@ -5,6 +5,10 @@
 # MADCORE_PARTS lists what to build: "core", and folders with a Kbuild.
 
 subdir-ccflags-y := -I$(src)/include
+# Older kernels are written in C89.
+ifneq ($(filter -std=gnu89,$(KBUILD_CFLAGS)),)
+subdir-ccflags-y += -std=gnu11 -Wno-declaration-after-statement
+endif
 
 ifneq ($(filter core,$(MADCORE_PARTS)),)
 # Learn what this kernel's ib_core is made of, and build nothing else of it.
@@ -17,7 +21,7 @@ ccflags-y := -I$(src)
 
 ib_core-y := $(addprefix stock/,$(stock-objects))
 # tests/faults takes all code from init.o onwards for ours.
-ib_core-y += init.o device.o settings.o main_path.o
+ib_core-y += init.o device.o selftest.o settings.o main_path.o
 
 # Of the other files, main_path.c includes some, and the rest are objects of their own.
 folders := inform netlink agent smi rmpp redirect path sa mad port tid lib

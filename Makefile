@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The commands. Kbuild says what the modules are made of.
 
-export KVER KDIR KSRC BUILD DESTDIR
+export KVER KDIR KSRC UNTESTED_KERNEL BUILD DESTDIR
 export T TOPOLOGY NODES KERNEL STACK HCA
 
 .PHONY: modules install uninstall deb demo shell test test-all bench fuzz soak coverage lint docs
@@ -41,7 +41,7 @@ clean:
 	@. scripts/common.sh && rm -rf "$$BUILD"
 
 clean-cache:
-	@. scripts/common.sh && cd "$$CACHE" 2>/dev/null && rm -rf apt kernels package root; true
+	@. scripts/common.sh && cd "$$CACHE" 2>/dev/null && rm -rf apt kernels package root toolchains; true
 
 clean clean-cache: SHELL := /bin/bash
 

@@ -6,6 +6,7 @@
 #include "inform/port.h"
 #include "mad/agent.h"
 #include "netlink/netlink.h"
+#include "selftest.h"
 #include "settings.h"
 #include "stock/core_priv.h"
 
@@ -32,7 +33,7 @@ int ib_mad_init(void)
 	ret = mad_cb_workqueues_init();
 	if (ret)
 		goto err_qps;
-	ret = inform_queues_init();
+	ret = mad_selftest() ?: inform_queues_init();
 	if (ret)
 		goto err_cb_workqueues;
 	ret = ib_register_client(&mad_client);

@@ -15,6 +15,7 @@
 #include "mad/stats.c"
 #include "mad/match.c"
 #include "mad/delivery.c"
+#include "mad/flow.c"
 #include "mad/transaction.c"
 #include "mad/mux.c"
 #include "rmpp/packet.c"

@@ -4,6 +4,7 @@
 #include <rdma/ib_smi.h>
 
 #include "agent/agent.h"
+#include "mad/flow.h"
 #include "mad/trace.h"
 #include "mad/wire.h"
 #include "rmpp/reassembly.h"
@@ -137,6 +138,7 @@ static struct mad_agent *mad_agent_alloc(struct mad_qp *qp, const struct madcore
 		mad_agent_free(agent);
 		return NULL;
 	}
+	mad_flow_init(agent);
 	return agent;
 }
 

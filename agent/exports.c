@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The twelve functions of <rdma/ib_mad.h>.
+ * The functions of <rdma/ib_mad.h>.
  *
  * An export's CRC covers each type that its prototype reaches, and a type that
  * is incomplete here hashes differently from a complete one. This list of
@@ -40,7 +40,7 @@
  * such QP, -EINVAL for bad arguments or a method that another agent owns,
  * -ENODEV if the port is not open, -ENOMEM, or a security module's refusal.
  */
-struct ib_mad_agent *ib_register_mad_agent(struct ib_device *device, u32 port_num,
+struct ib_mad_agent *ib_register_mad_agent(struct ib_device *device, compat_port_t port_num,
 					   enum ib_qp_type qp_type,
 					   struct ib_mad_reg_req *mad_reg_req, u8 rmpp_version,
 					   ib_mad_send_handler send_handler,
@@ -167,11 +167,28 @@ EXPORT_SYMBOL(ib_post_send_mad);
  * Context: Any. Never calls a handler or waits for one.
  * Return: 0, or -EINVAL if the send is not posted or already has its outcome.
  */
+#if !COMPAT_MODIFY_MAD_TAKES_AGENT
 int ib_modify_mad(struct ib_mad_send_buf *send_buf, u32 timeout_ms)
 {
 	return send_buf ? mad_retry_modify(mad_send_of(send_buf), timeout_ms) : -EINVAL;
 }
 EXPORT_SYMBOL(ib_modify_mad);
+#else
+#undef ib_modify_mad
+#undef ib_cancel_mad
+
+int ib_modify_mad(struct ib_mad_agent *mad_agent, struct ib_mad_send_buf *send_buf, u32 timeout_ms)
+{
+	return send_buf ? mad_retry_modify(mad_send_of(send_buf), timeout_ms) : -EINVAL;
+}
+EXPORT_SYMBOL(ib_modify_mad);
+
+void ib_cancel_mad(struct ib_mad_agent *mad_agent, struct ib_mad_send_buf *send_buf)
+{
+	ib_modify_mad(mad_agent, send_buf, 0);
+}
+EXPORT_SYMBOL(ib_cancel_mad);
+#endif
 
 /**
  * ib_free_recv_mad() - free a received message with all its segments

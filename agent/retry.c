@@ -30,6 +30,9 @@
  * RESPONSE. Only silence spends a retry. Time in PACER and EXTENDED is taken from the
  * query's patience, and not from any attempt.
  *
+ * Flow control comes before all of this. It holds a request at its post, and again before a
+ * retry if others are held, and that time is no part of the request's.
+ *
  * The saved reply is what the stock layer would have delivered, and is due while the caller
  * still listens. A request that is not a read drops it on being sent again, as it may no
  * longer be true that the request was not executed.
@@ -40,6 +43,7 @@
 #include <linux/slab.h>
 
 #include "agent/agent.h"
+#include "mad/flow.h"
 #include "mad/match.h"
 #include "mad/trace.h"
 #include "mad/wire.h"
@@ -455,6 +459,25 @@ static bool mad_retry_extend(struct mad_send *send)
 	return true;
 }
 
+/*
+ * A retry queues behind what flow control holds, or requests to a dead peer would keep the
+ * others waiting through all their retries. Not one with a saved reply, which may fall due.
+ */
+static bool mad_retry_yield(struct mad_send *send)
+{
+	if (!send->counted || list_empty(&mad_send_agent(send)->held) ||
+	    (send->managed && retry_of(send)->deferral))
+		return false;
+	if (send->managed) {
+		mad_retry_leave_pacer(send);
+		retry_of(send)->ticket.repeated = true;
+	}
+	mad_txn_hold(send);
+	if (services_of(send)->sa)
+		mad_retry_run_pacer(mad_send_qp(send));
+	return true;
+}
+
 static void mad_retry_no_response(struct mad_send *send)
 {
 	if (send->managed && is_on_trial(send)) {
@@ -465,10 +488,10 @@ static void mad_retry_no_response(struct mad_send *send)
 	}
 	if (send->managed && mad_retry_extend(send))
 		return;
-	if (mad_retry_spend(send))
-		mad_retry_attempt(send);
-	else
+	if (!mad_retry_spend(send))
 		mad_retry_fail(send);
+	else if (!mad_retry_yield(send))
+		mad_retry_attempt(send);
 }
 
 static bool mad_retry_wait_is_over(struct mad_send *send)
@@ -562,6 +585,7 @@ static __flatten void mad_retry_ended(struct mad_send *send)
 
 const struct mad_txn_ops mad_retry_ops = {
 	.expired = mad_retry_expired,
+	.released = mad_retry_attempt,
 	.waits = mad_retry_waits,
 	.ended = mad_retry_ended,
 };
@@ -923,17 +947,9 @@ static void mad_retry_prepare(struct mad_send *send)
 	}
 }
 
-/* As mad_txn_start(), but by way of the redirect cache and the pacer. */
-int mad_retry_start(struct mad_send *send, u32 window)
+static int mad_retry_start_managed(struct mad_send *send, u32 window)
 {
 	int ret;
-
-	lockdep_assert_held(&mad_send_qp(send)->lock);
-
-	if (mad_retry_applies(send))
-		mad_retry_prepare(send);
-	if (!send->managed)
-		return mad_txn_start(send, window);
 
 	if (mad_retry_enter_pacer(send)) {
 		mad_txn_start_paused(send);
@@ -943,6 +959,26 @@ int mad_retry_start(struct mad_send *send, u32 window)
 	ret = mad_txn_start(send, window);
 	if (ret)
 		mad_retry_ended(send);
+	return ret;
+}
+
+/* As mad_txn_start(), but by way of the redirect cache, flow control and the pacer. */
+int mad_retry_start(struct mad_send *send, u32 window)
+{
+	int ret;
+
+	lockdep_assert_held(&mad_send_qp(send)->lock);
+
+	if (mad_retry_applies(send))
+		mad_retry_prepare(send);
+	if (unlikely(!mad_flow_admit(send))) {
+		mad_txn_start_paused(send);
+		mad_txn_hold(send);
+		return 0;
+	}
+	ret = send->managed ? mad_retry_start_managed(send, window) : mad_txn_start(send, window);
+	if (unlikely(ret) && send->counted)
+		mad_flow_leave(send);
 	return ret;
 }
 

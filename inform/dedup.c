@@ -11,6 +11,7 @@
 #include <linux/random.h>
 #include <linux/siphash.h>
 #include <linux/slab.h>
+#include <madcore/compat.h>
 
 #include "inform/dedup.h"
 

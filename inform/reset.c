@@ -38,7 +38,7 @@ static void inform_expiry_work(struct work_struct *work)
 		inform_gone(subscription);
 	}
 	if (!list_empty(&waiting))
-		queue_delayed_work(system_unbound_wq, to_delayed_work(work), wait);
+		queue_delayed_work(system_dfl_wq, to_delayed_work(work), wait);
 	mutex_unlock(&waiting_mutex);
 }
 
@@ -62,7 +62,7 @@ void inform_port_remove(struct mad_port *mad_port, bool may_return)
 			inform_gone(subscription);
 	}
 	if (!list_empty(&waiting))
-		mod_delayed_work(system_unbound_wq, &expiry_work, 0);
+		mod_delayed_work(system_dfl_wq, &expiry_work, 0);
 	mutex_unlock(&waiting_mutex);
 
 	inform_port_drain(mad_port);

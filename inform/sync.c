@@ -20,13 +20,13 @@
 
 void inform_sync_kick(struct inform_port *port)
 {
-	mod_delayed_work(system_unbound_wq, &port->work, 0);
+	mod_delayed_work(system_dfl_wq, &port->work, 0);
 }
 
 /* Leaves alone a kick that has come meanwhile. */
 static void inform_sync_run_at(struct inform_port *port, unsigned long when)
 {
-	queue_delayed_work(system_unbound_wq, &port->work, max_t(long, when - jiffies, 0));
+	queue_delayed_work(system_dfl_wq, &port->work, max_t(long, when - jiffies, 0));
 }
 
 /* Up to a quarter early, so that the hosts of a fabric do not stay in step. */

@@ -34,6 +34,7 @@ EXPORT_SYMBOL_GPL(mad_qp_wait_for_poller);
 EXPORT_SYMBOL_GPL(mad_recv_alloc);
 EXPORT_SYMBOL_GPL(mad_recv_free);
 EXPORT_SYMBOL_GPL(mad_recv_free_list);
+EXPORT_SYMBOL_GPL(mad_recv_queue_size);
 EXPORT_SYMBOL_GPL(mad_redirect_cache_delete);
 EXPORT_SYMBOL_GPL(mad_redirect_cache_flush);
 EXPORT_SYMBOL_GPL(mad_redirect_cache_pin);

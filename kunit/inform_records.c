@@ -342,7 +342,7 @@ static void subscribers_race_with_reports_and_removal(struct kunit *test)
 		churners[i].device = rig->f->device;
 		churners[i].trap = i ? 64 : ANY_TRAP;
 		INIT_WORK(&churners[i].work, churn);
-		queue_work(system_unbound_wq, &churners[i].work);
+		queue_work(system_dfl_wq, &churners[i].work);
 	}
 
 	/* Few enough Reports that their acknowledgments leave the SA time for requests. */

@@ -68,14 +68,14 @@ static void mad_htable_resize(struct work_struct *work)
 	if (size == mad_hbuckets_count(table->buckets) && size < TABLE_MAX_SIZE)
 		table->grow_above = size;
 	if (max(size, mad_hbuckets_count(table->buckets)) > TABLE_MIN_SIZE)
-		queue_delayed_work(system_unbound_wq, &table->resize, SHRINK_INTERVAL);
+		queue_delayed_work(system_dfl_wq, &table->resize, SHRINK_INTERVAL);
 	spin_unlock_irq(table->lock);
 }
 
 void mad_htable_grow(struct mad_htable *table)
 {
 	table->grow_above = UINT_MAX;
-	mod_delayed_work(system_unbound_wq, &table->resize, 0);
+	mod_delayed_work(system_dfl_wq, &table->resize, 0);
 }
 
 int mad_htable_init(struct mad_htable *table, spinlock_t *lock)

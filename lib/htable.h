@@ -14,6 +14,7 @@
 #include <linux/siphash.h>
 #include <linux/spinlock.h>
 #include <linux/workqueue.h>
+#include <madcore/compat.h>
 
 /*
  * A table may hold keys of two kinds. Setting this bit in the hash of one kind, and

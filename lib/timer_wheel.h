@@ -16,9 +16,9 @@
 #include <linux/jiffies.h>
 #include <linux/limits.h>
 #include <linux/list.h>
-#include <linux/minmax.h>
 #include <linux/spinlock.h>
 #include <linux/workqueue.h>
+#include <madcore/compat.h>
 
 #define WHEEL_BITS	6
 #define WHEEL_SLOTS	BIT(WHEEL_BITS)

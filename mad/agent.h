@@ -28,6 +28,7 @@ struct mad_agent {
 	bool holds_issm;
 	bool holds_services;		/* it is the driver's own: see mad_services_hold() */
 	struct mad_owner owner;
+	unsigned int max_requests;	/* under flow control; 0 for no limit */
 	const char *role;		/* of one of the layer's own agents; otherwise NULL */
 
 	/* Packets in its send buffers, posted or not, plus 1 until it closes. */
@@ -42,6 +43,8 @@ struct mad_agent {
 	unsigned int outstanding;	/* sends whose send_handler has not been called */
 	struct list_head backlog;	/* sends that wait for the send queue */
 	struct list_head turn;		/* in mux->backlogged while it has a backlog */
+	unsigned int requests;		/* sends that count against @max_requests */
+	struct list_head held;		/* sends that wait for one of those to end */
 	unsigned int queued;		/* all that was queued for recv_handler, by weight */
 	struct mad_cb_queue cb_queues[MAD_CB_QUEUES];
 

@@ -17,6 +17,7 @@ struct mad_segments;
 /* transaction.c has the table of these. */
 enum mad_send_state {
 	MAD_SEND_IDLE,			/* the client's */
+	MAD_SEND_HELD,			/* by flow control, with no timer */
 	MAD_SEND_PAUSED,		/* sends nothing until mad_txn_resume() */
 	MAD_SEND_QUEUED,		/* has a packet waiting for the send queue */
 	MAD_SEND_CANCELLED,		/* as QUEUED, and ends once that packet is posted */
@@ -56,7 +57,7 @@ struct mad_send {
 	/* Set by post, except where a flag is named: then they are valid while that is set. */
 	struct hlist_node active_link;	/* in agent->active, while it has @active_qp */
 	union {
-		struct list_head backlog_link;
+		struct list_head backlog_link;	/* or in agent->held */
 		struct mad_link cb_link;
 	};
 	struct mad_timer timer;
@@ -90,6 +91,7 @@ struct mad_send {
 	bool managed;			/* see struct mad_txn_ops */
 	bool transmitted:1;		/* since its post */
 	bool repeated:1;		/* since then, for a rebuild of the QP */
+	bool counted:1;			/* in agent->requests */
 	bool skips_wire_copy;
 	bool dest_valid;
 	bool shares_tid;		/* with another pending request */

@@ -5,7 +5,9 @@
  *
  * State		Event				Next
  * -----------------	-----------------------------	--------------------------------
- * IDLE			post				(*), or PAUSED
+ * IDLE			post				(*), PAUSED or HELD
+ * HELD			another request makes room	txn_ops->released(), which sends it
+ *			cancel, of a last word		CANCELLED
  * QUEUED		a packet is posted		(*)
  *			the send queue stands still	ENDED, as a timeout
  *			cancel, of an unsent non-read	CANCELLED
@@ -14,7 +16,7 @@
  *			the send queue stands still	ENDED, as a timeout
  * AWAITING_ACK		an ACK moves the window		(*)
  * AWAITING_ACK,	the timer			txn_ops->expired(), which retries
- * AWAITING_RESPONSE,					(*), pauses or ends the send
+ * AWAITING_RESPONSE,					(*), pauses, holds or ends it
  * PAUSED
  * PAUSED		mad_txn_resume()		(*)
  * any but IDLE		response, cancel, RMPP abort,	ENDED
@@ -36,6 +38,7 @@
  */
 #include <linux/sched/clock.h>
 
+#include "mad/flow.h"
 #include "mad/match.h"
 #include "mad/tap.h"
 #include "mad/trace.h"
@@ -73,6 +76,8 @@ static inline void mad_txn_set_state(struct mad_send *send, enum mad_send_state 
 
 	if (unlikely(is_queued(send)))
 		mad_txn_leave_backlog(send);
+	else if (unlikely(send->state == MAD_SEND_HELD))
+		list_del(&send->backlog_link);
 	mad_timer_disarm(&send->timer);
 	send->state = state;
 }
@@ -121,11 +126,35 @@ static void mad_txn_next_state(struct mad_send *send)
 	}
 }
 
-/* Enters the state that the window calls for, unless the send is paused. */
+/* Enters the state that the window calls for, unless the send is paused or held. */
 void mad_txn_advance(struct mad_send *send)
 {
-	if (send->state != MAD_SEND_PAUSED)
+	if (send->state != MAD_SEND_PAUSED && send->state != MAD_SEND_HELD)
 		mad_txn_next_state(send);
+}
+
+/* Flow control */
+
+/* @send no longer counts against its agent, whose next may go. */
+static noinline void mad_txn_make_room(struct mad_send *send)
+{
+	struct mad_send *next;
+
+	mad_flow_leave(send);
+	while ((next = mad_flow_admit_next(mad_send_agent(send)))) {
+		mad_txn_set_state(next, MAD_SEND_PAUSED);
+		mux_of(next)->txn_ops->released(next);
+	}
+}
+
+/* Puts the send behind its agent's other held ones. The hardware has nothing of it. */
+noinline void mad_txn_hold(struct mad_send *send)
+{
+	mad_stat_inc_send(send, MAD_STAT_FLOW_HELD);
+	mad_txn_set_state(send, MAD_SEND_HELD);
+	list_add_tail(&send->backlog_link, &mad_send_agent(send)->held);
+	if (send->counted)
+		mad_txn_make_room(send);
 }
 
 /* The end */
@@ -183,6 +212,8 @@ void mad_txn_end(struct mad_send *send, enum ib_wc_status status, u32 vendor_err
 	mad_trace(end, mad_send_qp(send), mad_send_wire_hdr(send), status);
 	if (unlikely(send->managed))
 		mux_of(send)->txn_ops->ended(send);
+	if (unlikely(send->counted))
+		mad_txn_make_room(send);
 	mad_txn_try_complete(send);
 }
 
@@ -210,55 +241,6 @@ static noinline void mad_txn_refused(struct mad_send *send)
 
 	mad_stat_inc_send(send, MAD_STAT_SEND_ERROR);
 	mad_txn_end(send, waits ? IB_WC_RESP_TIMEOUT_ERR : IB_WC_LOC_QP_OP_ERR, 0);
-}
-
-/*
- * The CM posts its last DREQ and cancels it at once, and a program may close its file
- * right after a Delete. So only a read, which nobody waits for now, may stay unsent.
- * But nobody is kept waiting for a send queue that is known to stand still.
- */
-void mad_txn_cancel(struct mad_send *send)
-{
-	struct mad_qp *qp = mad_send_qp(send);
-	bool hopeless = mad_sq_is_hopeless(qp);
-
-	if (send->state != MAD_SEND_QUEUED || send->transmitted || hopeless ||
-	    mad_is_read(mad_send_hdr(send))) {
-		mad_txn_end(send, IB_WC_WR_FLUSH_ERR, 0);
-		if (hopeless && send->in_hardware)
-			mad_sq_abandon(qp, send);
-		return;
-	}
-	mad_txn_deactivate(send);
-	send->state = MAD_SEND_CANCELLED;
-}
-
-/* On a closed QP, what is cancelled and still queued will never leave. */
-static bool mad_txn_cancel_next(struct mad_agent *agent)
-{
-	if (!hlist_empty(&agent->active))
-		mad_txn_cancel(hlist_entry(agent->active.first, struct mad_send, active_link));
-	else if (agent->qp->state == MAD_QP_CLOSED && !list_empty(&agent->backlog))
-		mad_txn_end(list_first_entry(&agent->backlog, struct mad_send, backlog_link),
-			    IB_WC_WR_FLUSH_ERR, 0);
-	else
-		return false;
-	return true;
-}
-
-/* The agent's posts must fail by now, since this drops the lock on the way. */
-void mad_txn_cancel_all(struct mad_agent *agent)
-	__must_hold(&agent->qp->lock)
-{
-	unsigned int count = 0;
-
-	while (mad_txn_cancel_next(agent)) {
-		if (++count % CANCELS_PER_LOCK == 0) {
-			spin_unlock_irq(&agent->qp->lock);
-			cond_resched();
-			spin_lock_irq(&agent->qp->lock);
-		}
-	}
 }
 
 /* To the hardware */
@@ -383,6 +365,62 @@ void mad_txn_readdress(struct mad_send *send, struct mad_ah *ah)
 	mad_txn_rewind(send);
 }
 
+/* Cancelling */
+
+/*
+ * The CM posts its last DREQ and cancels it at once, and a program may close its file
+ * right after a Delete. So only a read, which nobody waits for now, may stay unsent.
+ * But nobody is kept waiting for a send queue that is known to stand still.
+ */
+void mad_txn_cancel(struct mad_send *send)
+{
+	struct mad_qp *qp = mad_send_qp(send);
+	bool hopeless = mad_sq_is_hopeless(qp);
+	bool was_held = send->state == MAD_SEND_HELD;
+
+	if (unlikely(was_held) && mad_flow_is_last_word(send))
+		mad_txn_enter_backlog(send);
+	if (send->state != MAD_SEND_QUEUED || send->transmitted || hopeless ||
+	    mad_is_read(mad_send_hdr(send))) {
+		mad_txn_end(send, IB_WC_WR_FLUSH_ERR, 0);
+		if (hopeless && send->in_hardware)
+			mad_sq_abandon(qp, send);
+		return;
+	}
+	mad_txn_deactivate(send);
+	send->state = MAD_SEND_CANCELLED;
+	if (was_held)
+		mad_txn_run_backlog(qp, false);
+}
+
+/* On a closed QP, what is cancelled and still queued will never leave. */
+static bool mad_txn_cancel_next(struct mad_agent *agent)
+{
+	if (!hlist_empty(&agent->active))
+		mad_txn_cancel(hlist_entry(agent->active.first, struct mad_send, active_link));
+	else if (agent->qp->state == MAD_QP_CLOSED && !list_empty(&agent->backlog))
+		mad_txn_end(list_first_entry(&agent->backlog, struct mad_send, backlog_link),
+			    IB_WC_WR_FLUSH_ERR, 0);
+	else
+		return false;
+	return true;
+}
+
+/* The agent's posts must fail by now, since this drops the lock on the way. */
+void mad_txn_cancel_all(struct mad_agent *agent)
+	__must_hold(&agent->qp->lock)
+{
+	unsigned int count = 0;
+
+	while (mad_txn_cancel_next(agent)) {
+		if (++count % CANCELS_PER_LOCK == 0) {
+			spin_unlock_irq(&agent->qp->lock);
+			cond_resched();
+			spin_lock_irq(&agent->qp->lock);
+		}
+	}
+}
+
 /* From the hardware */
 
 static void mad_txn_packet_done(struct mad_send *send, enum ib_wc_status status, u32 vendor_err)
@@ -397,8 +435,16 @@ static void mad_txn_packet_done(struct mad_send *send, enum ib_wc_status status,
 		mad_txn_advance(send);
 }
 
+/* Where the stock layer lets a request wait and retry after a send error, so do we. */
+static bool mad_txn_error_is_loss(const struct mad_send *send, enum ib_wc_status status)
+{
+	return COMPAT_STOCK_RETRIES_FAILED_SEND && status != IB_WC_RESP_TIMEOUT_ERR &&
+	       (send->timeout_ms || send->segments);
+}
+
 __flatten void mad_txn_send_done(struct mad_qp *qp, void *context, const struct ib_wc *wc)
 {
+	enum ib_wc_status status = wc->status;
 	struct mad_send *send = context;
 
 	trace_ib_mad_send_done_agent(mad_send_agent(send));
@@ -411,8 +457,10 @@ __flatten void mad_txn_send_done(struct mad_qp *qp, void *context, const struct 
 			mad_stat_inc_send(send, MAD_STAT_SEND_ERROR);
 		else if (send->in_hardware == 1)
 			mad_stat_inc_send(send, MAD_STAT_SEND_STALLED);
+		if (mad_txn_error_is_loss(send, status))
+			status = IB_WC_SUCCESS;
 	}
-	mad_txn_packet_done(send, wc->status, wc->vendor_err);
+	mad_txn_packet_done(send, status, wc->vendor_err);
 }
 
 void mad_txn_send_ready(struct mad_qp *qp)

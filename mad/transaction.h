@@ -9,6 +9,8 @@
 struct mad_txn_ops {
 	/* The timer of a send that is paused, or waits for an ACK or a response, has expired. */
 	void (*expired)(struct mad_send *send);
+	/* Flow control has let a held send go. It is paused, and has no timer. */
+	void (*released)(struct mad_send *send);
 	/* A managed send starts to wait for @ms. Returns when its timer is to expire. */
 	u64 (*waits)(struct mad_send *send, u32 ms, u64 now);
 	/* A managed send has its outcome. */
@@ -26,6 +28,7 @@ void mad_txn_undo_post(struct mad_send *send);
 void mad_txn_advance(struct mad_send *send);
 void mad_txn_acked(struct mad_send *send, bool progress);
 void mad_txn_pause(struct mad_send *send, u64 until);
+void mad_txn_hold(struct mad_send *send);
 void mad_txn_resume(struct mad_send *send);
 void mad_txn_rewind(struct mad_send *send);
 void mad_txn_readdress(struct mad_send *send, struct mad_ah *ah);

@@ -339,7 +339,7 @@ static struct file *mad_nl_capture_start(struct genl_info *info, u32 size)
 	mutex_init(&capture->read_mutex);
 
 	capture->next = kzalloc(MADCORE_PACKET_SIZE_MAX, GFP_KERNEL);
-	capture->buffer = __vmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	capture->buffer = compat_vmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (capture->next && capture->buffer)
 		ret = kfifo_init(&capture->records, capture->buffer, size) ?:
 		      mad_label_init(&capture->filter.label) ?: mad_nl_capture_bind(capture, info);

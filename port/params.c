@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/kstrtox.h>
-#include <linux/minmax.h>
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
 #include <linux/string.h>

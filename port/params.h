@@ -10,6 +10,7 @@
 #include <linux/compiler.h>
 #include <linux/limits.h>
 #include <linux/types.h>
+#include <madcore/compat.h>
 
 /* The values of a switch. */
 enum mad_switch {
@@ -30,6 +31,8 @@ enum mad_switch {
 	  MAD_PER_PORT | MAD_SWITCH, "Repeat a request that is answered with BUSY (on, off)")	\
 	X(PACE_SA, pace_sa, MAD_ON, MAD_OFF, MAD_ON,					\
 	  MAD_PER_PORT | MAD_SWITCH, "Pace queries to the SA (on, off)")		\
+	X(FLOW_CONTROL, flow_control, COMPAT_STOCK_HAS_FLOW_CONTROL, MAD_OFF, MAD_ON,	\
+	  MAD_PER_PORT | MAD_SWITCH, "Limit an agent's outstanding requests (on, off)")	\
 	X(TAVOR, tavor, MAD_AUTO, MAD_OFF, MAD_AUTO, MAD_PER_PORT | MAD_SWITCH,		\
 	  "Ask for a path MTU of 1K where it is free (auto, on, off)")			\
 	X(MAX_REDIRECTS, max_redirects, 3072, 0, SZ_4M, MAD_PER_PORT,			\

@@ -196,7 +196,7 @@ static noinline void mad_qp_hand_to_repair(struct mad_qp *qp, bool cq_empty)
 	    mad_timers_now(&qp->timers) >= qp->repair.not_before &&
 	    (qp->faults & MAD_FAULT_STALL || mad_sq_is_drained(qp))) {
 		WRITE_ONCE(qp->state, MAD_QP_REPAIRING);
-		queue_work(system_unbound_wq, &qp->repair.work);
+		queue_work(system_dfl_wq, &qp->repair.work);
 	}
 	spin_unlock_irq(&qp->lock);
 }

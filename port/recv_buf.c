@@ -52,7 +52,9 @@ unsigned int mad_recv_alloc_bulk(const struct mad_port *port, gfp_t gfp, struct 
 {
 	unsigned int i;
 
-	count = kmem_cache_alloc_bulk(caches[port->opa], gfp | __GFP_ZERO, count, (void **)buffers);
+	/* It gives all or none, and some kernels return a count and some a bool. */
+	if (!kmem_cache_alloc_bulk(caches[port->opa], gfp | __GFP_ZERO, count, (void **)buffers))
+		return 0;
 	for (i = 0; i < count; i++)
 		mad_recv_init(port, buffers[i]);
 	return count;

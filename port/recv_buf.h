@@ -4,6 +4,7 @@
 #define MADCORE_PORT_RECV_BUF_H
 
 #include <linux/slab.h>
+#include <madcore/compat.h>
 #include <rdma/ib_mad.h>
 
 #include "lib/fifo.h"

@@ -170,10 +170,15 @@ bool mad_sq_check_stall(struct mad_qp *qp)
 	return overdue && (grace || mad_sq_is_drained(qp));
 }
 
+bool mad_sq_is_stalled(const struct mad_qp *qp)
+{
+	return unlikely(qp->sq.doubts & MAD_SQ_STALLED);
+}
+
 /* Whether a send that nobody waits for any more had better be abandoned at once. */
 bool mad_sq_is_hopeless(const struct mad_qp *qp)
 {
-	return unlikely(qp->sq.doubts & MAD_SQ_STALLED) && !mad_sq_reads_ah_late(qp);
+	return mad_sq_is_stalled(qp) && !mad_sq_reads_ah_late(qp);
 }
 
 noinline void mad_sq_abandon(struct mad_qp *qp, const void *context)

@@ -56,6 +56,7 @@ int mad_sq_post(struct mad_qp *qp, void *context, const void *header, const void
 unsigned int mad_sq_complete(struct mad_qp *qp, const struct ib_wc *wc, const struct ib_wc *end);
 
 bool mad_sq_check_stall(struct mad_qp *qp);
+bool mad_sq_is_stalled(const struct mad_qp *qp);
 bool mad_sq_is_hopeless(const struct mad_qp *qp);
 void mad_sq_abandon(struct mad_qp *qp, const void *context);
 bool mad_sq_is_drained(const struct mad_qp *qp);

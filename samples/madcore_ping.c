@@ -9,7 +9,6 @@
  */
 #include <linux/module.h>
 #include <linux/slab.h>
-#include <madcore/compat.h>
 #include <madcore/mad.h>
 
 #define PING_CLASS	0x33
@@ -17,6 +16,8 @@
 #define PING_ATTRIBUTE	0x7001
 /* With full TIDs, any value will do, and need not be unique. */
 #define PING_TID	0x1122334455667788ULL
+
+static const u8 ping_oui[] = { 0x00, 0x14, 0x05 };	/* OpenIB's */
 
 static ushort lid;
 module_param(lid, ushort, 0444);
@@ -97,7 +98,7 @@ static int ping(struct ib_mad_agent *agent)
 		.attr_id = cpu_to_be16(PING_ATTRIBUTE),
 	} };
 
-	put_unaligned_be24(IB_OPENIB_OUI, mad.oui);
+	memcpy(mad.oui, ping_oui, sizeof(ping_oui));
 	rdma_ah_set_port_num(&to, agent->port_num);
 	rdma_ah_set_dlid(&to, lid);
 	return post(agent, rdma_create_ah(agent->qp->pd, &to, RDMA_CREATE_AH_SLEEPABLE), 1, 0, &mad,
@@ -121,7 +122,7 @@ static struct ib_mad_agent *open_port(struct ib_device *device, u32 port)
 		.recv_handler = ping_received,
 	};
 
-	put_unaligned_be24(IB_OPENIB_OUI, req.oui);
+	memcpy(req.oui, ping_oui, sizeof(ping_oui));
 	__set_bit(IB_MGMT_METHOD_GET, req.method_mask);
 	return madcore_register_agent(device, port, &attr);
 }

@@ -20,6 +20,18 @@ KERNEL_ARGS+=' norandmaps'
 OWN_ROOT_ARGS='root=root rw rootfstype=9p init=/init'
 OWN_ROOT_ARGS+=' rootflags=trans=virtio,version=9p2000.L,msize=262144,cache=loose'
 
+# The guests' kernels: the Debian suite of each, and the package that names its headers.
+# shellcheck disable=SC2034
+declare -A GUEST_KERNELS=(
+	[5.10]='bullseye linux-headers-amd64'
+	[6.1]='bookworm linux-headers-amd64'
+	[6.12]='bookworm linux-headers-6.12-amd64'
+	[trixie]='trixie linux-headers-amd64'
+	[newest]='trixie-backports linux-headers-amd64'
+	[debug]=bookworm
+	[own]=host
+)
+
 say() {
 	printf '==> %s\n' "$*" >&2
 }
@@ -30,6 +42,32 @@ die() {
 	shift
 	[ $# -eq 0 ] || printf '       %s\n' "$@" >&2
 	exit 1
+}
+
+# os_release FIELD: empty if the host has none. Tests set OS_RELEASE.
+os_release() (
+	# shellcheck source=/dev/null
+	. "${OS_RELEASE:-/etc/os-release}" 2>/dev/null || true
+	echo "${!1-}"
+)
+
+# The code name of the host's Debian release; nothing on another distribution.
+host_suite() {
+	[ "$(os_release ID)" != debian ] || os_release VERSION_CODENAME
+}
+
+require_test_host() {
+	[[ $(host_suite) =~ ^(bookworm|trixie)$ && $(uname -m) == x86_64 ]] ||
+		die "the demo and the tests need Debian 12 or 13 on amd64, which this host is not" \
+		    "A container or a virtual machine will do. The modules and the packages build" \
+		    "on other hosts too: see Documentation/installing.rst."
+}
+
+# require_guest_kernel NAME
+require_guest_kernel() {
+	[[ $1 && ${GUEST_KERNELS[$1]-} ]] ||
+		die "there is no kernel '$1'" \
+		    "Choose 5.10, 6.1, 6.12, trixie, newest, debug, or own with KDIR and KSRC."
 }
 
 # logged FILE COMMAND...: keep the output for the case that COMMAND fails.

@@ -120,7 +120,7 @@ static void release_due(struct work_struct *work)
 		long wait = capture->time - jiffies;
 
 		if (wait > 0) {
-			mod_delayed_work(system_unbound_wq, &peer->delay_work, wait);
+			mod_delayed_work(system_dfl_wq, &peer->delay_work, wait);
 			break;
 		}
 		release(peer, capture);
@@ -141,7 +141,7 @@ static void delay(struct madsim_peer *peer, const struct madsim_packet *packet, 
 			break;
 	list_add(&capture->node, &earlier->node);
 	if (list_is_first(&capture->node, &peer->delayed))
-		mod_delayed_work(system_unbound_wq, &peer->delay_work, msecs_to_jiffies(ms));
+		mod_delayed_work(system_dfl_wq, &peer->delay_work, msecs_to_jiffies(ms));
 }
 
 static bool line_acts_on(struct script_line *line, const struct madsim_packet *packet)

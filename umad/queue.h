@@ -14,6 +14,7 @@
 #include <linux/refcount.h>
 #include <linux/spinlock.h>
 #include <linux/wait.h>
+#include <madcore/compat.h>
 #include <rdma/ib_mad.h>
 #include <rdma/ib_user_mad.h>
 #include <uapi/madcore/umad.h>

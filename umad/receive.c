@@ -38,7 +38,7 @@ static int umad_fill_message(struct umad_message *message, struct ib_mad_agent *
 		.id = agent - agent->file->agents,
 		.qpn = cpu_to_be32(wc->src_qp),
 		/* The header has no room for the rest of an Omni-Path LID. */
-		.lid = cpu_to_be16(lower_16_bits(wc->slid)),
+		.lid = cpu_to_be16((u16)wc->slid),
 		.sl = wc->sl,
 		.path_bits = wc->dlid_path_bits,
 		.grh_present = !!(wc->wc_flags & IB_WC_GRH),

@@ -64,7 +64,8 @@
 	X(REDIRECT_DENIED,	redirect_denied)	\
 	X(REDIRECT_NO_PATH,	redirect_no_path)	\
 	X(REDIRECT_TOO_LATE,	redirect_too_late)	\
-	X(SA_READDRESSED,	sa_readdressed)
+	X(SA_READDRESSED,	sa_readdressed)		\
+	X(FLOW_HELD,		flow_held)
 
 #define MAD_DROP_ENUM(name, label)	MAD_DROP_##name,
 #define MAD_STAT_ENUM(name, label)	MAD_STAT_##name,

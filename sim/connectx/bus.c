@@ -7,6 +7,10 @@
 
 #include "connectx.h"
 
+#if COMPAT_PCI_MSI_NEEDS_PARENT
+#include <linux/irqchip/irq-msi-lib.h>
+#endif
+
 /* The kernel's command line must keep this free of RAM: memmap=16M$0x30000000 */
 #define BAR_AREA	0x30000000
 #define BAR_SIZE	SZ_1M
@@ -133,6 +137,36 @@ static struct irq_chip cx_msi_chip = {
 	.irq_set_affinity = cx_msi_set_affinity,
 };
 
+#if COMPAT_PCI_MSI_NEEDS_PARENT
+static int cx_msi_alloc(struct irq_domain *domain, unsigned int irq, unsigned int count, void *arg)
+{
+	for (; count; count--, irq++)
+		irq_domain_set_info(domain, irq, irq, &cx_msi_chip, NULL, handle_edge_irq, NULL,
+				    "edge");
+	return 0;
+}
+
+static const struct irq_domain_ops cx_msi_ops = {
+	.alloc = cx_msi_alloc,
+	.free = irq_domain_free_irqs_common,
+};
+
+static const struct msi_parent_ops cx_msi_parent_ops = {
+	.supported_flags = MSI_GENERIC_FLAGS_MASK | MSI_FLAG_PCI_MSIX,
+	.required_flags = MSI_FLAG_USE_DEF_DOM_OPS | MSI_FLAG_USE_DEF_CHIP_OPS,
+	.chip_flags = MSI_CHIP_FLAG_SET_ACK,
+	.bus_select_token = DOMAIN_BUS_PCI_MSI,
+	.prefix = "madsim-",
+	.init_dev_msi_info = msi_lib_init_dev_msi_info,
+};
+
+static struct irq_domain *cx_msi_domain_create(struct fwnode_handle *fwnode)
+{
+	struct irq_domain_info info = { .fwnode = fwnode, .ops = &cx_msi_ops };
+
+	return msi_create_parent_irq_domain(&info, &cx_msi_parent_ops);
+}
+#else
 static struct msi_domain_ops cx_msi_ops;
 
 static struct msi_domain_info cx_msi_info = {
@@ -142,6 +176,12 @@ static struct msi_domain_info cx_msi_info = {
 	.handler = handle_edge_irq,
 	.handler_name = "edge",
 };
+
+static struct irq_domain *cx_msi_domain_create(struct fwnode_handle *fwnode)
+{
+	return pci_msi_create_irq_domain(fwnode, &cx_msi_info, NULL);
+}
+#endif
 
 /* In hard interrupt context. A masked vector stays pending, and the engine tries again. */
 static void cx_deliver_interrupts(struct irq_work *work)
@@ -173,7 +213,7 @@ static int create_msi_domain(struct cx_bus *bus)
 	bus->sysdata.fwnode = irq_domain_alloc_named_id_fwnode("madsim", bus->slot);
 	if (!bus->sysdata.fwnode)
 		return -ENOMEM;
-	bus->msi = pci_msi_create_irq_domain(bus->sysdata.fwnode, &cx_msi_info, NULL);
+	bus->msi = cx_msi_domain_create(bus->sysdata.fwnode);
 	if (bus->msi)
 		return 0;
 	irq_domain_free_fwnode(bus->sysdata.fwnode);

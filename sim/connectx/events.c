@@ -89,7 +89,8 @@ u8 cx_create_cq(struct cx_card *card, const struct cx_command *cmd)
 	*cq = (struct cx_cq){
 		.log_size = MLX5_GET(cqc, cqc, log_cq_size),
 		.stride = MLX5_GET(cqc, cqc, cqe_sz) ? 128 : 64,
-		.eqn = MLX5_GET(cqc, cqc, c_eqn_or_apu_element),
+		/* c_eqn, the next word, has another name in some kernels. */
+		.eqn = get_unaligned_be32(MLX5_ADDR_OF(cqc, cqc, cq_max_count) + sizeof(u16)),
 		.doorbell_record = cx_dma(MLX5_GET64(cqc, cqc, dbr_addr)),
 	};
 	if (cq->eqn >= CX_EQS)

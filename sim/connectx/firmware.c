@@ -215,7 +215,8 @@ int cx_crash(struct madsim_dev *dev)
 	if (!card->running)
 		return -ENODEV;
 	card->running = false;
-	iowrite8(BIT(MLX5_RFR_BIT_OFFSET) | LOGLEVEL_ERR, &health->rfr_severity);
+	/* The reset request and the severity, whose byte has another name in some kernels. */
+	iowrite8(BIT(7) | LOGLEVEL_ERR, &health->hw_id + 1);
 	iowrite8(MLX5_INITIAL_SEG_HEALTH_SYNDROME_FW_INTERNAL_ERR, &health->synd);
 	return 0;
 }

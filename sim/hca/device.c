@@ -23,7 +23,6 @@ static int madsim_query_device(struct ib_device *ibdev, struct ib_device_attr *a
 		.vendor_part_id = config->device_id,
 		.device_cap_flags = IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_PORT_ACTIVE_EVENT |
 				    IB_DEVICE_SYS_IMAGE_GUID,
-		.kernel_cap_flags = IBK_LOCAL_DMA_LKEY,
 		.max_qp = MADSIM_MAX_UD_QPS,
 		.max_qp_wr = config->max_qp_wr,
 		.max_send_sge = MADSIM_MAX_SGE,
@@ -37,6 +36,7 @@ static int madsim_query_device(struct ib_device *ibdev, struct ib_device_attr *a
 		.max_total_mcast_qp_attach = MADSIM_MAX_ATTACHMENTS,
 		.max_pkeys = config->nr_pkeys,
 	};
+	compat_offer_local_dma_lkey(attr);
 	return 0;
 }
 
@@ -68,7 +68,7 @@ static struct ib_mr *madsim_get_dma_mr(struct ib_pd *pd, int access)
 }
 
 static struct ib_mr *madsim_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
-					int access, struct ib_udata *udata)
+					int access, COMPAT_REG_MR_DMAH struct ib_udata *udata)
 {
 	return ERR_PTR(-EOPNOTSUPP);
 }
@@ -78,7 +78,7 @@ static int madsim_dereg_mr(struct ib_mr *mr, struct ib_udata *udata)
 	return -EOPNOTSUPP;
 }
 
-static int madsim_process_mad(struct ib_device *ibdev, int flags, u32 port,
+static int madsim_process_mad(struct ib_device *ibdev, int flags, compat_port_t port,
 			      const struct ib_wc *wc, const struct ib_grh *grh,
 			      const struct ib_mad *in, struct ib_mad *out, size_t *out_size,
 			      u16 *out_pkey_index)

@@ -65,14 +65,14 @@ void madsim_hca_set_link(struct madsim_dev *dev, u32 port, bool up)
 		madsim_hca_port_event(dev, port, IB_EVENT_PORT_ERR);
 }
 
-static int madsim_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
+static int madsim_query_port(struct ib_device *ibdev, compat_port_t port, struct ib_port_attr *attr)
 {
 	struct madsim_dev *dev = to_madsim_dev(ibdev);
 
 	return madsim_verb_error(dev, MADSIM_QUERY_PORT) ?: madsim_get_port(dev, port, attr);
 }
 
-static int madsim_query_gid(struct ib_device *ibdev, u32 port, int index, union ib_gid *gid)
+static int madsim_query_gid(struct ib_device *ibdev, compat_port_t port, int index, union ib_gid *gid)
 {
 	struct madsim_dev *dev = to_madsim_dev(ibdev);
 
@@ -84,7 +84,7 @@ static int madsim_query_gid(struct ib_device *ibdev, u32 port, int index, union 
 	return 0;
 }
 
-static int madsim_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
+static int madsim_query_pkey(struct ib_device *ibdev, compat_port_t port, u16 index, u16 *pkey)
 {
 	struct madsim_dev *dev = to_madsim_dev(ibdev);
 
@@ -96,7 +96,7 @@ static int madsim_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *
 	return madsim_verb_error_locked(dev, MADSIM_QUERY_PKEY);
 }
 
-static int madsim_modify_port(struct ib_device *ibdev, u32 port, int mask,
+static int madsim_modify_port(struct ib_device *ibdev, compat_port_t port, int mask,
 			      struct ib_port_modify *change)
 {
 	struct madsim_dev *dev = to_madsim_dev(ibdev);
@@ -107,7 +107,7 @@ static int madsim_modify_port(struct ib_device *ibdev, u32 port, int mask,
 	       madsim_change_caps(dev, port, change->set_port_cap_mask, change->clr_port_cap_mask);
 }
 
-static int madsim_get_port_immutable(struct ib_device *ibdev, u32 port,
+static int madsim_get_port_immutable(struct ib_device *ibdev, compat_port_t port,
 				     struct ib_port_immutable *immutable)
 {
 	const struct madsim_config *config = &to_madsim_dev(ibdev)->config;
@@ -123,7 +123,7 @@ static int madsim_get_port_immutable(struct ib_device *ibdev, u32 port,
 	return 0;
 }
 
-static enum rdma_link_layer madsim_get_link_layer(struct ib_device *ibdev, u32 port)
+static enum rdma_link_layer madsim_get_link_layer(struct ib_device *ibdev, compat_port_t port)
 {
 	u32 caps = core_caps[to_madsim_dev(ibdev)->config.kind[port]];
 

@@ -48,7 +48,7 @@ static void enter_error_state(struct madsim_qp *qp)
 {
 	qp->state = IB_QPS_ERR;
 	if (madsim_qp_dev(qp)->config.no_reset)
-		queue_delayed_work(system_wq, &qp->flush_work, msecs_to_jiffies(LATE_FLUSH_MS));
+		queue_delayed_work(system_dfl_wq, &qp->flush_work, msecs_to_jiffies(LATE_FLUSH_MS));
 	else
 		madsim_flush_recvs(qp);
 	if (!madsim_qp_has_hidden_sq(qp))
@@ -324,13 +324,47 @@ static int madsim_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	return 0;
 }
 
+#if !COMPAT_CORE_ALLOCATES_QP
+static struct ib_qp *madsim_alloc_qp(struct ib_pd *pd, struct ib_qp_init_attr *init,
+				     struct ib_udata *udata)
+{
+	struct madsim_qp *qp = kzalloc(sizeof(*qp), GFP_KERNEL);
+	int ret;
+
+	if (!qp)
+		return ERR_PTR(-ENOMEM);
+	qp->ibqp.device = pd->device;
+	qp->ibqp.qp_type = init->qp_type;
+	qp->ibqp.send_cq = init->send_cq;
+	qp->ibqp.recv_cq = init->recv_cq;
+	ret = madsim_create_qp(&qp->ibqp, init, udata);
+	if (!ret)
+		return &qp->ibqp;
+	kfree(qp);
+	return ERR_PTR(ret);
+}
+
+static int madsim_free_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	int ret = madsim_destroy_qp(ibqp, udata);
+
+	if (!ret)
+		kfree(to_madsim_qp(ibqp));
+	return ret;
+}
+#endif
+
 const struct ib_device_ops madsim_qp_ops = {
+#if COMPAT_CORE_ALLOCATES_QP
+	INIT_RDMA_OBJ_SIZE(ib_qp, madsim_qp, ibqp),
 	.create_qp = madsim_create_qp,
 	.destroy_qp = madsim_destroy_qp,
+#else
+	.create_qp = madsim_alloc_qp,
+	.destroy_qp = madsim_free_qp,
+#endif
 	.modify_qp = madsim_modify_qp,
 	.post_recv = madsim_post_recv,
 	.post_send = madsim_post_send,
 	.query_qp = madsim_query_qp,
-
-	INIT_RDMA_OBJ_SIZE(ib_qp, madsim_qp, ibqp),
 };

@@ -7,6 +7,7 @@
 #ifndef BENCH_H
 #define BENCH_H
 
+#include <madcore/compat.h>
 #include <madcore/mad.h>
 
 #include "marks.h"

@@ -80,7 +80,7 @@ static void wake_for_stragglers(struct work_struct *work)
 static void gather_requests(u32 count)
 {
 	madsim_overlook_posts(rig.dev, PORT, rig.qpn, count - 1);
-	mod_delayed_work(system_wq, &peer.stragglers, HZ);
+	mod_delayed_work(system_dfl_wq, &peer.stragglers, HZ);
 }
 
 static void answer_burst(void *unused)

@@ -7,6 +7,7 @@ static void check_send_error(struct hca *hca, u32 qpn, unsigned int behind)
 {
 	struct client *client = CLIENT(hca, .qp0 = !qpn);
 	u64 transmitted = hca_counts(hca).transmitted;
+	const int retries = COMPAT_STOCK_RETRIES_FAILED_SEND ? 3 : 0;
 	struct send *failed, *send;
 	unsigned int n;
 
@@ -14,17 +15,17 @@ static void check_send_error(struct hca *hca, u32 qpn, unsigned int behind)
 	RULE(hca, .action = MADSIM_FAIL, .status = IB_WC_LOC_PROT_ERR, .skip = 1, .count = 1);
 	hca_send_mode(hca, qpn, MADSIM_SEND_STALL);
 	POST(client);
-	failed = POST(client, .timeout_ms = 1, .retries = 3);
+	failed = POST(client, .method = SET, .timeout_ms = 1, .retries = 3);
 	for (n = 0; n < behind; n++)
 		POST(client);
 	hca_send_mode(hca, qpn, MADSIM_SEND_RUN);
 
 	list_for_each_entry(send, &client->sends, node)
-		REQUIRE(EXPECT_EQ(send_status(send),
-				  send == failed ? IB_WC_LOC_PROT_ERR : IB_WC_SUCCESS));
-	EXPECT_EQ(failed->retries, 0);
+		REQUIRE(send == failed || EXPECT_EQ(send_status(send), IB_WC_SUCCESS));
+	EXPECT_EQ(send_status(failed), retries ? IB_WC_RESP_TIMEOUT_ERR : IB_WC_LOC_PROT_ERR);
+	EXPECT_EQ(failed->retries, retries);
 	EXPECT_EQ(send_status(POST(client)), IB_WC_SUCCESS);
-	EXPECT_EQ(hca_counts(hca).transmitted - transmitted, behind + 3);
+	EXPECT_EQ(hca_counts(hca).transmitted - transmitted, behind + 3 + retries);
 }
 
 static void check_send_errors(struct hca *hca)
@@ -44,6 +45,20 @@ static void send_error(void)
 static void send_error_on_hidden_qp(void)
 {
 	check_send_errors(HCA());
+}
+
+static void failed_send_is_retried(void)
+{
+	struct hca *hca = HCA(.plain_qp1 = true);
+	struct client *client = CLIENT(hca);
+	struct send *request;
+
+	RULE(hca, .action = MADSIM_FAIL, .status = IB_WC_GENERAL_ERR, .count = 2);
+	EXPECT_EQ(send_status(POST(client)), IB_WC_GENERAL_ERR);
+	request = POST(client, .method = SET, .timeout_ms = SHORT_MS, .retries = INT_MAX);
+	answer(hca, next_packet(hca));
+	expect_answered(request);
+	EXPECT(request->retries > 0);
 }
 
 static void reposted_request(void)
@@ -127,6 +142,8 @@ const struct test error_tests[] = {
 	TEST(send_error, "C49 C140 C141",
 	     "a send error fails one send, and those behind it go again"),
 	MADCORE_TEST(send_error_on_hidden_qp, "C141", "so it does where QP1 must be replaced"),
+	TEST_IF(NEEDS_SEND_RETRY, failed_send_is_retried, "C49 C141",
+		"on a new kernel, a request whose send fails waits and is retried"),
 	TEST(reposted_request, "C141", "a request flushed by another's error loses no retry"),
 	MADCORE_TEST(failed_receives, "C143", "receives that fail are replaced"),
 	MADCORE_TEST(qp_rebuilt, "C143", "a QP in the error state comes back, with its agents"),

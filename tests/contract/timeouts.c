@@ -182,7 +182,10 @@ static void statuses_through_sa(void)
 	EXPECT_EQ(path_query_status(path), -EINTR);
 
 	RULE(hca, .action = MADSIM_FAIL, .status = IB_WC_LOC_PROT_ERR, .count = 1);
-	EXPECT_EQ(path_query_status(path_query_start(hca, NEVER_MS)), -EIO);
+	if (COMPAT_STOCK_RETRIES_FAILED_SEND)
+		EXPECT_EQ(path_query_status(path_query_start(hca, SHORT_MS)), -ETIMEDOUT);
+	else
+		EXPECT_EQ(path_query_status(path_query_start(hca, NEVER_MS)), -EIO);
 }
 
 static void modify_shortens(void)

@@ -228,7 +228,7 @@ static void start_load(struct round *round)
 	REQUIRE(!IS_ERR(actor_ask(&round->waiter, &(struct question){
 		.dlid = PEER_LID, .timeout_ms = NEVER_MS })));
 
-	queue_work(system_unbound_wq, &round->churn);
+	queue_work(system_dfl_wq, &round->churn);
 	start_streams(round);
 	AWAIT(all_got_through(round));
 	open_actor(&round->pesterer, round->far, (struct actor_spec){ UNCLAIMED_CLASS });

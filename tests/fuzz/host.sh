@@ -13,8 +13,13 @@ PARSERS='route rmpp notice path redirect'
 IN_GUEST='wire umad netlink'
 
 build_parsers() {
+	local headers tree=$BUILD/parsers
+
 	mkdir -p "$BUILD/bin" && "$TOP/scripts/setup-kernel" 6.12 &&
-		build_program tests/fuzz/parsers KDIR="$(realpath "$CACHE/kernels/6.12/build")"
+		headers=$(realpath "$CACHE/kernels/6.12/build") &&
+		"$TOP/scripts/in-suite" bookworm "$TOP/scripts/probe-kernel" "$tree" "$headers" none &&
+		make -s --no-print-directory -C "$TOP/tests/fuzz/parsers" O="$BUILD/bin" \
+			KDIR="$headers" TREE="$tree"
 }
 
 build_driver() {

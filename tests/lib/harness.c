@@ -286,6 +286,10 @@ static bool applies(const struct test *test)
 		have |= NEEDS_KMEMLEAK;
 	if (madcore || COMPAT_STOCK_QP1_IS_OPTIONAL)
 		have |= NEEDS_OPTIONAL_QP1;
+	if (COMPAT_STOCK_HAS_FLOW_CONTROL)
+		have |= NEEDS_FLOW_CONTROL;
+	if (COMPAT_STOCK_RETRIES_FAILED_SEND)
+		have |= NEEDS_SEND_RETRY;
 	return !(test->needs & ~have);
 }
 

@@ -13,6 +13,7 @@
 #include <linux/jiffies.h>
 #include <linux/module.h>
 #include <linux/types.h>
+#include <madcore/compat.h>
 
 #include "sim/guard.h"
 
@@ -28,6 +29,9 @@ enum test_needs {
 	/* A driver that is scripted, or a kind of port that a ConnectX is not. */
 	NEEDS_SOFTWARE_HCA	= BIT(4),
 	NEEDS_CONNECTX		= BIT(5),
+	/* What the stock layer of newer kernels does: see <madcore/compat.h>. */
+	NEEDS_FLOW_CONTROL	= BIT(6),
+	NEEDS_SEND_RETRY	= BIT(7),
 };
 
 struct test {

@@ -30,7 +30,8 @@ build_parts() {
 
 # build_program FOLDER [MAKE-ARG...]
 build_program() {
-	flock "$BUILD/bin" make -s --no-print-directory -C "$TOP/$1" O="$BUILD/bin" "${@:2}"
+	flock "$BUILD/bin" "$TOP/scripts/in-suite" bookworm \
+		make -s --no-print-directory -C "$TOP/$1" O="$BUILD/bin" "${@:2}"
 }
 
 # boot_guest KERNEL OUT-DIR [VAR=value...] COMMAND...: scripts/guest, whose output comes

@@ -105,7 +105,7 @@ static void unregister_work(struct work_struct *work)
 void client_start_unregister(struct client *client)
 {
 	if (!client->unregistering)
-		queue_work(system_unbound_wq, &client->unregister_work);
+		queue_work(system_dfl_wq, &client->unregister_work);
 	client->unregistering = true;
 }
 EXPORT_SYMBOL_GPL(client_start_unregister);

@@ -3,7 +3,7 @@
 
 #include "rig.h"
 
-static void path_callback(int status, struct sa_path_rec *records, compat_sa_path_count count,
+static void path_callback(int status, struct sa_path_rec *records, COMPAT_SA_PATH_COUNT
 			  void *context)
 {
 	struct path_query *path = context;

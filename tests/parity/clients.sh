@@ -81,6 +81,7 @@ if wanted trace; then
 	require "the model SA unloads" unload_module parity_sa
 fi
 run_listed 'job_exits|cancelled_.*|silence_.*|busy_.*|requests_.*|short_.*|real_time_task|slow_agent'
+run_listed 'burst_.*|service_table'
 
 echo 1 >$UNBOUND_CPUS
 run_listed isolated_cpu

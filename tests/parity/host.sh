@@ -17,7 +17,7 @@ all_loads() {
 
 run_loads() {
 	mkdir -p "$OUT/$1" && cp "$OUT/cases" "$OUT/$1" &&
-		boot_guest 6.12 "$OUT/$1" STACK="$1" PART=loads ICOUNT=1 TIMEOUT=5400 \
+		boot_guest "${KERNEL:-6.12}" "$OUT/$1" STACK="$1" PART=loads ICOUNT=1 TIMEOUT=5400 \
 			bash /madcore/tests/parity/guest.sh
 }
 

@@ -39,7 +39,7 @@ static bool to_sa(void *host, const struct madsim_packet *packet)
 	return true;
 }
 
-static void query_ended(int status, struct sa_path_rec *path, compat_sa_path_count count,
+static void query_ended(int status, struct sa_path_rec *path, COMPAT_SA_PATH_COUNT
 			void *context)
 {
 	struct query *query = context;
@@ -178,7 +178,7 @@ static int __init hosts_init(void)
 	sa_start(dir);
 	sa_move(sm_lid);
 	if (device) {
-		hosts[0].ibdev = ib_device_get_by_name(device, RDMA_DRIVER_UNKNOWN);
+		hosts[0].ibdev = test_device_get(device);
 		ret = hosts[0].ibdev ? 0 : -ENODEV;
 	}
 	for (i = 0; i < MAX_HOSTS && !ret && !device; i++) {

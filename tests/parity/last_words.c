@@ -1,105 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* MADs whose sender does not stay to see them leave. */
-#include <rdma/ib_cache.h>
-#include <rdma/ib_cm.h>
-
 #include "parity.h"
 
 #define CONNECTIONS	1000
-#define SERVICE_ID	cpu_to_be64(0x1234)
-/* 4.096 us * 2^24 is over a minute: no lost message is made up for by a retry. */
-#define CM_TIMEOUT	24
 #define CM_BATCH	100
-
-struct cm_peers {
-	struct hca *hca;
-	struct ib_cm_id *listener;
-	struct ib_cm_id *active[CONNECTIONS], *passive[CONNECTIONS];
-	atomic_t accepted, established, disconnected;
-};
-
-static int cm_event(struct ib_cm_id *id, const struct ib_cm_event *event)
-{
-	struct cm_peers *peers = id->context;
-	struct ib_cm_rep_param reply = {};
-	int number;
-
-	switch (event->event) {
-	case IB_CM_REQ_RECEIVED:
-		number = atomic_fetch_inc(&peers->accepted);
-		if (!EXPECT(number < CONNECTIONS))
-			return -EINVAL;
-		peers->passive[number] = id;
-		reply.qp_num = 2 + CONNECTIONS + number;
-		EXPECT_EQ(ib_send_cm_rep(id, &reply), 0);
-		break;
-	case IB_CM_REP_RECEIVED:
-		EXPECT_EQ(ib_send_cm_rtu(id, NULL, 0), 0);
-		break;
-	case IB_CM_RTU_RECEIVED:
-		atomic_inc(&peers->established);
-		break;
-	case IB_CM_DREQ_RECEIVED:
-		atomic_inc(&peers->disconnected);
-		break;
-	default:
-		break;
-	}
-	return 0;
-}
-
-static void destroy_ids(struct ib_cm_id **ids, unsigned int count)
-{
-	for (; count; count--, ids++) {
-		if (*ids)
-			ib_destroy_cm_id(*ids);
-		*ids = NULL;
-	}
-}
-
-static void destroy_peers(void *context)
-{
-	struct cm_peers *peers = context;
-
-	destroy_ids(&peers->listener, 1);
-	destroy_ids(peers->active, CONNECTIONS);
-	destroy_ids(peers->passive, CONNECTIONS);
-}
-
-static struct ib_cm_id *new_id(struct cm_peers *peers)
-{
-	struct ib_cm_id *id = ib_create_cm_id(peers->hca->ibdev, cm_event, peers);
-
-	REQUIRE(!IS_ERR(id));
-	return id;
-}
-
-/* From port 1 to port 2. The CM needs no QP behind the numbers. */
-static void connect(struct cm_peers *peers, unsigned int number)
-{
-	struct sa_path_rec path = {
-		.rec_type = SA_PATH_REC_TYPE_IB,
-		.pkey = cpu_to_be16(IB_DEFAULT_PKEY_FULL),
-		.mtu = IB_MTU_1024,
-		.rate = IB_RATE_10_GBPS,
-		.reversible = 1,
-	};
-	struct ib_cm_req_param request = {
-		.primary_path = &path,
-		.service_id = SERVICE_ID,
-		.qp_num = 2 + number,
-		.qp_type = IB_QPT_RC,
-		.remote_cm_response_timeout = CM_TIMEOUT,
-		.local_cm_response_timeout = CM_TIMEOUT,
-	};
-
-	sa_path_set_slid(&path, OUR_LID);
-	sa_path_set_dlid(&path, OUR_LID + MADSIM_PEER_LID_STEP);
-	REQUIRE(!rdma_query_gid(peers->hca->ibdev, 1, 0, &path.sgid));
-	REQUIRE(!rdma_query_gid(peers->hca->ibdev, 2, 0, &path.dgid));
-	peers->active[number] = new_id(peers);
-	REQUIRE(!ib_send_cm_req(peers->active[number], &request));
-}
 
 struct rank {
 	struct work_struct work;
@@ -112,7 +16,7 @@ static void exit_rank(struct work_struct *work)
 	struct rank *rank = container_of(work, struct rank, work);
 
 	atomic_inc(rank->exiting);
-	destroy_ids(rank->id, 1);
+	cm_destroy_ids(rank->id, 1);
 }
 
 /* Chooses no packet. It keeps a burst from overrunning a receiver whose CPU the host has paused. */
@@ -127,18 +31,13 @@ static bool wait_for_room(void *hca, const struct madsim_packet *packet)
 /* Each rank has a thread, and the link lets nothing go until most have tried to leave. */
 static void job_exits(void)
 {
-	struct test_hca_spec spec = { .config.nr_ports = 2, .looped = true };
 	struct rank *ranks = test_alloc(CONNECTIONS * sizeof(*ranks));
-	struct cm_peers *peers = test_alloc(sizeof(*peers));
+	struct cm_peers *peers = cm_peers_new(CONNECTIONS);
 	atomic_t exiting = ATOMIC_INIT(0);
 	unsigned int i;
 
-	peers->hca = hca_plug(hca_build(spec, false));
-	test_defer(destroy_peers, peers);
-	peers->listener = new_id(peers);
-	REQUIRE(!ib_cm_listen(peers->listener, SERVICE_ID));
 	for (i = 0; i < CONNECTIONS; i++) {
-		connect(peers, i);
+		cm_connect(peers, i, 1);
 		if ((i + 1) % CM_BATCH == 0)
 			AWAIT(atomic_read(&peers->established) == i + 1);
 	}
@@ -148,7 +47,7 @@ static void job_exits(void)
 	for (i = 0; i < CONNECTIONS; i++) {
 		ranks[i] = (struct rank){ .id = &peers->active[i], .exiting = &exiting };
 		INIT_WORK(&ranks[i].work, exit_rank);
-		queue_work(system_unbound_wq, &ranks[i].work);
+		queue_work(system_dfl_wq, &ranks[i].work);
 	}
 	EXPECT(EVENTUALLY(atomic_read(&exiting) > send_queue_size + CM_BATCH));
 	test_settle();

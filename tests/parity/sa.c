@@ -156,8 +156,7 @@ void sa_forget_queries(void)
 void sa_start(struct dentry *dir)
 {
 	timerqueue_init_head(&answers);
-	hrtimer_init(&timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
-	timer.function = timer_expired;
+	hrtimer_setup(&timer, timer_expired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	debugfs_create_u32("delay", 0600, dir, &delay_ms);
 	debugfs_create_u32("jitter", 0600, dir, &jitter_ms);
 	debugfs_create_u32("loss", 0600, dir, &loss_percent);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "parity.h"
 
-static const struct test * const topics[] = { last_word_tests, reply_tests, cpu_tests, NULL };
+static const struct test * const topics[] = {
+	last_word_tests, reply_tests, cpu_tests, burst_tests, service_table_tests, NULL
+};
 
 module_tests(topics);
 

@@ -14,6 +14,8 @@
 #include <madcore/compat.h>
 #include <rdma/ib_sa.h>
 
+#include "tests/lib/hca.h"
+
 #define PORT		1
 #define TIMEOUT_MS	30000
 #define PAUSE_MS	100
@@ -33,7 +35,7 @@ static char outcome[32];
 static struct ib_sa_client sa_client;
 
 /* The SA client gives -EINVAL for every status. */
-static void sa_answered(int status, struct sa_path_rec *path, compat_sa_path_count count,
+static void sa_answered(int status, struct sa_path_rec *path, COMPAT_SA_PATH_COUNT
 			void *context)
 {
 	struct question *question = context;
@@ -182,7 +184,7 @@ static int ask(const char *text, const struct kernel_param *param)
 			cpu_to_be64((u64)bits << SELECTOR_BITS);
 	init_completion(&question.done);
 
-	device = ib_device_get_by_name(hca, RDMA_DRIVER_UNKNOWN);
+	device = test_device_get(hca);
 	if (!device)
 		return -ENODEV;
 	ret = strcmp(way, "sa") ? ask_as_agent(device, &question) :

@@ -17,7 +17,7 @@ export PATH=$CROSS/$TRIPLET/usr/bin:$PATH LD_LIBRARY_PATH=$CROSS/$TRIPLET/usr/li
 
 # Not installed, because apt would remove a user's gcc-multilib to make room.
 unpack_compiler() {
-	(flock 9 && debian_update && debian_unpack "$1" {gcc-12,cpp-12,binutils}-"$TRIPLET") 9>"$CROSS/apt.lock"
+	(flock 9 && debian_update bookworm && debian_unpack "$1" {gcc-12,cpp-12,binutils}-"$TRIPLET") 9>"$CROSS/apt.lock"
 }
 
 prepare_kernel() {
@@ -42,7 +42,7 @@ set_up() (
 # product_files FIND-TEST...
 product_files() {
 	(cd "$TOP" && find . \( -name .git -o -path ./build -o -samefile "$BUILD" \) -prune -o \
-		\( "$@" \) -printf '%P\n') | grep -vE "^($(tr ' ' '|' <<<"${NOT_PRODUCT[*]}"))/"
+		\( "$@" \) -printf '%P\n') | grep -vE "^($(tr ' ' '|' <<<"${NOT_PRODUCT[*]}")|scripts)/"
 }
 
 compile() {
@@ -56,6 +56,8 @@ compile() {
 	for file in $(product_files -name '*.[ch]' -o -name Kbuild); do
 		mkdir -p "$(dirname "$TREE/$file")" && ln -s "$TOP/$file" "$TREE/$file" || return
 	done
+	"$TOP/scripts/probe-kernel" "$TREE" "$CROSS/$TARGET" "$SOURCE/drivers/infiniband/core" \
+		"${KBUILD[@]:1}" || return
 	"${KBUILD[@]}" -k -C "$CROSS/$TARGET" M="$TREE" MADCORE_PARTS='core umad' KCFLAGS=-Werror \
 		"${objects[@]}"
 }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# "make O=DIR KDIR=headers" writes DIR/fuzz-TARGET, programs for the host.
+# "make O=DIR KDIR=headers TREE=probed" writes DIR/fuzz-TARGET, programs for the host.
 #
 # The product's files are compiled as they are, against the real kernel headers.
 # The linker drops the functions that need a kernel, since nothing here calls them.
@@ -17,7 +17,7 @@ redirect := redirect/class_port_info
 
 INCLUDES := $(foreach dir,$(COMMON)/arch/x86/include $(KDIR)/arch/x86/include/generated \
 	$(COMMON)/include $(KDIR)/include,-isystem $(dir) -isystem $(dir)/uapi) \
-	-isystem $(KDIR)/include/generated/uapi -I$(TOP) -I$(TOP)/include
+	-isystem $(KDIR)/include/generated/uapi -I$(TOP) -I$(TOP)/include -I$(TREE)/include
 KERNEL := -nostdinc -std=gnu11 -funsigned-char -fno-strict-aliasing -fno-PIE -D__KERNEL__ -DMODULE \
 	-D__NO_FORTIFY -D__DISABLE_EXPORTS -DKBUILD_MODNAME='"fuzz"' -DCC_USING_FENTRY \
 	-include linux/kconfig.h -include $(CURDIR)/config.h -include linux/compiler_types.h
