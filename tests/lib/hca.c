@@ -71,28 +71,3 @@ void test_hca_destroy(struct test_hca *hca)
 	*hca = (struct test_hca){};
 }
 EXPORT_SYMBOL_GPL(test_hca_destroy);
-
-static DEFINE_MUTEX(search_mutex);
-static const char *wanted_name;
-static struct ib_device *found;
-
-static int look_at(struct ib_device *device)
-{
-	if (!found && !strcmp(dev_name(&device->dev), wanted_name) && ib_device_try_get(device))
-		found = device;
-	return -EOPNOTSUPP;
-}
-
-/* A new client is shown every device. Newer kernels have no lookup by name. */
-struct ib_device *test_device_get(const char *name)
-{
-	struct ib_client client = { .name = "search", .add = look_at };
-
-	guard(mutex)(&search_mutex);
-	wanted_name = name;
-	found = NULL;
-	if (!ib_register_client(&client))
-		ib_unregister_client(&client);
-	return found;
-}
-EXPORT_SYMBOL_GPL(test_device_get);

@@ -42,7 +42,4 @@ int test_hca_create(struct test_hca *hca, const struct test_hca_spec *spec);
 /* Does nothing to an empty @hca. */
 void test_hca_destroy(struct test_hca *hca);
 
-/* Any registered device, for ib_device_put(); or NULL. */
-struct ib_device *test_device_get(const char *name);
-
 #endif

@@ -10,6 +10,7 @@
 #include <rdma/ib_sa.h>
 
 #include "sa.h"
+#include "tests/lib/device.h"
 
 struct query {
 	struct ib_sa_query *sa_query;

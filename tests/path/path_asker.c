@@ -14,7 +14,7 @@
 #include <madcore/compat.h>
 #include <rdma/ib_sa.h>
 
-#include "tests/lib/hca.h"
+#include "tests/lib/device.h"
 
 #define PORT		1
 #define TIMEOUT_MS	30000
