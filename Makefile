@@ -4,7 +4,7 @@
 export KVER KDIR KSRC UNTESTED_KERNEL BUILD DESTDIR
 export T TOPOLOGY NODES KERNEL STACK HCA
 
-.PHONY: modules install uninstall deb demo shell test test-all bench fuzz soak coverage lint docs
+.PHONY: modules install uninstall deb rpm demo shell test test-all bench fuzz soak coverage lint docs
 .PHONY: clean clean-cache help
 
 modules:
@@ -15,6 +15,9 @@ install uninstall:
 
 deb:
 	@scripts/build-debs
+
+rpm:
+	@scripts/build-rpms
 
 demo:
 	@scripts/demo
@@ -48,8 +51,9 @@ clean clean-cache: SHELL := /bin/bash
 help:
 	@echo 'make [KVER=release] [KDIR=headers] [KSRC=source]  build build/<release>/*.ko'
 	@echo 'make install [DESTDIR=dir], make uninstall        put madcore on this host, or take it off'
-	@echo 'make deb                                          build the Debian packages'
+	@echo 'make deb, make rpm                                build the packages'
 	@echo 'make demo [TOPOLOGY=file] [NODES=n] [HCA=madsim]  bring up a fabric in a guest'
+	@echo '          [KERNEL=5.10|6.1|6.12|trixie|newest]    on another kernel than 6.12'
 	@echo 'make shell [TOPOLOGY=file] [NODES=n] [HCA=madsim] the same, then a prompt'
 	@echo 'make test [T=suite]                               run the tests in guests'
 	@echo 'make test-all                                     also on the other kernels, layers and CPUs'

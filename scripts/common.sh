@@ -44,6 +44,10 @@ die() {
 	exit 1
 }
 
+madcore_version() {
+	sed -n 's/^MODULE_VERSION("madcore-\(.*\)");$/\1/p' "$TOP/init.c"
+}
+
 # os_release FIELD: empty if the host has none. Tests set OS_RELEASE.
 os_release() (
 	# shellcheck source=/dev/null

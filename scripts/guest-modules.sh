@@ -55,8 +55,8 @@ load_core() {
 	[ "$(core_in_use)" = "$STACK" ]
 }
 
-# Has modprobe take the ib_core that STACK names for a driver that needs one. On a host, ours is
-# in updates/ and depmod sees to that; here the kernel's module tree is read-only.
+# Has modprobe take the ib_core that STACK names for a driver that needs one. On a host,
+# packaging/load does that; here the kernel's module tree is read-only.
 prefer_our_core() {
 	[ "$STACK" = madcore ] || return 0
 	mkdir -p /run/modprobe.d &&

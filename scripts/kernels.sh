@@ -21,6 +21,10 @@ is_rhel_kernel() {
 	[[ $(series_of "$1") == el* ]]
 }
 
+is_ubuntu() {
+	[[ " $(os_release ID) $(os_release ID_LIKE) " == *" ubuntu "* ]]
+}
+
 # require_tested RELEASE SERIES: a new kernel can build and load, and yet serve no port.
 require_tested() {
 	case ${UNTESTED_KERNEL:-no} in
@@ -39,7 +43,7 @@ source_package() {
 	local series
 
 	series=$(series_of "$1")
-	[[ " $(os_release ID) $(os_release ID_LIKE) " != *" ubuntu "* ]] || series+=.0
+	! is_ubuntu || series+=.0
 	echo "linux-source-$series"
 }
 
@@ -50,7 +54,7 @@ default_source() {
 	name=/usr/src/$(source_package "$1")
 	if [ -d "$FETCHED_SOURCES/$1" ] || is_rhel_kernel "$1"; then
 		echo "$FETCHED_SOURCES/$1"
-	elif [[ $name == *-*.*.0 ]]; then
+	elif is_ubuntu; then
 		echo "$name.tar.bz2"
 	else
 		echo "$name.tar.xz"

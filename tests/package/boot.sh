@@ -7,10 +7,14 @@ ENROLLED=/usr/share/ovmf/PkKek-1-snakeoil
 
 # The software HCA and its bridge are in no package.
 build_fabric() {
-	in_root env HOME=/root KVER="$R" PARTS=sim BUILD=/tmp/sim /madcore/scripts/build-modules -s &&
+	in_root env HOME=/root KVER="$R" UNTESTED_KERNEL=yes PARTS=sim BUILD=/tmp/sim \
+		/madcore/scripts/build-modules -s &&
 		cp "$ROOT/tmp/sim/$R/ib_madsim.ko" "$ROOT/modules" &&
-		in_root make -s -C /madcore/sim/bridge/daemon O=/programs &&
-		in_root openssl rsa -passin pass:snakeoil -in $ENROLLED.key -out /root/enrolled.key &&
+		in_root make -s -C /madcore/sim/bridge/daemon O=/programs
+}
+
+sign_fabric() {
+	in_root openssl rsa -passin pass:snakeoil -in $ENROLLED.key -out /root/enrolled.key &&
 		in_root "/lib/modules/$R/build/scripts/sign-file" sha256 /root/enrolled.key \
 			$ENROLLED.pem /modules/ib_madsim.ko
 }
@@ -27,14 +31,15 @@ make_signed_image() {
 			--output /efi/EFI/BOOT/BOOTX64.EFI /tmp/linux.efi
 }
 
-# boot bios|secure STAGE: run that stage of guest.sh, and adopt its results.
+# boot bios|secure STAGE [KERNEL-ARG]: run that stage of guest.sh, and adopt its results.
 boot() {
-	local secure=
+	local secure='' arguments=${3-}
 
+	[ "$INITRAMFS" != dracut ] || arguments+=' root=virtfs:root'
 	if [ "$1" = secure ]; then
 		require "$2: the kernel is signed for Secure Boot" make_signed_image
 		secure=1
 	fi
 	LABEL=$2 relay_guest "$R" "$OUT/$2" ROOT="$ROOT" SECURE_BOOT=$secure HOME=/root \
-		bash /madcore/tests/package/guest.sh "$2"
+		APPEND="$arguments" bash /madcore/tests/package/guest.sh "$2"
 }

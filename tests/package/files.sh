@@ -12,14 +12,14 @@ make_here() {
 packages_have_the_modules_version() {
 	local package version
 
-	version=$(sed -n 's/^MODULE_VERSION("madcore-\(.*\)");$/\1/p' "$TOP/init.c")
+	version=$(madcore_version)
 	for package in "${PACKAGES[@]}"; do
-		ls "$BUILD/deb/${package}_${version}_"*.deb || return
+		ls "$WORK/packages/${package}_${version}_"*.deb || return
 	done
 }
 
 tools_have_the_report() {
-	local deb=("$BUILD"/deb/madcore-tools_*.deb)
+	local deb=("$WORK"/packages/madcore-tools_*.deb)
 
 	prints '^-rwxr-xr-x .* \./usr/sbin/madcore-report$' dpkg-deb --contents "${deb[0]}" &&
 		prints '/man8/madcore-report\.8\.gz$' dpkg-deb --contents "${deb[0]}" &&
@@ -30,7 +30,7 @@ packaged_files() {
 	local package
 
 	for package in "${PACKAGES[@]}"; do
-		dpkg-deb --fsys-tarfile "$BUILD/deb/${package}_"*.deb | tar -t
+		dpkg-deb --fsys-tarfile "$WORK/packages/${package}_"*.deb | tar -t
 	done | sed '\|/$|d; \|/share/doc/|d; \|/share/lintian/|d; s/\.gz$//' | sort
 }
 
@@ -49,7 +49,9 @@ uninstalls_only_its_own() {
 }
 
 test_packages() {
-	vital "make deb" make_here deb
+	require "a clean root is unpacked" unpack_root
+	vital "make deb" build_packages deb
+	cp "$WORK"/packages/*madcore*_*.deb "$ROOT/debs" && rm -f "$ROOT"/debs/*-dbgsym_*
 	check "there are four packages, of the modules' version" packages_have_the_modules_version
 	check "madcore-tools has madcore-report and its page, and recommends the diagnostics" \
 		tools_have_the_report
@@ -57,7 +59,7 @@ test_packages() {
 
 test_files() {
 	require "the host has lintian" "$TOP/scripts/setup-host" lintian
-	check "lintian finds no error" lintian --fail-on error "$BUILD"/deb/*.changes
+	check "lintian finds no error" lintian --fail-on error "$WORK"/packages/*.changes
 	check "make install DESTDIR= writes the files of the packages" installs_what_the_packages_have
 	check "no installed file names DESTDIR" prints_times 0 . \
 		find "$DEST" \( -lname '/*' -o -type f -exec grep -qIF -e "$WORK" -e /stage/ {} \; \) -print

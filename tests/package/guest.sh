@@ -27,6 +27,46 @@ bring_fabric_up() {
 	fabric_use_fat_tree 8 && fabric_up 2
 }
 
+logged_why() {
+	prints "madcore: loading the stock $1" dmesg
+}
+
+takes_parameters() {
+	unload_module ib_core && modprobe ib_core mad_max_redirects=7 &&
+		prints '^7$' cat /sys/module/ib_core/parameters/mad_max_redirects
+}
+
+falls_back_from_a_parameter() {
+	local status=0
+
+	mkdir -p /run/modprobe.d &&
+		echo 'options ib_core mad_tavor=never recv_queue_size=1024' >/run/modprobe.d/test.conf || return
+	modprobe_gives stock && prints '^1024$' cat /sys/module/ib_core/parameters/recv_queue_size ||
+		status=$?
+	rm /run/modprobe.d/test.conf
+	return $status
+}
+
+falls_back_from_umad() {
+	local ours status=0
+
+	ours=/lib/modules/$(uname -r)/madcore/ib_umad.module
+	unload_module ib_core && echo damaged >/tmp/damaged && busybox mount --bind /tmp/damaged "$ours" || return
+	modprobe ib_umad && prints '^madcore$' core_in_use && prints '^stock$' umad_in_use &&
+		logged_why 'ib_umad: ours did not load' || status=$?
+	busybox umount "$ours"
+	return $status
+}
+
+gives_way_to_a_vendor() {
+	local folder status=0
+
+	folder=/lib/modules/$(uname -r)/updates
+	mkdir "$folder" && cp "$(modinfo -n ib_core)" "$folder" && depmod || return
+	modprobe_gives stock && logged_why "ib_core: .*vendor's OFED" || status=$?
+	rm -r "$folder" && depmod && return $status
+}
+
 secure_boot_is_on() {
 	prints 'Secure boot enabled' dmesg && prints '\[integrity\]' cat /sys/kernel/security/lockdown
 }
@@ -39,12 +79,30 @@ stage_installed() {
 	check "madctl status shows the ports" prints madsim1 /usr/sbin/madctl status
 	check "madctl agent shows OpenSM" prints opensm /usr/sbin/madctl agent
 	require "the fabric stops" fabric_stop
+	check "parameters reach our module" takes_parameters
+	check "a parameter that ours refuses: both stock modules load" falls_back_from_a_parameter
+	check "an ib_umad that is damaged: the stock one loads on our ib_core" falls_back_from_umad
+	check "a vendor's ib_core that has come unnoticed is the one that loads" gives_way_to_a_vendor
+}
+
+stage_off() {
+	check "madcore=off: the initramfs has loaded the stock ib_core" prints '^stock$' core_in_use
+	check "madcore=off: the log says so" logged_why 'ib_core: .*madcore=off'
+	check "madcore=off: the root loads both stock modules too" modprobe_gives stock
+}
+
+stage_self_test() {
+	check "the self-test has failed" prints 'self-test failed: receive buffers' dmesg
+	check "the initramfs has loaded the stock ib_core" prints '^stock$' core_in_use
+	check "and its driver" test -d /sys/module/mlx5_ib
+	check "the log says why" logged_why 'ib_core: ours did not load'
+	check "the root loads both stock modules too" modprobe_gives stock
 }
 
 stage_not_enrolled() {
 	require "Secure Boot is on" secure_boot_is_on
-	check "modprobe does not fall back from modules installed before Secure Boot" \
-		complains 'Key was rejected' modprobe mlx5_ib
+	check "modules installed before Secure Boot: the stock ones load" modprobe_gives stock
+	check "the log says why" logged_why 'ib_core: ours did not load: Key was rejected'
 	check "a key that is not enrolled: says how to enrol it" \
 		complains 'mokutil --import /var/lib/dkms/mok.pub' madcore-modules sync
 	check "a key that is not enrolled: both stock modules load" modprobe_gives stock

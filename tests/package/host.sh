@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 # The packages and "make install", in a Debian root with real dpkg, DKMS and
-# initramfs-tools. It compiles in a chroot, and boots the root to see the result.
+# initramfs-tools or dracut. It compiles in a chroot, and boots the root to see the result.
 # STEPS lists the stages; each starts where the last one ended.
 
 set -o pipefail
@@ -13,6 +13,8 @@ mkdir -p "$CACHE/package"
 WORK=$(mktemp -d -p "$CACHE/package")
 trap 'rm -rf "$WORK"' EXIT
 
+# shellcheck source=tests/package/suite.sh
+. "$TOP/tests/package/suite.sh"
 # shellcheck source=tests/package/files.sh
 . "$TOP/tests/package/files.sh"
 # shellcheck source=tests/package/root.sh
@@ -21,11 +23,17 @@ trap 'rm -rf "$WORK"' EXIT
 . "$TOP/tests/package/boot.sh"
 # shellcheck source=tests/package/stages.sh
 . "$TOP/tests/package/stages.sh"
+# shellcheck source=tests/package/others.sh
+. "$TOP/tests/package/others.sh"
 
-STEPS=${STEPS:-packages,files,installation,security_fixes,new_kernel,withdrawal,secure_boot,removal,make_install}
+if [ "$DEBIAN_SUITE" = bookworm ]; then
+	: "${STEPS:=packages,files,installation,security_fixes,new_kernel,withdrawal,fallback,secure_boot,ubuntu,removal,make_install}"
+else
+	: "${STEPS:=packages,installation,security_fixes,fallback,split_kernel,removal,rpms,rpm_host}"
+fi
 
 parts=()
-[[ $STEPS != *security_fixes* ]] || parts=(6.1/source 6.12/{image,headers,source})
+[[ $STEPS == packages,installation ]] || parts=(--all)
 require "the host has QEMU" "$TOP/scripts/setup-host" guest
 require "a Debian root is in the cache" "$TOP/tests/package/setup-root" "${parts[@]}"
 for stage in ${STEPS//,/ }; do

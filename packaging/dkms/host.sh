@@ -6,15 +6,17 @@
 
 # An unattended upgrade has no HOME, and make leaves its variables to its children.
 export HOME=${HOME:-/root} LC_ALL=C
-unset BUILD KDIR KSRC KVER MAKEFLAGS MAKELEVEL MFLAGS
+unset BUILD KDIR KSRC KVER UNTESTED_KERNEL MAKEFLAGS MAKELEVEL MFLAGS
 shopt -s nullglob
 
 # shellcheck source=scripts/common.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
-# shellcheck source=dkms/inputs.sh
-. "$TOP/dkms/inputs.sh"
-# shellcheck source=dkms/signing.sh
-. "$TOP/dkms/signing.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
+# shellcheck source=scripts/kernels.sh
+. "$TOP/scripts/kernels.sh"
+# shellcheck source=packaging/dkms/inputs.sh
+. "$TOP/packaging/dkms/inputs.sh"
+# shellcheck source=packaging/dkms/signing.sh
+. "$TOP/packaging/dkms/signing.sh"
 
 MODULES=(ib_core ib_umad)
 VERSION=$(sed -n 's/^PACKAGE_VERSION=//p' "$TOP/dkms.conf")
@@ -40,6 +42,8 @@ dkms_setting() (
 choose_kernel() {
 	KVER=$1
 	HEADERS=/lib/modules/$KVER/build
+	# Our modules are NAME.module there, so that depmod sees only the stock ones.
+	INSTALLED=/lib/modules/$KVER/madcore
 	DKMS_TREE=$(dkms_setting dkms_tree /var/lib/dkms)
 }
 
@@ -60,29 +64,32 @@ is_built() {
 }
 
 is_installed() {
-	compgen -G "$DKMS_TREE/madcore/kernel-$KVER-*" >/dev/null
+	[ -d "$INSTALLED" ]
 }
 
-modprobe_chooses_ours() {
+# An install or softdep line in modprobe.d can come before ours.
+modprobe_asks_us() {
 	local module
 
 	for module in "${MODULES[@]}"; do
-		[[ $(modinfo -k "$KVER" -F version "$module" 2>/dev/null) == madcore-* ]] || return
+		[[ $(modprobe -S "$KVER" --show-depends "$module" 2>/dev/null) == */madcore/load-module\ "$module"* ]] ||
+			refuse "modprobe would not try our $module" \
+			       "Look for another install or softdep line for it in: modprobe --showconfig" ||
+			return
 	done
 }
 
-# A vendor's drivers need the vendor's ib_core, and DKMS would overwrite it with ours.
+# A vendor's drivers need the vendor's ib_core.
 no_other_stack() {
 	local advice='Its drivers would not load on ours. Uninstall that stack, or madcore.'
 	local module file name
 
 	for module in "${MODULES[@]}"; do
-		while IFS= read -r file; do
-			cmp -s "$file" "$(built_module "$module")" ||
-				refuse "$module is already replaced, as by a vendor's OFED: $file" \
-				       "$advice" || return
-		done < <(find "/lib/modules/$KVER/" -path "/lib/modules/$KVER/kernel" -prune \
-			-o -name "$module.ko*" -print)
+		file=$(find "/lib/modules/$KVER/" -path "/lib/modules/$KVER/kernel" -prune \
+			-o -name "$module.ko*" -print -quit)
+		[ -z "$file" ] ||
+			refuse "$module is already replaced, as by a vendor's OFED: $file" "$advice" ||
+			return
 	done
 
 	# One that DKMS has yet to build for this kernel.

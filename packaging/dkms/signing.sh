@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# Whether KVER would accept the signature that DKMS gave our modules. modprobe
-# does not fall back from a module that the kernel rejects.
+# Whether KVER would accept the signature that DKMS gave our modules. One that it rejects
+# gives way to the stock module, but here the administrator can be told in time.
 
 SECURE_BOOT=/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c
 
 certificate() {
-	dkms_setting mok_certificate /var/lib/dkms/mok.pub
+	if is_ubuntu; then
+		dkms_setting mok_certificate /var/lib/shim-signed/mok/MOK.der
+	else
+		dkms_setting mok_certificate /var/lib/dkms/mok.pub
+	fi
 }
 
 # For a kernel that is not running, this boot is the best guide to the next.
