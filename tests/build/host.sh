@@ -57,15 +57,47 @@ stops_at_a_crc() {
 		[ ! -e "build/$release/ib_core.ko" ]
 }
 
+other_host_is_refused() {
+	local target
+
+	echo ID=rocky >../os-release
+	for target in demo test; do
+		OS_RELEASE=../os-release complains 'need Debian 12 or 13' build "$target" || return
+	done
+}
+
+rhel_source_is_refused() {
+	local status=0
+
+	printf '%s\n' 'RHEL_MAJOR = 9' 'RHEL_RELEASE = 570.1' >../linux/Makefile.rhelver
+	complains 'is Linux 6.1.* el9-570.1, but' build || status=$?
+	rm ../linux/Makefile.rhelver
+	return $status
+}
+
+probes_are_kept() {
+	touch ../before && build && [ ! "build/$release/tree-probes/log" -nt ../before ] &&
+		prints HAVE_PORT_U32 cat "build/$release/tree/include/madcore/probed.h"
+}
+
 require "a copy of the checkout, headers and a source tree are ready" set_up
 
 check "missing headers: says what to install" \
 	complains 'Install linux-headers-6.1.0-none' build KDIR= KVER=6.1.0-none
 check "headers of another release are refused" \
 	complains "are for $release, not for 6.1.0-other" build KVER=6.1.0-other
-check "an unsupported series is refused" \
-	edited ../headers/include/generated/uapi/linux/version.h 's/PATCHLEVEL 1$/PATCHLEVEL 6/' \
-	complains 'is not supported' build
+check "an untested series is refused before its headers are asked for" \
+	complains 'Linux 6.6.0-none is not supported' build KDIR= KVER=6.6.0-none
+check "so is an untested minor release of RHEL" \
+	complains 'is not supported' build KDIR= KVER=5.14.0-611.5.1.el9_7.x86_64
+check "a tested one is told its own package" \
+	complains 'Install kernel-devel-5.14' build KDIR= KVER=5.14.0-570.12.1.el9_6.x86_64
+check "opting in goes on to the headers" \
+	complains 'Install linux-headers-6.6.0' build KDIR= KVER=6.6.0-none UNTESTED_KERNEL=yes
+check "another word for it is refused" complains 'must be yes or no' build UNTESTED_KERNEL=1
+check "headers of an untested series are refused" \
+	edited ../headers/.config 's|^(# Linux/x86) 6\.1\.|\1 6.6.|' complains 'is not supported' build
+check "on another distribution, the demo and the tests say so at once" other_host_is_refused
 check "a kernel with RDMA built in is refused" \
 	edited ../headers/.config 's/^(CONFIG_INFINIBAND)=m/\1=y/' \
 	complains 'no ib_core module to replace' build
@@ -77,10 +109,13 @@ check "source of another version: names both" \
 	edited ../linux/Makefile 's/^SUBLEVEL = .*/SUBLEVEL = 1/' \
 	complains "is Linux 6.1.1, but $release is Linux 6.1" build
 
+check "source of a RHEL kernel is not taken for another's" rhel_source_is_refused
+
 vital "make builds from a source tree" build
 check "the modules are in build/<release>" modules_are_there
 check "ib_core has our MAD layer and not the stock one" no_stock_mad_code
 check "one edit compiles one file" one_edit_compiles_one_file
+check "the probes are not run again" probes_are_kept
 check "a CRC that differs stops the build and leaves no module" \
 	edited ../headers/Module.symvers 's/^0x[0-9a-f]+(\tib_post_send_mad\t)/0x00000000\1/' \
 	stops_at_a_crc
