@@ -40,7 +40,7 @@ falls_back_from_a_parameter() {
 	local status=0
 
 	mkdir -p /run/modprobe.d &&
-		echo 'options ib_core mad_tavor=never recv_queue_size=1024' >/run/modprobe.d/test.conf || return
+		echo 'options ib_core mad_tavor=sometimes recv_queue_size=1024' >/run/modprobe.d/test.conf || return
 	modprobe_gives stock && prints '^1024$' cat /sys/module/ib_core/parameters/recv_queue_size ||
 		status=$?
 	rm /run/modprobe.d/test.conf
