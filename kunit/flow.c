@@ -130,12 +130,12 @@ static void a_stall_ends_them_all_together(struct kunit *test)
 static void an_agent_or_a_port_can_do_without(struct kunit *test)
 {
 	struct fixture *f = test->priv;
+	struct client *unpaced = requester(f, MADCORE_AGENT_NO_PACING);
 	struct client *client = fill(f, PATIENT_MS, 0);
 
 	KUNIT_EXPECT_EQ(test, mad_agent_of(requester(f, 0)->agent)->max_requests,
 			mad_recv_queue_size / 4);
-	KUNIT_EXPECT_EQ(test,
-			mad_agent_of(requester(f, MADCORE_AGENT_NO_PACING)->agent)->max_requests, 0);
+	KUNIT_EXPECT_EQ(test, mad_agent_of(unpaced->agent)->max_requests, 0);
 	port_set(f, MAD_PARAM_FLOW_CONTROL, MAD_OFF);
 	ask(client);
 	KUNIT_EXPECT_EQ(test, packets_sent(f), 1);

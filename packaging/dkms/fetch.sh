@@ -22,9 +22,10 @@ unpack_source_rpm() {
 	if [ -n "$given_package" ]; then
 		cp "$given_package" "$name"
 	else
-		dnf download --source "${name%.src.rpm}" >&2 && [ -f "$name" ] ||
-			die "dnf could not get $name" "Download it, and run: madcore-modules fetch-source FILE"
+		dnf download --source "${name%.src.rpm}" >&2 || true
 	fi
+	[ -f "$name" ] ||
+		die "dnf could not get $name" "Download it, and run: madcore-modules fetch-source $KVER FILE"
 	[ "$(rpm -qp --nosignature --qf '%{NAME}-%{VERSION}-%{RELEASE}.src.rpm' "$name")" = "$name" ] ||
 		die "${given_package:-what dnf gave} is not $name, the source of Linux $KVER"
 	# dnf checks signatures only of what it installs.
@@ -57,7 +58,7 @@ fetch_source() (
 	mkdir -p "$FETCHED_SOURCES"
 	work=$(mktemp -d -p "$FETCHED_SOURCES" .XXXXXX)
 	trap 'rm -rf "$work"' EXIT
-	cd "$work"
+	cd "$work" || exit
 	tell "Getting $origin"
 	if [[ $origin == *.src.rpm ]]; then
 		unpack_source_rpm "$origin"

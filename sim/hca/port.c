@@ -72,7 +72,8 @@ static int madsim_query_port(struct ib_device *ibdev, compat_port_t port, struct
 	return madsim_verb_error(dev, MADSIM_QUERY_PORT) ?: madsim_get_port(dev, port, attr);
 }
 
-static int madsim_query_gid(struct ib_device *ibdev, compat_port_t port, int index, union ib_gid *gid)
+static int madsim_query_gid(struct ib_device *ibdev, compat_port_t port, int index,
+			    union ib_gid *gid)
 {
 	struct madsim_dev *dev = to_madsim_dev(ibdev);
 

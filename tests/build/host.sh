@@ -23,6 +23,7 @@ set_up() {
 		ln -sfn "$(realpath "$KERNEL/build/tools")" ../headers/tools
 }
 
+# shellcheck disable=SC2120 # most calls come through check
 build() {
 	env -u BUILD -u PARTS -u KVER -u MAKEFLAGS make KDIR=../headers KSRC=../linux "$@"
 }
@@ -72,11 +73,11 @@ rhel_source_is_refused() {
 	printf '%s\n' 'RHEL_MAJOR = 9' 'RHEL_RELEASE = 570.1' >../linux/Makefile.rhelver
 	complains 'is Linux 6.1.* el9-570.1, but' build || status=$?
 	rm ../linux/Makefile.rhelver
-	return $status
+	return "$status"
 }
 
 probes_are_kept() {
-	touch ../before && build && [ ! "build/$release/tree-probes/log" -nt ../before ] &&
+	touch ../before && build modules && [ ! "build/$release/tree-probes/log" -nt ../before ] &&
 		prints HAVE_PORT_U32 cat "build/$release/tree/include/madcore/probed.h"
 }
 

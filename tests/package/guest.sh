@@ -44,7 +44,7 @@ falls_back_from_a_parameter() {
 	modprobe_gives stock && prints '^1024$' cat /sys/module/ib_core/parameters/recv_queue_size ||
 		status=$?
 	rm /run/modprobe.d/test.conf
-	return $status
+	return "$status"
 }
 
 falls_back_from_umad() {
@@ -55,7 +55,7 @@ falls_back_from_umad() {
 	modprobe ib_umad && prints '^madcore$' core_in_use && prints '^stock$' umad_in_use &&
 		logged_why 'ib_umad: ours did not load' || status=$?
 	busybox umount "$ours"
-	return $status
+	return "$status"
 }
 
 gives_way_to_a_vendor() {
@@ -64,7 +64,7 @@ gives_way_to_a_vendor() {
 	folder=/lib/modules/$(uname -r)/updates
 	mkdir "$folder" && cp "$(modinfo -n ib_core)" "$folder" && depmod || return
 	modprobe_gives stock && logged_why "ib_core: .*vendor's OFED" || status=$?
-	rm -r "$folder" && depmod && return $status
+	rm -r "$folder" && depmod && return "$status"
 }
 
 secure_boot_is_on() {

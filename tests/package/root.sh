@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 # The Debian root, the kernel packages that go into it, and questions about its modules.
-# R is the release that the questions are about, SERIES its series, and FILES its folder.
+# R is the release that the questions are about, SERIES its series, and KERNEL_DEBS its folder.
 
 ROOT=$WORK/root
 
@@ -14,8 +14,8 @@ apt_get() {
 }
 
 about() {
-	FILES=$DEBIAN/$1
-	R=$(<"$FILES/release")
+	KERNEL_DEBS=$DEBIAN/$1
+	R=$(<"$KERNEL_DEBS/release")
 	SERIES=$(cut -d . -f 1,2 <<<"$R")
 }
 
@@ -70,7 +70,7 @@ pack() {
 
 # fixed_source FIX DIR: the source, with a change that modinfo can see in ib_core.
 fixed_source() {
-	cp -r "$FILES/source/linux" "$2" &&
+	cp -r "$KERNEL_DEBS/source/linux" "$2" &&
 		echo "MODULE_INFO(fix, \"$1\");" >>"$2/linux-source-$SERIES/drivers/infiniband/core/device.c"
 }
 
@@ -78,7 +78,7 @@ fixed_source() {
 kernel_parts() {
 	local file
 
-	for file in "$FILES"/*.deb; do
+	for file in "$KERNEL_DEBS"/*.deb; do
 		[[ $file == */source.deb ]] || basename "$file" .deb
 	done
 }
@@ -91,7 +91,7 @@ publish() {
 
 	mapfile -t parts < <(kernel_parts && echo source)
 	for part in "${parts[@]}"; do
-		cp -a "$FILES/$part/tree" "$WORK/$part" &&
+		cp -a "$KERNEL_DEBS/$part/tree" "$WORK/$part" &&
 			sed -i -E "/^Version:/ s/\$/+fix$1/
 				   s/(linux-(image|base|binary|modules)-[^ ]* \\(= [^)]*)/\\1+fix$1/g" \
 				"$WORK/$part/DEBIAN/control" &&
@@ -124,21 +124,25 @@ ours() {
 	cp "$ROOT/lib/modules/$R/madcore/$2.module" "$WORK/ours.ko" && modinfo -F "$1" "$WORK/ours.ko"
 }
 
-# initramfs_agrees [IMAGE]: it has the very files that modprobe would load from the root.
-initramfs_agrees() {
-	local files=$ROOT/tmp/initramfs stock
+# image_agrees IMAGE: it has the very files that modprobe would load from the root.
+image_agrees() {
+	local unpacked=$ROOT/tmp/initramfs stock
 
-	rm -rf "$files"
-	in_root unmkinitramfs "${1:-/boot/initrd.img-$R}" /tmp/initramfs || return
-	[ ! -d "$files/main" ] || files+=/main
-	stock=$(find "$files" -name 'ib_core.ko*')
+	rm -rf "$unpacked"
+	in_root unmkinitramfs "$1" /tmp/initramfs || return
+	[ ! -d "$unpacked/main" ] || unpacked+=/main
+	stock=$(find "$unpacked" -name 'ib_core.ko*')
 	cmp <(xz -dcf "$stock") <(xz -dcf "$ROOT$(stock_file ib_core)") || return
 	if [ -d "$ROOT/lib/modules/$R/madcore" ]; then
-		diff -r {"$ROOT","$files"}/usr/lib/modules/"$R"/madcore &&
-			cmp {"$ROOT","$files"}/usr/libexec/madcore/load-module
+		diff -r {"$ROOT","$unpacked"}/usr/lib/modules/"$R"/madcore &&
+			cmp {"$ROOT","$unpacked"}/usr/libexec/madcore/load-module
 	else
-		[ ! -d "$files/usr/lib/modules/$R/madcore" ]
+		[ ! -d "$unpacked/usr/lib/modules/$R/madcore" ]
 	fi
+}
+
+initramfs_agrees() {
+	image_agrees "/boot/initrd.img-$R"
 }
 
 stock_is_in_place() {

@@ -16,7 +16,7 @@ install_kernel() {
 	local part
 
 	for part in image headers; do
-		cp -a "$FILES/$part/tree" "$WORK/$part" && pack $part || return
+		cp -a "$KERNEL_DEBS/$part/tree" "$WORK/$part" && pack $part || return
 	done
 	dpkg_install image headers
 }
@@ -165,7 +165,7 @@ test_split_kernel() {
 }
 
 other_initramfs_agrees() {
-	in_root mkinitramfs -o /tmp/other.img "$R" && initramfs_agrees /tmp/other.img
+	in_root mkinitramfs -o /tmp/other.img "$R" && image_agrees /tmp/other.img
 }
 
 vendor_comes_later() {
