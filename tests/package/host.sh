@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # The packages and "make install", in a Debian root with real dpkg, DKMS and
 # initramfs-tools or dracut. It compiles in a chroot, and boots the root to see the result.
-# STEPS lists the stages; each starts where the last one ended.
+# STEPS lists the stages; each starts where the last one ended, and rpms can be the first.
 
 set -o pipefail
 # shellcheck source=tests/lib/host.sh

@@ -83,6 +83,11 @@ four_rpms() {
 }
 
 test_rpms() {
+	if [ ! -d "$ROOT" ]; then
+		about "$FIRST"
+		require "a clean root is unpacked" unpack_root
+		require "Debian's kernel and headers install" install_kernel
+	fi
 	vital "make rpm" build_packages rpm
 	check "there are four RPMs, of the modules' version" four_rpms
 	require "the host has rpmlint" "$TOP/scripts/setup-host" rpmlint
@@ -102,7 +107,8 @@ make_kernel_rpm() {
 	mkdir -p "$ROOT"/{$top/SOURCES,srv/rpm,etc/{rpm,yum.repos.d}} && fixed_source rpm "$WORK/tree" &&
 		tar -cJf "$ROOT$top/SOURCES/linux-9.9.tar.xz" -C "$WORK/tree" "linux-source-$SERIES" &&
 		rm -r "$WORK/tree" || return
-	printf '%s\n' '%_dbpath /var/lib/rpm' '%_gpg_name vendor@localhost' >"$ROOT/etc/rpm/macros.test"
+	printf '%s\n' '%_dbpath /var/lib/rpm' '%_gpg_name vendor@localhost' \
+		'%__transaction_unshare %{nil}' >"$ROOT/etc/rpm/macros.test"
 	printf '%s\n' 'Name: kernel' 'Version: 9.9' 'Release: 1' 'Summary: none' 'License: none' \
 		'Source0: linux-9.9.tar.xz' 'BuildArch: noarch' '%description' '%install' \
 		"install -D {,%{buildroot}}/usr/lib/modules/$R/modules.order" \
