@@ -29,7 +29,7 @@ enum mad_switch {
 	  MAD_PER_PORT | MAD_SWITCH, "Follow a redirect instead of delivering it (on, off)")	\
 	X(RETRY_BUSY, retry_busy, MAD_ON, MAD_OFF, MAD_ON,				\
 	  MAD_PER_PORT | MAD_SWITCH, "Repeat a request that is answered with BUSY (on, off)")	\
-	X(PACE_SA, pace_sa, MAD_ON, MAD_OFF, MAD_ON,					\
+	X(PACE_SA, pace_sa, !COMPAT_STOCK_HAS_FLOW_CONTROL, MAD_OFF, MAD_ON,		\
 	  MAD_PER_PORT | MAD_SWITCH, "Pace queries to the SA (on, off)")		\
 	X(FLOW_CONTROL, flow_control, COMPAT_STOCK_HAS_FLOW_CONTROL, MAD_OFF, MAD_ON,	\
 	  MAD_PER_PORT | MAD_SWITCH, "Limit an agent's outstanding requests (on, off)")	\

@@ -3,7 +3,7 @@
 # What a kernel's release name tells: its series, and where its source is.
 
 # Those that have been booted and have carried MADs: see Documentation/kernels.rst.
-TESTED_SERIES=(5.10 5.15 6.1 6.8 6.12 7.3 el9-570 el10-55)
+TESTED_SERIES=(5.10 5.15 6.1 6.8 6.12 7.3 el9-570)
 # What "madcore-modules fetch-source" has kept, in a folder for each release.
 FETCHED_SOURCES=/var/cache/madcore
 

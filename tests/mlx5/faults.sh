@@ -10,8 +10,10 @@ answers_ibping() {
 	prints '1 received' on 2 ibping -c 1 "$(fabric_lid 1)"
 }
 
+# On a kernel that retries a failed send, the query may succeed all the same.
 lose_a_send() {
-	fabric_fault 1 send-error && complains . on 1 saquery -t 500 NodeRecord
+	fabric_fault 1 send-error || return
+	complains . on 1 saquery -t 500 NodeRecord || prints '^1$' mad_counter send_error
 }
 
 test_send_error() {

@@ -17,6 +17,11 @@ fi
 load_umad && load_ours ib_madsim && load_ours parity_sa && sa-load </out/cases >/out/results || exit
 [ "$STACK" = madcore ] || exit 0
 
+# Pacing is off where the kernel has flow control.
+touch /out/one-of-eight
+prints '^on$' cat /sys/module/ib_core/parameters/mad_pace_sa >/dev/null || exit 0
+touch /out/paced
+
 # A port that does not pace sends what a stock one does.
 for host in {1..7}; do
 	madctl set "parity$host/1" pace_sa off || exit

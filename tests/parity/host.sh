@@ -33,7 +33,10 @@ done < <(all_loads | awk '!seen[$0]++') 3>"$OUT/cases"
 
 require "the loads run on the stock layer" run_loads stock
 require "the loads run on madcore" run_loads madcore
-relay_tap <(awk -f "$HERE/judge.awk" "$OUT"/{stock,madcore}/results)
+paced=0
+[ ! -f "$OUT/madcore/paced" ] || paced=1
+[[ $paced == 1 || ${KERNEL:-6.12} != 6.12 ]] || bail_out "pacing is off on Linux 6.12"
+relay_tap <(awk -v paced=$paced -f "$HERE/judge.awk" "$OUT"/{stock,madcore}/results)
 while read -r line; do
 	check "one pacing host among seven others gets its share: ${line%%:*}" fair_share "$line"
 	note "  ${line#*: }"

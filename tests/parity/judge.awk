@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Usage: awk -f judge.awk STOCK-RESULTS OUR-RESULTS
+# Usage: awk -v paced=0|1 -f judge.awk STOCK-RESULTS OUR-RESULTS
 #
 # Prints TAP: a test for each load, with the figures of both layers.
 
@@ -16,7 +16,11 @@ function parse(text, values,    count, word, i) {
 }
 
 # Both layers meet the same losses, unless a full queue or a new SM decides which attempts count.
+# Without pacing both layers send alike, and at a full SA the moment of each post decides: the
+# stock layer's own result for eight hosts varies by a tenth.
 function noise() {
+	if (!paced && !sa_has_room() && !load["loss"])
+		return stock["resolved"] / (load["hosts"] > 1 ? 10 : 100)
 	return load["rate"] || load["change"] ? 2 * sqrt(stock["resolved"] * load["loss"] / 100) : 0
 }
 
@@ -43,6 +47,9 @@ function fault() {
 	if (sa_has_room() && loses_nothing() &&
 	    ours["last_us"] > stock["last_us"] + ROUND_TRIPS_LATER * (load["delay"] + load["jitter"]) * 1000)
 		return "the last answer is late"
+	# The rest is what pacing must gain.
+	if (!paced)
+		return ""
 	if (load["hosts"] > 1)
 		return ours["resolved"] > stock["resolved"] ? "" : "the hosts gain nothing"
 	if (load["rate"] && load["time"] == 30000 && load["count"] == 2000 && loses_nothing() &&
