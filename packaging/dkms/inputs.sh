@@ -45,7 +45,8 @@ setting() (
 	set +eu
 	[ ! -f $SETTINGS ] || text=$(sed '1s/^\xef\xbb\xbf//; s/\r$//' $SETTINGS)
 	bash -n <<<"$text" || exit
-	eval "$text" >/dev/null
+	# shellcheck source=/dev/null
+	. <(echo "$text") >/dev/null
 	echo "${!1}"
 )
 
