@@ -6,6 +6,7 @@
  */
 #include <linux/hrtimer.h>
 #include <linux/jhash.h>
+#include <madcore/compat.h>
 #include <rdma/ib_sa.h>
 
 #include "sa.h"
