@@ -5,6 +5,8 @@
 # shellcheck source=tests/lib/host.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../lib/host.sh"
 
-require "the policy compiles" secilc -o "$OUT/policy" -f /dev/null "$TOP/tests/security/policy.cil"
+# A newer compiler writes a version that the kernel does not know.
+require "the policy compiles" secilc -c 33 -o "$OUT/policy" -f /dev/null \
+	"$TOP/tests/security/policy.cil"
 relay_guest debug "$OUT" APPEND=lsm=selinux bash /madcore/tests/security/guest.sh
 done_testing
