@@ -88,6 +88,7 @@ static void post(struct racer *racer, struct ib_mad_agent *agent, struct request
 	};
 	bool rmpp = one_in(&racer->rng, 4);
 	struct ib_mad_send_buf *buf;
+	int ret;
 
 	*request = (struct request){ .wants_answer = !one_in(&racer->rng, 8) };
 	buf = ib_create_send_mad(agent, 1, 0, rmpp, IB_MGMT_SA_HDR, rmpp ? 700 : 0, GFP_KERNEL, 1);
@@ -99,9 +100,16 @@ static void post(struct racer *racer, struct ib_mad_agent *agent, struct request
 	buf->retries = one_in(&racer->rng, 2);
 	buf->context[0] = request;
 
-	guard(spinlock_irq)(&racer->lock);
-	request->buf = buf;
-	WARN_ON(IS_ERR(buf->ah) || ib_post_send_mad(buf, NULL));
+	/* A QP that breaks again and again refuses posts until its next rebuild is due. */
+	for (;; schedule_timeout_uninterruptible(1)) {
+		scoped_guard(spinlock_irq, &racer->lock) {
+			request->buf = buf;
+			ret = PTR_ERR_OR_ZERO(buf->ah) ?: ib_post_send_mad(buf, NULL);
+		}
+		if (ret != -EIO || IS_ERR(buf->ah))
+			break;
+	}
+	WARN_ON(ret);
 }
 
 static void meddle(struct racer *racer, struct request *request)
