@@ -61,6 +61,7 @@ check "a response with a denied P_Key does not end its request" counts drop_deni
 check "a redirect to a denied P_Key is delivered, not followed" counts redirect_denied 1 redirect
 check "a redirect that another agent has cached gives no access to its P_Key" security-test cached
 check "a redirection takes no request that its owner could not receive" security-test redirection
-check "each subscriber is checked by its own label, whoever came first" security-test subscribers
 check "a capture shows nothing that its owner could not receive" captures_by_label
+# Last, as the port goes on asking the SA about these, which a capture would show.
+check "each subscriber is checked by its own label, whoever came first" security-test subscribers
 finish
