@@ -106,8 +106,27 @@ static void random_arming_agrees_with_a_model(struct kunit *test)
 	KUNIT_EXPECT_GT(test, expired, ROUNDS / 4);
 }
 
+/* The first timer is due early, so that the others are put in slots. */
+static void last_armed_expires_first(struct kunit *test)
+{
+	enum { PROBES = 5 };
+	const struct deadline_case *c = test->param_value;
+	struct probe *probes = make_probes(test, PROBES, c->now);
+	struct mad_wheel *wheel = probes->wheel;
+	unsigned int i;
+
+	for (i = 0; i < PROBES; i++)
+		mad_wheel_add(wheel, &probes[i].timer, c->now + (i ? c->distance : 0));
+	for (i = PROBES - 1; i > 1; i--) {
+		while (!probes[i].expiries)
+			KUNIT_ASSERT_TRUE(test, mad_wheel_step(wheel, c->now + c->distance));
+		KUNIT_EXPECT_EQ(test, probes[i - 1].expiries, 0);
+	}
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(expires_exactly_on_time_in_few_steps, deadlines_gen_params),
+	KUNIT_CASE_PARAM(last_armed_expires_first, deadlines_gen_params),
 	KUNIT_CASE(random_arming_agrees_with_a_model),
 	{}
 };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/kernel.h>
 #include <linux/sched.h>
-#include <linux/string.h>
 
 #include "lib/timer_wheel.h"
 
@@ -11,7 +10,16 @@
 
 void mad_wheel_init(struct mad_wheel *wheel, u64 now)
 {
-	memset(wheel, 0, sizeof(*wheel));
+	unsigned int level, slot;
+
+	INIT_LIST_HEAD(&wheel->unsorted);
+	INIT_LIST_HEAD(&wheel->moving);
+	INIT_LIST_HEAD(&wheel->due);
+	for (level = 0; level < WHEEL_LEVELS; level++) {
+		wheel->occupied[level] = 0;
+		for (slot = 0; slot < WHEEL_SLOTS; slot++)
+			INIT_LIST_HEAD(&wheel->slots[level][slot]);
+	}
 	wheel->clock = now;
 	wheel->sort_at = WHEEL_NEVER;
 }
@@ -20,7 +28,7 @@ void mad_wheel_init(struct mad_wheel *wheel, u64 now)
 void mad_wheel_add(struct mad_wheel *wheel, struct mad_timer *timer, u64 deadline)
 {
 	timer->deadline = deadline;
-	hlist_add_head(&timer->node, &wheel->unsorted);
+	list_add(&timer->node, &wheel->unsorted);
 	wheel->sort_at = min(wheel->sort_at, deadline);
 }
 
@@ -30,18 +38,8 @@ static void mad_wheel_put_in_slot(struct mad_wheel *wheel, struct mad_timer *tim
 	unsigned int level = (fls64(distance) - 1) / WHEEL_BITS;
 	unsigned int slot = (wheel->clock + distance) >> (level * WHEEL_BITS) & (WHEEL_SLOTS - 1);
 
-	hlist_add_head(&timer->node, &wheel->slots[level][slot]);
+	list_add(&timer->node, &wheel->slots[level][slot]);
 	wheel->occupied[level] |= BIT_ULL(slot);
-}
-
-static struct mad_timer *mad_wheel_first_due(const struct mad_wheel *wheel)
-{
-	unsigned int level;
-
-	for (level = 0; level < ARRAY_SIZE(wheel->due); level++)
-		if (!hlist_empty(&wheel->due[level]))
-			return hlist_entry(wheel->due[level].first, struct mad_timer, node);
-	return NULL;
 }
 
 /* A level holds the 64 slots that follow the one that the clock is in. */
@@ -59,7 +57,7 @@ u64 mad_wheel_next(const struct mad_wheel *wheel)
 	u64 next = max(wheel->sort_at, wheel->clock);
 	unsigned int level;
 
-	if (mad_wheel_first_due(wheel))
+	if (!list_empty(&wheel->moving) || !list_empty(&wheel->due))
 		return wheel->clock;
 	for (level = 0; level < WHEEL_LEVELS; level++)
 		next = min(next, mad_wheel_level_next(wheel, level));
@@ -75,11 +73,12 @@ static void mad_wheel_begin_slots(struct mad_wheel *wheel, u64 time)
 		if (mad_wheel_level_next(wheel, level) != time)
 			continue;
 		slot = time >> (level * WHEEL_BITS) & (WHEEL_SLOTS - 1);
-		hlist_move_list(&wheel->slots[level][slot], &wheel->due[level]);
+		list_splice_tail_init(&wheel->slots[level][slot],
+				      level ? &wheel->moving : &wheel->due);
 		wheel->occupied[level] &= ~BIT_ULL(slot);
 	}
 	if (wheel->sort_at <= time) {
-		hlist_move_list(&wheel->unsorted, &wheel->due[WHEEL_LEVELS]);
+		list_splice_init(&wheel->unsorted, &wheel->moving);
 		wheel->sort_at = WHEEL_NEVER;
 	}
 	wheel->clock = time;
@@ -94,21 +93,28 @@ bool mad_wheel_step(struct mad_wheel *wheel, u64 now)
 	struct mad_timer *timer;
 	u64 next;
 
-	timer = mad_wheel_first_due(wheel);
-	if (!timer) {
-		next = mad_wheel_next(wheel);
-		if (next > now) {
-			wheel->clock = max(wheel->clock, now);
-			return false;
-		}
-		mad_wheel_begin_slots(wheel, next);
+	/* Each list has its newest first, and moving the oldest first keeps that. */
+	if (!list_empty(&wheel->moving)) {
+		timer = list_last_entry(&wheel->moving, struct mad_timer, node);
+		mad_timer_disarm(timer);
+		if (timer->deadline > wheel->clock)
+			mad_wheel_put_in_slot(wheel, timer);
+		else
+			list_add(&timer->node, &wheel->due);
 		return true;
 	}
-	mad_timer_disarm(timer);
-	if (timer->deadline > wheel->clock)
-		mad_wheel_put_in_slot(wheel, timer);
-	else
+	if (!list_empty(&wheel->due)) {
+		timer = list_first_entry(&wheel->due, struct mad_timer, node);
+		mad_timer_disarm(timer);
 		timer->expire(timer);
+		return true;
+	}
+	next = mad_wheel_next(wheel);
+	if (next > now) {
+		wheel->clock = max(wheel->clock, now);
+		return false;
+	}
+	mad_wheel_begin_slots(wheel, next);
 	return true;
 }
 

@@ -27,7 +27,7 @@
 #define WHEEL_NEVER	U64_MAX
 
 struct mad_timer {
-	struct hlist_node node;
+	struct list_head node;		/* ->next is NULL while it is not armed */
 	u64 deadline;
 	void (*expire)(struct mad_timer *timer);
 };
@@ -35,14 +35,18 @@ struct mad_timer {
 /*
  * A slot of level N spans 64^N jiffies. When it begins, its timers move down.
  * A new timer has no slot until the earliest of the new ones is due.
+ *
+ * Of timers with one deadline, the last that was armed expires first. So a request's first
+ * retry leaves ahead of older ones' later retries, which a full SA has probably admitted.
  */
 struct mad_wheel {
 	u64 clock;
-	struct hlist_head unsorted;
+	struct list_head unsorted;
 	u64 sort_at;				/* may be the deadline of one that has left */
-	struct hlist_head due[WHEEL_LEVELS + 1];	/* from each level, and from @unsorted */
+	struct list_head moving;		/* from a slot that has begun, or @unsorted */
+	struct list_head due;
 	u64 occupied[WHEEL_LEVELS];		/* may name slots that emptied since */
-	struct hlist_head slots[WHEEL_LEVELS][WHEEL_SLOTS];
+	struct list_head slots[WHEEL_LEVELS][WHEEL_SLOTS];
 };
 
 /* Timers expire with @lock held. */
@@ -66,20 +70,20 @@ bool mad_wheel_step(struct mad_wheel *wheel, u64 now);
 
 static inline void mad_timer_init(struct mad_timer *timer, void (*expire)(struct mad_timer *))
 {
-	timer->node.pprev = NULL;
+	timer->node.next = NULL;
 	timer->expire = expire;
 }
 
 static inline bool mad_timer_armed(const struct mad_timer *timer)
 {
-	return !hlist_unhashed(&timer->node);
+	return timer->node.next;
 }
 
 static inline void mad_timer_disarm(struct mad_timer *timer)
 {
 	if (mad_timer_armed(timer)) {
-		__hlist_del(&timer->node);
-		timer->node.pprev = NULL;
+		__list_del_entry(&timer->node);
+		timer->node.next = NULL;
 	}
 }
 

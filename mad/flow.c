@@ -63,6 +63,15 @@ static void mad_flow_count(struct mad_send *send)
 	send->counted = true;
 }
 
+/*
+ * When the send queue stands still, all may go, so that they wait out the stall limit together
+ * and not one batch after another.
+ */
+static bool mad_flow_has_room(const struct mad_agent *agent)
+{
+	return agent->requests < agent->max_requests || mad_sq_is_stalled(agent->qp);
+}
+
 /* For a send that is being posted. Returns false if it must be held. */
 bool mad_flow_admit(struct mad_send *send)
 {
@@ -72,7 +81,7 @@ bool mad_flow_admit(struct mad_send *send)
 
 	if (likely(!mad_port_param(agent->qp->port, FLOW_CONTROL)) || !mad_flow_counts(send))
 		return true;
-	if (agent->requests >= agent->max_requests && !mad_sq_is_stalled(agent->qp))
+	if (!mad_flow_has_room(agent))
 		return false;
 	mad_flow_count(send);
 	return true;
@@ -86,16 +95,12 @@ void mad_flow_leave(struct mad_send *send)
 	send->counted = false;
 }
 
-/*
- * The oldest held send, if it may go now. When the send queue stands still, all may, so that
- * they wait out the stall limit together and not one batch after another.
- */
+/* The oldest held send, if it may go now. */
 struct mad_send *mad_flow_admit_next(struct mad_agent *agent)
 {
 	struct mad_send *send;
 
-	if (list_empty(&agent->held) || !mad_agent_can_post(agent) ||
-	    (agent->requests >= agent->max_requests && !mad_sq_is_stalled(agent->qp)))
+	if (list_empty(&agent->held) || !mad_agent_can_post(agent) || !mad_flow_has_room(agent))
 		return NULL;
 	send = list_first_entry(&agent->held, struct mad_send, backlog_link);
 	mad_flow_count(send);

@@ -285,9 +285,11 @@ struct listener {
 	unsigned long events;
 };
 
+/* With a port's state, newer mlx5 drivers report a change of speed for the whole device. */
 static void note_event(struct ib_event_handler *handler, struct ib_event *event)
 {
-	set_bit(event->event, &container_of(handler, struct listener, handler)->events);
+	if (event->element.port_num)
+		set_bit(event->event, &container_of(handler, struct listener, handler)->events);
 }
 
 static void stop_listening(void *handler)

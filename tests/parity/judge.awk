@@ -37,6 +37,12 @@ function transmissions_allowed() {
 	return load["queue"] < 64 ? 1.5 : 1.3
 }
 
+# Under flow control a query waits out the timeouts of those before it, and the kernel rounds
+# each of those: after 46 s, the stock layer's own time varies by 0.1 s.
+function delay_allowed_us() {
+	return ROUND_TRIPS_LATER * (load["delay"] + load["jitter"]) * 1000 + (paced ? 0 : stock["last_us"] / 100)
+}
+
 function fault() {
 	if (!($1 in stock_results))
 		return "stock has no result"
@@ -44,8 +50,7 @@ function fault() {
 		return ours["sent"] == load["count"] ? "" : "some never leave"
 	if (ours["resolved"] < stock["resolved"] - noise())
 		return "fewer resolve"
-	if (sa_has_room() && loses_nothing() &&
-	    ours["last_us"] > stock["last_us"] + ROUND_TRIPS_LATER * (load["delay"] + load["jitter"]) * 1000)
+	if (sa_has_room() && loses_nothing() && ours["last_us"] > stock["last_us"] + delay_allowed_us())
 		return "the last answer is late"
 	# The rest is what pacing must gain.
 	if (!paced)
