@@ -1,12 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# Read and check an ibnetdiscover dump. The result, for write-net.awk:
+# Read and check an ibnetdiscover dump, or a net file of ibsim, which is the same but may give
+# its nodes any names. The first of two passes only turns those into IDs. The result, for write-net.awk:
 #
 #   node[1..nodes]	IDs such as H-0002c90300001234, in the dump's order
 #   by ID		type, ports, description, enhanced, defined_at, and
 #			vendid, devid and sysimgguid in property[ID, name]
-#   by (ID, port)	peer, peer_port, rate, lid, cabled_at
+#   by (ID, port)	peer, peer_port, rate, lid, port_guid, cabled_at
 #   origin		the node that ibnetdiscover ran on, if the dump says
+
+BEGIN {
+	ID_PREFIX["Switch"] = "S-"
+	ID_PREFIX["Ca"] = "H-"
+	ID_PREFIX["Rt"] = "R-"
+	NODE_LINE = "^(Switch|Ca|Hca|Rt)[ \t]+[0-9\"]"
+	GUID_LINE = "^(switch|ca|hca|rt)guids?[ \t]*="
+	split("1x 4x 8x 12x", WIDTHS)
+	split("SDR DDR QDR", SPEEDS)
+	split("FDR EDR HDR NDR", EXTENDED_SPEEDS)
+}
 
 function report(severity, line, message) {
 	printf "%s: %s%s: %s\n", severity, ENVIRON["FILE"], line ? ":" line : "", message >"/dev/stderr"
@@ -20,8 +32,27 @@ function fail(line, message) {
 
 # A large dump would repeat the same remark thousands of times.
 function note_once(kind, line, message) {
-	if (!noted[kind]++)
-		report("note", line, message)
+	if (noted[kind]++)
+		return
+	report("note", line, message)
+	noted_kind[++kinds_noted] = kind
+	noted_line[kind] = line
+}
+
+function count_notes(    i, kind) {
+	for (i = 1; i <= kinds_noted; i++)
+		if (noted[kind = noted_kind[i]] > 1 && kind != "foreign" && kind != "report")
+			report("note", noted_line[kind], "that goes for " noted[kind] - 1 " more")
+}
+
+# 16 digits, in lower case.
+function full_guid(hex) {
+	sub(/^0x/, "", hex)
+	return substr("0000000000000000", length(hex) + 1) tolower(hex)
+}
+
+function called(id) {
+	return id in name_of ? "\"" name_of[id] "\"" : id
 }
 
 # Remove what matches "pattern" from the front of "rest", and return it.
@@ -34,21 +65,85 @@ function take(pattern,    taken) {
 	return taken
 }
 
-function take_id(    id) {
-	id = take("\"[SHR]-[0-9a-fA-F]+\"")
-	if (length(id) != 20)
-		fail(NR, "expected a node ID in quotes, such as \"H-0002c90300001234\"")
-	return substr(id, 2, 2) tolower(substr(id, 4, 16))
+function take_name(    name) {
+	name = take("\"[^\"]+\"")
+	if (name == "")
+		fail(FNR, "expected a node ID or a name in quotes, such as \"H-0002c90300001234\"")
+	return substr(name, 2, length(name) - 2)
 }
 
-# [3], then perhaps a chassis's own number for it and the port's GUID.
-function take_port(    port) {
+function is_id(name) {
+	return name ~ /^[SHR]-[0-9a-fA-F]+$/ && length(name) == 18
+}
+
+function id_of(name) {
+	if (is_id(name))
+		return substr(name, 1, 2) tolower(substr(name, 3))
+	return name in id_named ? id_named[name] : "\"" name "\""
+}
+
+function take_kind(    kind) {
+	kind = take("Switch|Ca|Hca|Rt")
+	return kind == "Hca" ? "Ca" : kind
+}
+
+# The GUID of the next node.
+function read_guid(    value) {
+	take("[a-z]+[ \t]*=")
+	value = take("(0x)?[0-9a-fA-F]+")
+	next_guid = full_guid(value)
+	if (value == "" || length(next_guid) != 16)
+		fail(FNR, "expected a GUID after \"=\"")
+}
+
+function name_node(    kind, name) {
+	kind = take_kind()
+	take("[0-9]+")
+	name = take_name()
+	if (is_id(name) && next_guid != "" && next_guid != substr(id_of(name), 3))
+		note_once("id", FNR, "this node keeps the GUID of its ID, and not 0x" next_guid)
+	if (!is_id(name) && !(name in id_named)) {
+		if (next_guid == "") {
+			next_guid = sprintf("02000000%06x00", ++made_up)
+			note_once("made up", FNR, "this node has no GUID, and gets 0x" next_guid)
+		}
+		id_named[name] = ID_PREFIX[kind] next_guid
+		name_of[id_named[name]] = name
+	}
+	next_guid = ""
+}
+
+# [3], then perhaps a chassis's own number for it and the port's GUID, for "taken_guid".
+function take_port(    port, part) {
 	port = take("\\[[0-9]+\\]")
 	if (port == "")
-		fail(NR, "expected a port number in brackets, such as [1]")
-	while (take("\\[ext [0-9]+\\]|\\([0-9a-fA-F]+\\)") != "")
-		continue
+		fail(FNR, "expected a port number in brackets, such as [1]")
+	taken_guid = ""
+	while ((part = take("\\[ext [0-9]+\\]|\\((0x)?[0-9a-fA-F]+\\)")) != "")
+		if (part ~ /^\(/)
+			taken_guid = full_guid(substr(part, 2, length(part) - 2))
+	if (length(taken_guid) > 16)
+		fail(FNR, "the port's GUID has more than 16 digits")
 	return substr(port, 2) + 0
+}
+
+# Of ibsim's options such as w=2, which are masks: the name of the highest bit.
+function highest(option, names,    value, bit) {
+	if (!match(" " rest, "[ \t]" option "=[0-9]+"))
+		return ""
+	for (value = substr(rest, RSTART + 2, RLENGTH - 3) + 0; value >= 1; value /= 2)
+		bit++
+	return bit in names ? names[bit] : ""
+}
+
+function rate_of_options(    width, speed) {
+	width = highest("w", WIDTHS)
+	speed = highest("e", EXTENDED_SPEEDS)
+	if (speed == "")
+		speed = highest("s", SPEEDS)
+	if (width speed == "")
+		return ""
+	return (width == "" ? "4x" : width) (speed == "" ? "SDR" : speed)
 }
 
 # The first unicast LID in "text", or 0, which leaves the choice to the SM.
@@ -68,23 +163,30 @@ function read_description(id) {
 	if (take("#") != "" && match(rest, /".*"/))
 		description[id] = substr(rest, RSTART + 1, RLENGTH - 2)
 	else if (rest ~ /"/)
-		fail(NR, "the node description is not of the form # \"text\"")
+		fail(FNR, "the node description is not of the form # \"text\"")
 	rest = after_description(rest)
 }
 
-function read_node(    kind, count, id, name) {
-	kind = take("Switch|Ca|Rt")
-	count = take("[0-9]+") + 0
-	if (count < 1 || count > 254)
-		fail(NR, "expected a number of ports from 1 to 254 after \"" kind "\"")
-	id = take_id()
-	if (id in type)
-		fail(NR, id " was already defined on line " defined_at[id])
-
-	current = node[++nodes] = id
+function define_node(id, kind, count) {
+	node[++nodes] = id
 	type[id] = kind
 	ports[id] = count
-	defined_at[id] = NR
+	defined_at[id] = FNR
+}
+
+function read_node(    kind, count, id, name) {
+	kind = take_kind()
+	count = take("[0-9]+") + 0
+	if (count < 1 || count > 254)
+		fail(FNR, "expected a number of ports from 1 to 254 after \"" kind "\"")
+	id = id_of(take_name())
+	if (id in type)
+		fail(FNR, called(id) " was already defined on line " defined_at[id])
+
+	current = id
+	define_node(id, kind, count)
+	if (id in name_of)
+		description[id] = name_of[id]
 	read_description(id)
 	enhanced[id] = rest ~ /enhanced port 0/
 	lid[id, 0] = lid_in(rest)
@@ -98,27 +200,51 @@ function read_property(    name, value) {
 	take("=")
 	value = take("0x[0-9a-fA-F]+")
 	if (value == "" || length(value) > 18 || rest !~ /^[ \t]*(#|$)/)
-		fail(NR, "expected a hexadecimal number after \"" name "=\"")
+		fail(FNR, "expected a hexadecimal number after \"" name "=\"")
 	pending[name] = value
 }
 
 function read_cable(    port) {
 	if (current == "")
-		fail(NR, "this cable follows no Switch, Ca or Rt line")
+		fail(FNR, "this cable follows no Switch, Ca or Rt line")
 	port = take_port()
 	if (port < 1 || port > ports[current])
-		fail(NR, current " has no port " port ": line " defined_at[current] " gives it " ports[current])
+		fail(FNR, called(current) " has no port " port ": line " defined_at[current] " gives it " ports[current])
 	if ((current, port) in peer)
-		fail(NR, "port " port " of " current " was already cabled on line " cabled_at[current, port])
+		fail(FNR, "port " port " of " called(current) " was already cabled on line " cabled_at[current, port])
 
-	cabled_at[current, port] = NR
-	peer[current, port] = take_id()
+	cabled_at[current, port] = FNR
+	port_guid[current, port] = taken_guid
+	peer[current, port] = id_of(take_name())
 	peer_port[current, port] = take_port()
+	peer_guid[current, port] = taken_guid
 	if (take("#[ \t]*lid") != "")
 		lid[current, port] = lid_in("lid" rest)
 	rest = after_description(rest)
 	if (match(rest, /[0-9]+[xX][^ \t]*/))
 		rate[current, port] = substr(rest, RSTART, RLENGTH)
+	else
+		rate[current, port] = rate_of_options()
+	if (rest !~ /lmc/)
+		peer_lid[current, port] = lid_in(rest)
+}
+
+# What is said of a port under its own node counts before what its neighbour says.
+function settle(kind, table, key, said, line, other_line, prefix) {
+	if (table[key] == "" || table[key] == "0")
+		table[key] = said
+	else if (said != "" && said != "0" && said "" != table[key] "")
+		note_once(kind, line, "line " other_line " gives the far end another " kind ", " \
+			  prefix table[key] ", which it keeps")
+}
+
+# ibsim lets a net file list a cable at one end only.
+function complete_cable(id, port, other, other_port) {
+	if (!(other in name_of) || (other, other_port) in peer || other_port < 1 || other_port > ports[other])
+		return
+	peer[other, other_port] = id
+	peer_port[other, other_port] = port
+	cabled_at[other, other_port] = cabled_at[id, port]
 }
 
 function check_cable(id, port,    line, other, other_port) {
@@ -127,16 +253,25 @@ function check_cable(id, port,    line, other, other_port) {
 	other_port = peer_port[id, port]
 	if (!(other in type))
 		fail(line, "this cable leads to " other ", which the file does not define; is the dump cut short?")
+	complete_cable(id, port, other, other_port)
 	if (!((other, other_port) in peer))
-		fail(line, "this cable leads to port " other_port " of " other \
+		fail(line, "this cable leads to port " other_port " of " called(other) \
 			   ", which has no cable under line " defined_at[other])
 	if (peer[other, other_port] != id || peer_port[other, other_port] != port)
 		fail(line, "line " cabled_at[other, other_port] " disagrees about the other end of this cable")
+
+	if (type[other] == "Switch") {
+		settle("LID", lid, other SUBSEP 0, peer_lid[id, port], line, defined_at[other])
+		return
+	}
+	settle("LID", lid, other SUBSEP other_port, peer_lid[id, port], line, cabled_at[other, other_port])
+	settle("GUID", port_guid, other SUBSEP other_port, peer_guid[id, port], line,
+	       cabled_at[other, other_port], "0x")
 }
 
 function check_dump(    i, port) {
 	if (!nodes)
-		fail(0, "found no Switch or Ca line; give the output of plain ibnetdiscover, without -p or -l")
+		fail(0, "found no Switch or Ca line; give the output of ibnetdiscover, without -l, or a net file of ibsim")
 	for (i = 1; i <= nodes; i++)
 		for (port = 1; port <= ports[node[i]]; port++)
 			if ((node[i], port) in peer)
@@ -148,20 +283,32 @@ function check_dump(    i, port) {
 	sub(/^\357\273\277/, "", rest)
 	sub(/[ \t\r]+$/, "", rest)
 	if (rest ~ /\r/)
-		fail(NR, "a carriage return inside a line; lines must end in LF or CRLF")
+		fail(FNR, "a carriage return inside a line; lines must end in LF or CRLF")
 	sub(/^[ \t]+/, "", rest)
+}
 
-	if (rest ~ /^(Switch|Ca|Rt)[ \t]+[0-9"]/)
+pass == 1 {
+	if (rest ~ GUID_LINE)
+		read_guid()
+	else if (rest ~ NODE_LINE)
+		name_node()
+	next
+}
+
+{
+	if (rest ~ NODE_LINE)
 		read_node()
+	else if (rest ~ /^(SW|CA|RT)[ \t]+[0-9]/)
+		read_report_line()
 	else if (rest ~ /^\[[0-9]+(\]|$)/)
 		read_cable()
 	else if (rest ~ /^(vendid|devid|sysimgguid)=/)
 		read_property()
 	else if (take("# Initiated from node") != "")
 		origin = "H-" tolower(take("[0-9a-fA-F]+"))
-	# The node's ID repeats its GUID, and the rest are the headings of -g.
-	else if (rest !~ /^($|#|(switch|ca|rt)guid=|Chassis [0-9]|Hostname:|Non-Chassis Nodes)/)
-		note_once("foreign", NR, "skipping this line, and any other that is not part of a dump")
+	# The rest are the headings of -g.
+	else if (rest !~ GUID_LINE && rest !~ /^($|#|Chassis [0-9]|Hostname:|Non-Chassis Nodes)/)
+		note_once("foreign", FNR, "skipping this line, and any other that is not part of a dump")
 }
 
 END {

@@ -49,11 +49,12 @@ function move_cable_to_port_1(id,    port) {
 	port = first_cabled_port(id)
 	if (port == 1)
 		return
-	report("note", cabled_at[id, port], "moving this cable to port 1 of " id ", where a software HCA can use it")
+	report("note", cabled_at[id, port], "moving this cable to port 1 of " called(id) ", where a software HCA can use it")
 	peer[id, 1] = peer[id, port]
 	peer_port[id, 1] = peer_port[id, port]
 	rate[id, 1] = rate[id, port]
 	lid[id, 1] = lid[id, port]
+	port_guid[id, 1] = port_guid[id, port]
 	cabled_at[id, 1] = cabled_at[id, port]
 	peer_port[peer[id, 1], peer_port[id, 1]] = 1
 	delete peer[id, port]
@@ -80,34 +81,55 @@ function check_reachable(    queue, head, tail, seen, id, port, i) {
 	}
 	for (i = 1; i <= nodes; i++)
 		if (!(node[i] in seen))
-			fail(defined_at[node[i]], node[i] " cannot be reached from " host[1] "; give one subnet at a time")
+			fail(defined_at[node[i]], called(node[i]) " cannot be reached from " called(host[1]) "; give one subnet at a time")
 }
 
 # Digit by digit, as awk's numbers hold only 53 bits.
-function hex_add(hex, carry,    i, sum) {
+function hex_add(hex, carry,    i, digit, sum) {
 	for (i = length(hex); i; i--) {
 		carry += index("123456789abcdef", substr(hex, i, 1))
-		sum = sprintf("%x", carry % 16) sum
-		carry = int(carry / 16)
+		digit = (carry % 16 + 16) % 16
+		sum = sprintf("%x", digit) sum
+		carry = (carry - digit) / 16
 	}
 	return sum
 }
 
 function claim_guid(kind, guid, id) {
 	if ((kind, guid) in guid_owner)
-		fail(defined_at[id], "in ibsim, this node and that of line " defined_at[guid_owner[kind, guid]] \
-				     " would share the " kind " GUID 0x" guid "; change one node's ID")
+		fail(defined_at[id], "this node and that of line " defined_at[guid_owner[kind, guid]] \
+				     " would share the " kind " GUID 0x" guid)
 	guid_owner[kind, guid] = id
 }
 
-# ibsim derives an adapter's port GUIDs: the node's, plus the port number.
-function check_guids(id,    port) {
-	claim_guid("node", substr(id, 3), id)
+# ibsim numbers an adapter's ports from the GUID that it is defined with, its base GUID, and can
+# later change only the node's. So the base GUID is chosen for the first cabled port.
+function claim_given_guids(id,    port) {
+	claim_guid("node", base_guid[id] = substr(id, 3), id)
 	if (type[id] == "Switch")
 		claim_guid("port", substr(id, 3), id)
-	for (port = 1; type[id] != "Switch" && port <= ports[id]; port++)
-		if ((id, port) in peer)
-			claim_guid("port", hex_add(substr(id, 3), port), id)
+	for (port = ports[id]; type[id] != "Switch" && port; port--) {
+		if ((id, port) in peer && port_guid[id, port] != "") {
+			claim_guid("port", port_guid[id, port], id)
+			base_guid[id] = hex_add(port_guid[id, port], -port)
+		}
+	}
+	if (base_guid[id] "" == substr(id, 3))
+		base_owner[base_guid[id]] = id
+}
+
+function claim_derived_guids(id,    port, guid) {
+	while (base_guid[id] in base_owner && base_owner[base_guid[id]] != id)
+		base_guid[id] = hex_add(base_guid[id], 256)
+	base_owner[base_guid[id]] = id
+	for (port = 1; type[id] != "Switch" && port <= ports[id]; port++) {
+		guid = hex_add(base_guid[id], port)
+		if (!((id, port) in peer) || port_guid[id, port] "" == guid)
+			continue
+		if (port_guid[id, port] != "")
+			note_once("port GUID", cabled_at[id, port], "ibsim cannot keep this port's GUID, and gives it 0x" guid)
+		claim_guid("port", guid, id)
+	}
 }
 
 function simulated_rate(given, line) {
@@ -122,12 +144,15 @@ function simulated_rate(given, line) {
 }
 
 # ibsim stops if the ends of a cable have no rate in common: the first decides.
-function cable_rate(id, port) {
-	if (!((id, port) in agreed_rate)) {
-		agreed_rate[id, port] = simulated_rate(rate[id, port], cabled_at[id, port])
-		agreed_rate[peer[id, port], peer_port[id, port]] = agreed_rate[id, port]
-	}
-	return agreed_rate[id, port]
+function cable_rate(id, port,    far, given) {
+	if ((id, port) in agreed_rate)
+		return agreed_rate[id, port]
+	far = peer[id, port] SUBSEP peer_port[id, port]
+	given = rate[id, port] == "" ? rate[far] : rate[id, port]
+	if (rate[far] != "" && rate[far] != given)
+		note_once("rates", cabled_at[id, port], "line " cabled_at[far] " gives this cable " \
+			  rate[far] ", but it runs at " given)
+	return agreed_rate[id, port] = agreed_rate[far] = simulated_rate(given, cabled_at[id, port])
 }
 
 # ibsim has no escapes. Bare text may hold quotes, but ends at certain words.
@@ -163,7 +188,7 @@ function write_node(id,    port) {
 	write_property(id, "vendid")
 	write_property(id, "devid")
 	write_property(id, "sysimgguid")
-	print GUID_KEY[type[id]] "=0x" substr(id, 3) >net
+	print GUID_KEY[type[id]] "=0x" base_guid[id] >net
 	printf "%s %d \"%s\" # %s", type[id], ports[id], id, spelled_description(id) >net
 	if (type[id] == "Switch") {
 		printf " %s port 0 lid %d lmc 0", enhanced[id] ? "enhanced" : "base", lid[id, 0] >net
@@ -181,11 +206,17 @@ END {
 	choose_hosts()
 	check_reachable()
 	for (i = 1; i <= nodes; i++)
-		check_guids(node[i])
+		claim_given_guids(node[i])
+	for (i = 1; i <= nodes; i++)
+		claim_derived_guids(node[i])
 
 	net = ENVIRON["DIR"] "/net"
 	for (i = 1; i <= nodes; i++)
 		write_node(node[i])
+	for (i = 1; i <= nodes; i++)
+		if (base_guid[node[i]] "" != substr(node[i], 3))
+			printf "do Guid \"%s\" 0x%s\n", node[i], substr(node[i], 3) >net
+	count_notes()
 	for (i = 1; i <= hosts; i++)
 		print host[i], neighbour(host[i]), description[host[i]] >(ENVIRON["DIR"] "/hosts")
 	print nodes, switches + 0, all_ports, cable_ends / 2 >(ENVIRON["DIR"] "/size")

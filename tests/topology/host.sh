@@ -9,6 +9,7 @@ set -o pipefail
 
 PATH=$TOP/sim/topologies:$PATH
 EXAMPLE=$TOP/sim/topologies/example.topo
+FORMS=$TOP/tests/topology
 cd "$OUT" || exit
 
 # tree_has NODES [SWITCHES PORTS CABLES]
@@ -67,6 +68,41 @@ back_to_back() {
 		import - pair && prints_times 2 '^\[1\] "H-[0-9]+"\[1\]' cat pair/net
 }
 
+# notes SED-SCRIPT LINE-TEXT OTHER-LINE-TEXT MESSAGE: a note names the first line with each text.
+notes() {
+	local line other
+
+	line=$(sed -E "$1" "$EXAMPLE" | grep -nF -m 1 -- "$2") &&
+		other=$(sed -E "$1" "$EXAMPLE" | grep -nF -m 1 -- "$3") &&
+		prints "^note: edited.topo:${line%%:*}: line ${other%%:*} .*$4" import_edited "$1"
+}
+
+# EXAMPLE is the file to edit.
+saved_forms_read_the_same() {
+	local edit
+
+	import "$EXAMPLE" example || return
+	for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/[ \t]+([[0-9])/\t\1/g' 's/.*/  & /' G; do
+		reads_the_same "$edit" || return
+	done
+}
+
+reads_ibsim_net() {
+	prints 'ibsim.net:[0-9]+: this node has no GUID, and gets 0x0200000000000100' import "$FORMS/ibsim.net" named &&
+		prints '^4 1 9 3$' cat named/size &&
+		net_has named 'Ca 1 "H-0200c90300000700" # "gamma"' &&
+		net_has named 'Ca 1 "H-0200000000000200" # "alpha one"' &&
+		net_has named '[2] "H-0200000000000300"[1] # lid 0 12xDDR'
+}
+
+reads_ports_report() {
+	prints 'no node GUIDs' import "$FORMS/ports.txt" report && prints '^4 1 13 3$' cat report/size &&
+		net_has report 'Switch 8 "S-0200000000000a00" # "leaf - A" base port 0 lid 1 lmc 0' &&
+		net_has report '[1] "S-0200000000000a00"[1] # lid 2 lmc 0 "" lid 0 4xEDR' &&
+		net_has report 'Ca 1 "H-0200000000000201" # "bob'\''s HCA-1"' &&
+		net_has report caguid=0x0200000000000301 && net_has report 'do Guid "H-0200000000000302" 0x0200000000000302'
+}
+
 check "the default tree has 40 nodes" prints_times 40 '^(Switch|Ca)' fat-tree
 check "they are 4 spines, 8 leaves and 28 hosts" tree_has 40 12 136 60
 check "1008 nodes are 22 spines, 43 leaves and 943 hosts" tree_has 1008 65 3868 1889
@@ -85,6 +121,17 @@ check "another host's cable stays on port 2" net_has example '[2] "H-0200c90300a
 check "a LID in a description is not a port's" net_has example '[1] "S-0200c90300f00200"[3] # lid 0 lmc 0 "" lid 0 1xSDR'
 check "quotes in a description are kept" \
 	net_has example 'Switch 40 "S-0200c90300f00200" # rack "A" switch base port 0 lid 7 lmc 0'
+check "a port keeps its GUID, which may be its node's" \
+	net_has example caguid=0x0200c90300a1000f
+check "a port GUID that ibsim cannot hold gets a note" \
+	prints 'cannot keep this port.s GUID, and gives it 0x0200c90300a40002' import_edited 's/c90300a40002/c90300a40009/'
+check "ends that disagree on the rate get a note" \
+	notes '$s/2xHDR/1xHDR/' '[9][ext 9]' 1xHDR 'gives this cable 1xHDR, but it runs at 2xHDR'
+check "so do ends that disagree on a GUID" \
+	notes '$s/b00001/b00007/' '[9][ext 9]' b00007 'another GUID, 0x0200c90300b00007'
+check "and on a LID" notes '$s/lid 30/lid 31/' '[9][ext 9]' 'lid 31' 'another LID, 31'
+check "a node with two GUIDs gets a note" \
+	prints 'keeps the GUID of its ID, and not 0x0200c90300b00009' import_edited 's/^(rtguid=.*)0$/\19/'
 check "a description that is too long is cut, with a note" long_description
 check "two hosts without a switch are a fabric" back_to_back
 check "a file's name may hold anything" odd_path
@@ -110,12 +157,22 @@ check "a bad number of ports is refused" refuses 's/^Switch\t40/Switch 300/' 'Sw
 check "a bad vendor ID is refused" refuses 's/^vendid=.*/vendid=acme/' acme hexadecimal
 check "a cable without a node is refused" refuses '1i [7] "S-0200c90300f00100"[7]' '[7]' 'follows no'
 check "a node out of reach is refused" refuses '$a Switch 8 "S-0200c90300f00300" # "island"' island 'cannot be reached'
-check "port GUIDs that ibsim would confuse are refused" \
-	refuses 's/c90300b00000/c90300a2ffff/; s/c90300a40000/c90300a2fffe/' $'Rt\t' 'port GUID 0x0200c90300a30000'
+check "two ports with one GUID are refused" \
+	refuses 's/c90300b00001/c90300a40002/' $'Rt\t' 'port GUID 0x0200c90300a40002'
 check "a fabric without a host is refused" complains 'no cabled Ca' import - none <<<'Switch 8 "S-0200000000000001"'
 check "an empty file is refused" complains 'no Switch or Ca line' import /dev/null none
 check "UTF-16 is refused" complains 'iconv' import <(iconv -t UTF-16 "$EXAMPLE") none
 check "CR alone as the end of lines is refused" complains 'carriage return' import <(tr '\n' '\r' <"$EXAMPLE") none
 check "a missing file is refused" complains 'does not exist' import missing.topo none
 check "a folder is refused" complains 'is a folder' import example none
+
+check "a net file of ibsim is read, with its names, GUIDs and options" reads_ibsim_net
+check "so is the report of ibnetdiscover -p" reads_ports_report
+EXAMPLE=$FORMS/ibsim.net
+check "a net file reads the same however it is saved" saved_forms_read_the_same
+check "a name that no node has is refused" refuses 's/"beta" /"bet"/' '"bet"' '"bet", which the file does not define'
+EXAMPLE=$FORMS/ports.txt
+check "a report reads the same however it is saved" saved_forms_read_the_same
+check "its ends must agree" refuses 's/^(SW +1  )1/\17/' 'SW     1  7' disagrees
+check "a line of it that is cut short is refused" refuses '/^CA +3/s/ 0x0200000000000a00.*//' 'CA     3' 'expected the far end'
 done_testing
