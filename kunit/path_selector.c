@@ -97,7 +97,9 @@ static const struct other_case {
 	{ "> 10 on 100", RATE, ABOVE(GBPS(10)), GBPS(100), GBPS(100) },
 	{ "> 40 on 40", RATE, ABOVE(GBPS(40)), GBPS(40), NONE },
 	{ "< 10 on 40", RATE, BELOW(GBPS(10)), GBPS(40), GBPS(5) },
-	{ "< 120 on 200", RATE, BELOW(GBPS(120)), GBPS(200), GBPS(112) },
+	{ "< 120 on 200", RATE, BELOW(GBPS(120)), GBPS(200), GBPS(80) },
+	{ "< 100 on 12x QDR", RATE, BELOW(GBPS(100)), GBPS(120), GBPS(120) },
+	{ "= 100 on 12x QDR", RATE, EXACTLY(GBPS(100)), GBPS(120), NONE },
 	{ "< 30 on 20", RATE, BELOW(GBPS(30)), GBPS(20), GBPS(20) },
 	{ "< 2.5", RATE, BELOW(GBPS(2_5)), GBPS(40), NONE },
 	{ "= 14 on 40", RATE, EXACTLY(GBPS(14)), GBPS(40), GBPS(14) },
@@ -147,7 +149,13 @@ static void lifetime(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, choose(test, &query, &path, true).lifetime, row->chosen);
 }
 
-static void rates_are_in_the_kernels_order(struct kunit *test)
+/* The links up to QDR, whose codes came first, have 8b/10b encoding, and the later 64b/66b. */
+static int data_mbps(u8 rate)
+{
+	return rate <= GBPS(120) ? ib_rate_to_mbps(rate) * 8 / 10 : ib_rate_to_mbps(rate) * 64 / 66;
+}
+
+static void rates_are_in_the_order_of_their_data(struct kunit *test)
 {
 	const struct madcore_path_query unconstrained = {};
 	struct madcore_path_values path = usual, answer = usual;
@@ -156,8 +164,7 @@ static void rates_are_in_the_kernels_order(struct kunit *test)
 		for (answer.rate = GBPS(2_5); answer.rate <= GBPS(800); answer.rate++)
 			KUNIT_EXPECT_EQ_MSG(test,
 					    madcore_path_allows(&unconstrained, &path, &answer),
-					    ib_rate_to_mbps(answer.rate) <=
-					    ib_rate_to_mbps(path.rate),
+					    data_mbps(answer.rate) <= data_mbps(path.rate),
 					    "rate %u on a path of %u", answer.rate, path.rate);
 }
 
@@ -242,7 +249,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(mtu, mtus_gen_params),
 	KUNIT_CASE_PARAM(rate, rates_gen_params),
 	KUNIT_CASE_PARAM(lifetime, lifetimes_gen_params),
-	KUNIT_CASE(rates_are_in_the_kernels_order),
+	KUNIT_CASE(rates_are_in_the_order_of_their_data),
 	KUNIT_CASE(bits_are_the_kernels),
 	KUNIT_CASE(answer_may_replace_path),
 	KUNIT_CASE_PARAM(unknown_path, unknowns_gen_params),

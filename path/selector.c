@@ -23,10 +23,13 @@
 
 #define NO_RANK			(-1)
 
-/* The codes were given out as the links were invented, not in order of speed. */
+/*
+ * By the rate of data, as OpenSM orders them. Links up to QDR lose a fifth of their nominal
+ * rate to 8b/10b encoding, so 30 Gb/s carries less than 25.
+ */
 static const __u8 rates_by_speed[] = {
-	2,  5,  3,  11, 6,  15, 19, 4,		/* 2.5, 5, 10, 14, 20, 25, 28, 30 Gb/s */
-	7,  20, 12, 8,  9,  16, 13, 10,		/* 40, 50, 56, 60, 80, 100, 112, 120 */
+	2,  5,  3,  11, 6,  4,  15, 19,		/* 2.5, 5, 10, 14, 20, 30, 25, 28 Gb/s */
+	7,  8,  20, 12, 9,  10, 16, 13,		/* 40, 60, 50, 56, 80, 120, 100, 112 */
 	14, 17, 18, 21, 22, 23, 24,		/* 168, 200, 300, 400, 600, 800, 1200 */
 };
 
