@@ -21,7 +21,7 @@ ccflags-y := -I$(src)
 
 ib_core-y := $(addprefix stock/,$(stock-objects))
 # tests/faults takes all code from init.o onwards for ours.
-ib_core-y += init.o device.o selftest.o settings.o main_path.o
+ib_core-y += init.o device.o selftest.o main_path.o
 
 # Of the other files, main_path.c includes some, and the rest are objects of their own.
 folders := inform netlink agent smi rmpp redirect path sa mad port tid lib

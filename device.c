@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The layer's one ib_client: devices come and go, and their ports change. */
 #include "agent/services.h"
+#include "agent/settings.h"
 #include "device.h"
 #include "inform/port.h"
 #include "netlink/netlink.h"
-#include "settings.h"
 
 /* Some drivers tell of a new SM only by asking clients to register again. */
 static bool may_have_new_lids(enum ib_event_type event)
@@ -23,7 +23,7 @@ static void mad_port_event(struct ib_event_handler *handler, struct ib_event *ev
 	if (event->event == IB_EVENT_DEVICE_FATAL || event->element.port_num != port->num)
 		return;
 
-	mad_port_update_lmc(port);
+	mad_port_update(port, event->event == IB_EVENT_PORT_ERR);
 	if (may_have_new_lids(event->event))
 		mad_services_update_lids(port);
 	else if (event->event == IB_EVENT_PKEY_CHANGE)
@@ -75,7 +75,7 @@ static int mad_add_port(struct ib_device *device, u32 num)
 	ib_register_event_handler(&port->event_handler);
 
 	/* For what has happened to the port until now. */
-	mad_port_update_lmc(port);
+	mad_port_update(port, false);
 	mad_services_update_lids(port);
 	mad_settings_retry(port);
 	mad_port_publish(port);

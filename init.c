@@ -2,12 +2,13 @@
 /* ib_core starts the MAD layer before its SA client, and stops it afterwards. */
 #include <linux/module.h>
 
+#include "agent/settings.h"
 #include "device.h"
 #include "inform/port.h"
 #include "mad/agent.h"
+#include "mad/rate_limit.h"
 #include "netlink/netlink.h"
 #include "selftest.h"
-#include "settings.h"
 #include "stock/core_priv.h"
 
 /* /sys/module/ib_core/version tells this ib_core from the distribution's. */
@@ -66,6 +67,7 @@ void ib_mad_cleanup(void)
 {
 	mad_debugfs_exit();
 	mad_nl_exit();
+	mad_rate_limits_exit();
 	ib_unregister_client(&mad_client);
 	mad_settings_exit();
 	inform_resets_exit();

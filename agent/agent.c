@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How an agent joins a QP, and how it leaves. */
 #include <linux/module.h>
+#include <madcore/memcg.h>
 #include <rdma/ib_smi.h>
 
 #include "agent/agent.h"
@@ -35,12 +36,19 @@ static bool mad_attr_implies_issm(const struct madcore_agent_attr *attr)
 	return attr->options & MADCORE_AGENT_IS_SM;
 }
 
+/* A process is charged for its agent. */
+static gfp_t mad_attr_gfp(const struct madcore_agent_attr *attr)
+{
+	return attr->for_process ? MAD_GFP_CHARGED : GFP_KERNEL;
+}
+
 static int mad_agent_init_claim(struct mad_claim *claim, const struct madcore_agent_attr *attr)
 {
 	const struct ib_mad_reg_req *req = attr->req;
 
 	if (!req)
 		return 0;
+	claim->gfp = mad_attr_gfp(attr);
 	claim->version = req->mgmt_class_version;
 	claim->class = req->mgmt_class;
 	claim->oui = mad_class_has_oui(claim->class) ? get_unaligned_be24(req->oui) : 0;
@@ -50,18 +58,18 @@ static int mad_agent_init_claim(struct mad_claim *claim, const struct madcore_ag
 
 	claim->num_attributes = attr->num_attributes;
 	claim->attributes = kmemdup(attr->attributes, attr->num_attributes * sizeof(u16),
-				    GFP_KERNEL);
+				    claim->gfp);
 	return claim->attributes ? 0 : -ENOMEM;
 }
 
-static int mad_agent_init_pacing(struct mad_agent *agent)
+static int mad_agent_init_pacing(struct mad_agent *agent, gfp_t gfp)
 {
 	struct mad_agent_services *services = mad_agent_services(agent);
 	struct mad_sa *sa = mad_qp_services(agent->qp)->sa;
 
 	if (!sa || agent->options & MADCORE_AGENT_NO_PACING)
 		return 0;
-	services->sa_flows = mad_sa_flows_create(&sa->pacer);
+	services->sa_flows = mad_sa_flows_create(&sa->pacer, gfp);
 	return services->sa_flows ? 0 : -ENOMEM;
 }
 
@@ -84,8 +92,10 @@ static void mad_agent_identify_client(struct mad_agent *agent,
 	/* The distribution's user_mad.c registers for a process too. */
 	mad_owner_set_module(&agent->owner,
 			     attr->recv_handler ? (void *)attr->recv_handler : attr->send_handler);
-	if (attr->for_process || !strcmp(agent->owner.name, "ib_umad"))
+	if (attr->for_process || !strcmp(agent->owner.name, "ib_umad")) {
 		mad_owner_set_process(&agent->owner);
+		mad_sender_update(&agent->sender);
+	}
 }
 
 static void mad_agent_free(struct mad_agent *agent)
@@ -104,7 +114,7 @@ static void mad_agent_free(struct mad_agent *agent)
 static struct mad_agent *mad_agent_alloc(struct mad_qp *qp, const struct madcore_agent_attr *attr,
 					 const char *role)
 {
-	struct mad_agent_services *services = kzalloc(sizeof(*services), GFP_KERNEL);
+	struct mad_agent_services *services = kzalloc(sizeof(*services), mad_attr_gfp(attr));
 	struct ib_mad_agent *mad_agent;
 	struct mad_agent *agent;
 
@@ -133,7 +143,8 @@ static struct mad_agent *mad_agent_alloc(struct mad_qp *qp, const struct madcore
 	INIT_LIST_HEAD(&services->reassemblies);
 	mad_delivery_init(agent);
 
-	if (mad_agent_init_claim(&agent->claim, attr) || mad_agent_init_pacing(agent) ||
+	if (mad_agent_init_claim(&agent->claim, attr) ||
+	    mad_agent_init_pacing(agent, mad_attr_gfp(attr)) ||
 	    mad_tid_number_reserve(&mad_agent_numbers, &mad_agent->hi_tid)) {
 		mad_agent_free(agent);
 		return NULL;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The functions of <madcore/mad.h> and <madcore/redirect.h>. */
+/* The functions of <madcore/mad.h>, <madcore/redirect.h> and <madcore/umad_support.h>. */
 #include <linux/export.h>
+#include <madcore/umad_support.h>
 
 #include "agent/agent.h"
 
@@ -117,3 +118,22 @@ void madcore_stop_redirecting(struct madcore_redirection *redirection)
 	mad_redirect_server_remove(redirection);
 }
 EXPORT_SYMBOL_GPL(madcore_stop_redirecting);
+
+/* From the agent's recv_handler, in place of ib_free_recv_mad(). */
+void madcore_umad_drop(struct ib_mad_agent *agent, struct ib_mad_recv_wc *recv,
+		       enum madcore_umad_drop reason)
+{
+	enum mad_drop drop = reason == MADCORE_UMAD_NO_MEMORY ? MAD_DROP_UMAD_NO_MEMORY :
+			     reason == MADCORE_UMAD_NO_ROUTE ? MAD_DROP_UMAD_NO_ROUTE :
+							       MAD_DROP_UMAD_QUEUE_FULL;
+
+	mad_drop(mad_agent_of(agent)->qp, mad_agent_of(agent), mad_recv_of(recv), drop);
+}
+EXPORT_SYMBOL_GPL(madcore_umad_drop);
+
+/* @backlog is read without a lock, until the agent has been unregistered. */
+void madcore_umad_show_backlog(struct ib_mad_agent *agent, const u32 *backlog)
+{
+	WRITE_ONCE(mad_agent_of(agent)->unread, backlog);
+}
+EXPORT_SYMBOL_GPL(madcore_umad_show_backlog);

@@ -44,6 +44,7 @@ static bool mad_local_answer(struct mad_qp *qp, struct mad_recv *smp)
 	if (mad_tapped())
 		mad_tap_received(qp, mad_send_agent(request), smp);
 	mad_txn_read_clock(qp);
+	mad_failure_check_reply(request, smp);
 	mad_txn_answered(request, smp);
 	return true;
 }

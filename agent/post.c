@@ -95,6 +95,8 @@ int mad_post(struct mad_send *send, bool routed)
 	send->dest_valid = false;
 	send->transmitted = false;
 	send->repeated = false;
+	send->stalled = false;
+	send->had_error = false;
 	if (unlikely(send->segments))
 		mad_post_prepare_segments(qp, send);
 	if (unlikely(qp->type == IB_QPT_UD))

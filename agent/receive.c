@@ -25,6 +25,7 @@
 
 #include "agent/agent.h"
 #include "mad/match.h"
+#include "mad/sources.h"
 #include "mad/tap.h"
 #include "mad/trace.h"
 #include "rmpp/packet.h"
@@ -225,6 +226,14 @@ static bool mad_rx_copy_report(struct mad_qp *qp, const struct mad_recv *recv)
 	return true;
 }
 
+static noinline void mad_rx_count_drop(struct mad_qp *qp, struct mad_agent *agent,
+				       const struct mad_recv *recv, enum mad_drop reason)
+{
+	if (reason == MAD_DROP_UNMATCHED)
+		mad_failure_check_late(qp, recv);
+	mad_stat_drop(qp, agent, recv, reason);
+}
+
 /* RMPP, for agents that leave it to the layer */
 
 /* C127: a send that has arrived in full is past aborting. */
@@ -319,7 +328,7 @@ static struct mad_recv *mad_rx_rmpp(struct mad_qp *qp, struct mad_rx_match match
 		drop = mad_rx_rmpp_abort(match, rmpp->rmpp_status);
 
 	if (drop)
-		mad_stat_drop(qp, match.agent, packet, drop);
+		mad_rx_count_drop(qp, match.agent, packet, drop);
 	mad_recv_free(packet);
 	return NULL;
 }
@@ -332,8 +341,8 @@ static void mad_rx_reply_unsupported(struct mad_qp *qp, struct mad_recv *recv)
 	struct ib_mad_hdr *hdr = &recv->hdr;
 	unsigned int length = IB_MGMT_MAD_HDR;
 
-	mad_stat_drop(qp, NULL, recv,
-		      mad_is_response(hdr) ? MAD_DROP_UNMATCHED : MAD_DROP_NO_OWNER);
+	mad_rx_count_drop(qp, NULL, recv,
+			  mad_is_response(hdr) ? MAD_DROP_UNMATCHED : MAD_DROP_NO_OWNER);
 	if (recv->driver_failed ||
 	    (hdr->method != IB_MGMT_METHOD_GET && hdr->method != IB_MGMT_METHOD_SET)) {
 		mad_recv_free(recv);
@@ -379,6 +388,9 @@ static void mad_rx_dispatch(struct mad_qp *qp, struct mad_recv *recv)
 	bool watched = static_branch_unlikely(&mad_reports_watched) && mad_rx_copy_report(qp, recv);
 	enum mad_drop drop;
 
+	if (!match.send &&
+	    (recv->hdr.mgmt_class == IB_MGMT_CLASS_SUBN_ADM || qp->type == IB_QPT_SMI))
+		mad_source_count(qp, recv);
 	if (unlikely(!match.agent)) {
 		if (watched)
 			mad_recv_free(recv);
@@ -389,7 +401,8 @@ static void mad_rx_dispatch(struct mad_qp *qp, struct mad_recv *recv)
 	trace_ib_mad_recv_done_agent(match.agent);
 	drop = mad_rx_check_agent(match, recv, rmpp);
 	if (unlikely(drop)) {
-		mad_drop(qp, match.agent, recv, drop);
+		mad_rx_count_drop(qp, match.agent, recv, drop);
+		mad_recv_free(recv);
 		return;
 	}
 
@@ -398,11 +411,16 @@ static void mad_rx_dispatch(struct mad_qp *qp, struct mad_recv *recv)
 		if (!recv)
 			return;
 	}
-	if (!match.send)
+	if (!match.send) {
 		mad_deliver(match.agent, recv);
-	else if (likely(!recv->hdr.status && !match.send->wire_copy) ||
-		 !mad_retry_handle_status(match.send, recv))
-		mad_txn_answered(match.send, recv);
+		return;
+	}
+	if (unlikely(recv->hdr.status || match.send->wire_copy)) {
+		if (mad_retry_handle_status(match.send, recv))
+			return;
+		mad_failure_check_reply(match.send, recv);
+	}
+	mad_txn_answered(match.send, recv);
 }
 
 __flatten void mad_receive(struct mad_qp *qp, struct mad_recv **batch, unsigned int count)

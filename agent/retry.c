@@ -45,6 +45,7 @@
 #include "agent/agent.h"
 #include "mad/flow.h"
 #include "mad/match.h"
+#include "mad/rate_limit.h"
 #include "mad/trace.h"
 #include "mad/wire.h"
 #include "redirect/follow.h"
@@ -424,21 +425,34 @@ static void mad_retry_fail(struct mad_send *send)
 	}
 	retry->deferral->saved_reply = NULL;
 	mad_txn_read_clock(mad_send_qp(send));
+	mad_failure_check_reply(send, reply);
 	mad_txn_answered(send, reply);
 }
 
-/* Takes the window back to the last ACK, if the send may be repeated. */
-static bool mad_retry_spend(struct mad_send *send)
+/* C114: a request that was acknowledged in full has arrived; only its response is late. */
+static bool has_retry(const struct mad_send *send)
 {
-	/* C114: a request that was acknowledged in full has arrived; only its response is late. */
-	if (!send->retries_left || send->window.acked == send->window.count)
-		return false;
+	return send->retries_left && send->window.acked < send->window.count;
+}
+
+/* Whether the sender's rate limits leave no room to send the window again. */
+static bool mad_retry_is_over_limit(struct mad_send *send)
+{
+	const struct mad_window *window = &send->window;
+	struct mad_agent *agent = mad_send_agent(send);
+
+	return mad_rate_limited(&agent->owner) &&
+	       !mad_rate_admit_retry(agent, min(window->end, window->count) - window->acked);
+}
+
+/* Takes the window back to the last ACK. */
+static void mad_retry_spend(struct mad_send *send)
+{
 	send->retries_left--;
 	send->buf.retries++;
 	mad_stat_inc_send(send, MAD_STAT_RETRIED);
 	mad_trace(retry, mad_send_qp(send), mad_send_wire_hdr(send), send->retries_left);
 	send->window.next = send->window.acked + 1;
-	return true;
 }
 
 /* Returns true if the pacer would rather wait some more for the answer than repeat the query. */
@@ -488,10 +502,17 @@ static void mad_retry_no_response(struct mad_send *send)
 	}
 	if (send->managed && mad_retry_extend(send))
 		return;
-	if (!mad_retry_spend(send))
+	if (!has_retry(send)) {
 		mad_retry_fail(send);
-	else if (!mad_retry_yield(send))
-		mad_retry_attempt(send);
+	} else if (mad_retry_is_over_limit(send)) {
+		/* As if this attempt were lost, so that the request ends when it would have. */
+		send->retries_left--;
+		mad_txn_advance(send);
+	} else {
+		mad_retry_spend(send);
+		if (!mad_retry_yield(send))
+			mad_retry_attempt(send);
+	}
 }
 
 static bool mad_retry_wait_is_over(struct mad_send *send)
@@ -547,6 +568,7 @@ void mad_retry_qp_rebuilt(struct mad_qp *qp)
 	struct mad_send *send;
 
 	mad_stat_inc(qp, MAD_STAT_QP_REBUILT);
+	mad_stat_trouble(qp, MAD_STAT_QP_REBUILT);
 	list_for_each_entry(agent, &mad_mux_of(qp)->agents, link) {
 		hlist_for_each_entry(send, &agent->active, active_link) {
 			if (send->state != MAD_SEND_AWAITING_RESPONSE || !send->transmitted ||
@@ -663,7 +685,7 @@ static bool mad_retry_back_off(struct mad_send *send, struct mad_recv *busy)
 	struct mad_deferral *deferral = mad_retry_defer(send);
 	u32 ms, left = deferral ? time_until(send, deferral->due) : 0;
 
-	if (left < 2)
+	if (left < 2 || mad_retry_is_over_limit(send))
 		return false;
 	/* Jitter of up to half, so that requests refused together do not return together. */
 	ms = min(FIRST_BACKOFF_MS << deferral->doublings, MAX_BACKOFF_MS);

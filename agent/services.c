@@ -49,6 +49,8 @@ static int mad_qp_init_services(struct mad_qp *qp)
 	struct mad_port *port = qp->port;
 	int ret;
 
+	mutex_init(&services->subscribers_mutex);
+	INIT_LIST_HEAD(&services->subscribers);
 	mad_redirect_server_init(&services->redirect_server, qp);
 	mad_timer_init(&services->probe_timer, mad_retry_probe_timer);
 	services->rmpp = rmpp_table_create(qp, mad_reply_rmpp);
@@ -200,6 +202,23 @@ void mad_services_link_changed(struct mad_port *port)
 	list_for_each_entry(qp, &port->open_qps, link)
 		mad_qp_link_changed(qp);
 	mutex_unlock(&port->qp_mutex);
+}
+
+void mad_subscriber_add(struct mad_qp *qp, struct mad_subscriber *subscriber)
+{
+	struct mad_qp_services *services = mad_qp_services(qp);
+
+	mutex_lock(&services->subscribers_mutex);
+	subscriber->id = ++services->last_subscriber;
+	list_add_tail(&subscriber->link, &services->subscribers);
+	mutex_unlock(&services->subscribers_mutex);
+}
+
+void mad_subscriber_del(struct mad_qp *qp, struct mad_subscriber *subscriber)
+{
+	mutex_lock(&mad_qp_services(qp)->subscribers_mutex);
+	list_del(&subscriber->link);
+	mutex_unlock(&mad_qp_services(qp)->subscribers_mutex);
 }
 
 static int mad_own_qp_check(struct mad_port *port, u16 pkey)

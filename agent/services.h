@@ -6,10 +6,21 @@
 #include "mad/agent.h"
 #include "redirect/server.h"
 
+struct madcore_filter;
 struct mad_redirect_cache;
 struct mad_sa;
 struct mad_sa_flow;
 struct rmpp_table;
+
+/* What an administrator sees of a subscriber to Notices. */
+struct mad_subscriber {
+	struct list_head link;
+	u64 id;
+	struct mad_owner owner;
+	struct mad_sender sender;
+	const struct madcore_filter *filter;
+	const unsigned int *unread;
+};
 
 /* The pointers are fixed before the QP starts, and last as long as its memory. */
 struct mad_qp_services {
@@ -28,6 +39,10 @@ struct mad_qp_services {
 	struct mad_agent *resolver;		/* asks the SA for LIDs; may be NULL */
 
 	struct mad_agent *report_watcher;	/* under qp->lock */
+
+	struct mutex subscribers_mutex;		/* guards these two; its holder never waits */
+	struct list_head subscribers;		/* by rising ID */
+	u64 last_subscriber;
 };
 
 struct mad_agent_services {
@@ -43,6 +58,8 @@ void mad_services_put(struct mad_port *port);
 void mad_services_update_lids(struct mad_port *port);
 void mad_services_check_pkeys(struct mad_port *port);
 void mad_services_link_changed(struct mad_port *port);
+void mad_subscriber_add(struct mad_qp *qp, struct mad_subscriber *subscriber);
+void mad_subscriber_del(struct mad_qp *qp, struct mad_subscriber *subscriber);
 struct mad_qp *mad_own_qp_open(struct mad_port *port, u16 pkey);
 void mad_own_qp_close(struct mad_qp *qp);
 

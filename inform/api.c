@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The functions of <madcore/inform.h>. */
 #include <linux/export.h>
+#include <madcore/memcg.h>
 
 #include "inform/filter.h"
 #include "inform/port.h"
@@ -8,6 +9,27 @@
 static_assert(sizeof(struct madcore_filter) == 48);
 static_assert(sizeof(struct madcore_notice) == 80);
 static_assert(sizeof(struct madcore_event) == 96);
+
+static void inform_identify(struct madcore_subscription *subscription, const void *caller)
+{
+	struct mad_subscriber *subscriber = &subscription->subscriber;
+
+	subscriber->filter = &subscription->filter;
+	subscriber->unread = &subscription->queue.notices;
+	mad_owner_set_module(&subscriber->owner, caller);
+	if (strcmp(subscriber->owner.name, "ib_umad"))
+		return;
+	mad_owner_set_process(&subscriber->owner);
+	mad_sender_update(&subscriber->sender);
+}
+
+static void inform_free(struct madcore_subscription *subscription)
+{
+	inform_queue_destroy(&subscription->queue);
+	mad_label_release(&subscription->label);
+	mad_owner_release(&subscription->subscriber.owner);
+	kfree(subscription);
+}
 
 /**
  * madcore_subscribe() - start to get a port's fabric events
@@ -22,9 +44,9 @@ static_assert(sizeof(struct madcore_event) == 96);
  * Context: Sleeps, but waits neither for the SA nor for a handler.
  * Return: The subscription, or an error pointer: -EINVAL for a meaningless filter,
  * too long a queue, no such port, or not exactly one of handler and wait queue;
- * -EOPNOTSUPP if the port has no InfiniBand SA; -ENOSPC if it has all the
- * subscribers it may have; -ENODEV if the device is going away; -ENOMEM; or a
- * security module's refusal.
+ * -EOPNOTSUPP if the port has no InfiniBand SA or is an mlx4 virtual function;
+ * -ENOSPC if it has all the subscribers it may have; -ENODEV if the device is
+ * going away; -ENOMEM; or a security module's refusal.
  */
 struct madcore_subscription *madcore_subscribe(struct ib_device *device, u32 port_num,
 					       const struct madcore_subscription_attr *attr)
@@ -37,17 +59,18 @@ struct madcore_subscription *madcore_subscribe(struct ib_device *device, u32 por
 	    !attr->handler == !attr->wait)
 		return ERR_PTR(-EINVAL);
 
-	subscription = kzalloc(sizeof(*subscription), GFP_KERNEL_ACCOUNT);
+	subscription = kzalloc(sizeof(*subscription), MAD_GFP_CHARGED);
 	if (!subscription)
 		return ERR_PTR(-ENOMEM);
 	subscription->filter = attr->filter;
-	inform_queue_init(&subscription->queue, attr, attr->queue_length ?: max_length);
+	inform_identify(subscription, __builtin_return_address(0));
+	inform_queue_init(&subscription->queue, attr, attr->queue_length ?: max_length,
+			  subscription->subscriber.owner.pid);
 
 	ret = mad_label_init(&subscription->label) ?:
 	      inform_port_join(device, port_num, subscription);
 	if (ret) {
-		mad_label_release(&subscription->label);
-		kfree(subscription);
+		inform_free(subscription);
 		return ERR_PTR(ret);
 	}
 	return subscription;
@@ -66,9 +89,7 @@ EXPORT_SYMBOL_GPL(madcore_subscribe);
 void madcore_unsubscribe(struct madcore_subscription *subscription)
 {
 	inform_leave(subscription);
-	inform_queue_destroy(&subscription->queue);
-	mad_label_release(&subscription->label);
-	kfree(subscription);
+	inform_free(subscription);
 }
 EXPORT_SYMBOL_GPL(madcore_unsubscribe);
 

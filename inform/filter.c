@@ -11,11 +11,6 @@ static bool gid_is_multicast(const u8 *gid)
 	return gid[0] == 0xff;
 }
 
-static bool trap_has_subject(u16 number)
-{
-	return number >= MADCORE_TRAP_PORT_UP && number <= MADCORE_TRAP_GROUP_DELETED;
-}
-
 static bool issuer_is_valid(const struct madcore_filter *filter)
 {
 	u16 begin = filter->lid_begin, end = filter->lid_end;
@@ -38,7 +33,7 @@ static bool subject_is_valid(const struct madcore_filter *filter)
 		return false;
 	if (filter->number == MADCORE_ANY_NUMBER)
 		return true;
-	return trap_has_subject(filter->number) &&
+	return inform_trap_has_subject(filter->number) &&
 	       gid_is_multicast(filter->subject_gid) == about_group;
 }
 
@@ -72,7 +67,7 @@ static bool subject_matches(const struct madcore_filter *filter,
 {
 	if (mad_gid_is_zero(filter->subject_gid))
 		return true;
-	return trap_has_subject(be16_to_cpu(notice->number)) &&
+	return inform_trap_has_subject(be16_to_cpu(notice->number)) &&
 	       !memcmp(filter->subject_gid, &notice->details[MADCORE_NOTICE_SUBJECT], GID_SIZE);
 }
 

@@ -5,6 +5,11 @@
 
 #include <madcore/inform.h>
 
+static inline bool inform_trap_has_subject(u16 number)
+{
+	return number >= MADCORE_TRAP_PORT_UP && number <= MADCORE_TRAP_GROUP_DELETED;
+}
+
 static inline bool inform_notice_is_generic(const struct madcore_notice *notice)
 {
 	return notice->generic_type & MADCORE_NOTICE_GENERIC;

@@ -10,6 +10,10 @@
 /* How long the removal of a device waits for the SA to drop a port's records. */
 #define UNSUBSCRIBE_TIMEOUT	(2 * HZ)
 
+#define OUI_MELLANOX		0x0002c9
+#define CONNECTX2_VF		0x1002
+#define CONNECTX3_VF		0x1004
+
 static struct inform_port *inform_port_of(struct mad_port *mad_port)
 {
 	return (struct inform_port *)mad_port->priv;
@@ -141,6 +145,8 @@ static int inform_add_subscriber(struct inform_port *port,
 		ret = inform_topics_add(&port->topics, subscription);
 	else
 		mad_stat_inc(inform_qp(port), MAD_STAT_SUBSCRIBE_OVER_LIMIT);
+	if (!ret)
+		mad_subscriber_add(inform_qp(port), &subscription->subscriber);
 	mutex_unlock(&port->mutex);
 	return ret;
 }
@@ -155,11 +161,23 @@ static int inform_port_admit(struct inform_port *port, struct madcore_subscripti
 	return ret;
 }
 
+/*
+ * mlx4 gives a Report without a GRH to the physical function. And the SA would take such a
+ * function's records for the host's, so that its unsubscribe removed those.
+ */
+static bool is_mlx4_vf(const struct ib_device *device)
+{
+	return device->attrs.vendor_id == OUI_MELLANOX &&
+	       (device->attrs.vendor_part_id == CONNECTX2_VF ||
+		device->attrs.vendor_part_id == CONNECTX3_VF);
+}
+
 /* Omni-Path has other layouts, and RoCE has no SA. */
 static bool has_service(struct ib_device *device, u32 num)
 {
 	return rdma_cap_ib_mad(device, num) && rdma_cap_ib_sa(device, num) &&
-	       !rdma_cap_opa_mad(device, num) && !rdma_cap_eth_ah(device, num);
+	       !rdma_cap_opa_mad(device, num) && !rdma_cap_eth_ah(device, num) &&
+	       !is_mlx4_vf(device);
 }
 
 int inform_port_join(struct ib_device *device, u32 num, struct madcore_subscription *subscription)
@@ -198,6 +216,7 @@ void inform_port_leave(struct madcore_subscription *subscription)
 
 	mutex_lock(&port->mutex);
 	if (subscription->topic) {
+		mad_subscriber_del(inform_qp(port), &subscription->subscriber);
 		inform_topics_remove(&port->topics, subscription);
 		inform_sync_kick(port);
 	}
@@ -225,16 +244,19 @@ void inform_port_changed(struct mad_port *mad_port)
 	inform_sync_kick(port);
 }
 
-/* Moves the subscribers to @detached. Nobody joins any more, and those who leave find no topic. */
+/* Moves the subscribers to the empty @detached. Nobody joins any more; who leaves has no topic. */
 void inform_port_shut(struct mad_port *mad_port, struct list_head *detached)
 {
 	struct inform_port *port = inform_port_of(mad_port);
+	struct madcore_subscription *subscription;
 
 	mutex_lock(&port->open_mutex);
 	port->gone = true;
 	if (port->agent) {
 		mutex_lock(&port->mutex);
 		inform_topics_detach_all(&port->topics, detached);
+		list_for_each_entry(subscription, detached, link)
+			mad_subscriber_del(inform_qp(port), &subscription->subscriber);
 		mutex_unlock(&port->mutex);
 		inform_sync_kick(port);
 	}

@@ -31,11 +31,13 @@ struct inform_sync {
 	unsigned long next_key;		/* of the topic whose turn it is */
 
 	u32 lid;			/* the port's, at the last request */
+	u8 sl;				/* the SM's, likewise */
 	unsigned int failures;		/* in a row */
 	unsigned long retry_at;		/* with @failures */
 	bool leaving;			/* there are no subscribers */
 
 	unsigned long audit_at;
+	unsigned int silent_audits;	/* in a row */
 	bool audit_soon;		/* as soon as there is nothing else to do */
 	bool sa_lists;			/* this SA has been seen to list our records */
 };

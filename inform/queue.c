@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/poll.h>
 #include <linux/slab.h>
+#include <madcore/memcg.h>
 
 #include "inform/queue.h"
 
@@ -34,6 +35,16 @@ static void count_loss(struct inform_queue *queue)
 		list_add_tail(&status_entry(queue, MADCORE_EVENT_LOST)->link, &queue->entries);
 }
 
+/* The other subscribers wait meanwhile, so a cgroup is reclaimed once, and not after a loss. */
+static struct notice_entry *notice_entry_alloc(struct inform_queue *queue)
+{
+	if (!queue->memcg)
+		return kmalloc(sizeof(struct notice_entry), GFP_KERNEL | __GFP_NOWARN);
+	return mad_memcg_alloc(queue->memcg, sizeof(struct notice_entry),
+			       READ_ONCE(queue->lost) ? MAD_GFP_CHARGED_NOWAIT :
+			       GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN);
+}
+
 /* One caller at a time. Returns -ENOSPC or -ENOMEM if @notice was counted as lost. */
 int inform_queue_notice(struct inform_queue *queue, const struct madcore_notice *notice)
 {
@@ -41,7 +52,7 @@ int inform_queue_notice(struct inform_queue *queue, const struct madcore_notice 
 	struct notice_entry *new = NULL;
 
 	if (!full)
-		new = kmalloc(sizeof(*new), GFP_KERNEL | __GFP_NOWARN);
+		new = notice_entry_alloc(queue);
 
 	spin_lock(&queue->lock);
 	if (new) {
@@ -86,7 +97,7 @@ static void inform_queue_consume(struct inform_queue *queue, struct inform_entry
 	case MADCORE_EVENT_NOTICE:
 		old = container_of(entry, struct notice_entry, entry);
 		event->notice = old->notice;
-		kfree(old);
+		kvfree(old);
 		WRITE_ONCE(queue->notices, queue->notices - 1);
 		break;
 	case MADCORE_EVENT_REFUSED:
@@ -125,7 +136,7 @@ static void inform_handler_work(struct work_struct *work)
 }
 
 void inform_queue_init(struct inform_queue *queue, const struct madcore_subscription_attr *attr,
-		       unsigned int limit)
+		       unsigned int limit, bool for_process)
 {
 	enum madcore_event_type type;
 
@@ -134,6 +145,7 @@ void inform_queue_init(struct inform_queue *queue, const struct madcore_subscrip
 		.handler = attr->handler,
 		.context = attr->context,
 		.wait = attr->wait,
+		.memcg = for_process ? mad_memcg_get() : NULL,
 	};
 	INIT_WORK(&queue->work, inform_handler_work);
 	spin_lock_init(&queue->lock);
@@ -157,7 +169,8 @@ void inform_queue_destroy(struct inform_queue *queue)
 
 	list_for_each_entry_safe(entry, next, &unread, link)
 		if (entry->type == MADCORE_EVENT_NOTICE)
-			kfree(container_of(entry, struct notice_entry, entry));
+			kvfree(container_of(entry, struct notice_entry, entry));
+	mem_cgroup_put(queue->memcg);
 }
 
 int inform_queues_init(void)

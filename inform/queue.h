@@ -22,6 +22,7 @@ struct inform_queue {
 	void (*handler)(void *context, const struct madcore_event *event);
 	void *context;
 	wait_queue_head_t *wait;
+	struct mem_cgroup *memcg;	/* pays for the Notices; NULL for kernel code */
 
 	struct work_struct work;	/* calls @handler */
 
@@ -37,7 +38,7 @@ int inform_queues_init(void);
 void inform_queues_exit(void);
 
 void inform_queue_init(struct inform_queue *queue, const struct madcore_subscription_attr *attr,
-		       unsigned int limit);
+		       unsigned int limit, bool for_process);
 void inform_queue_destroy(struct inform_queue *queue);
 int inform_queue_notice(struct inform_queue *queue, const struct madcore_notice *notice);
 void inform_queue_status_event(struct inform_queue *queue, enum madcore_event_type type,

@@ -15,6 +15,7 @@ struct report {
 	struct ib_mad_hdr hdr;
 	u32 slid;
 	u16 pkey_index;
+	bool overtaken;
 };
 
 static bool is_well_formed(const struct mad_recv *recv)
@@ -69,15 +70,18 @@ static unsigned int inform_report_to_topic(struct mad_qp *qp, struct inform_topi
 		if (ret == -ENOSPC)
 			mad_stat_drop_hdr(qp, &report->hdr, MAD_DROP_SUBSCRIBER_FULL);
 		else if (ret)
-			mad_stat_drop_hdr(qp, &report->hdr, MAD_DROP_NO_MEMORY);
+			mad_stat_drop_hdr(qp, &report->hdr, MAD_DROP_SUBSCRIBER_NO_MEMORY);
 		else
 			mad_stat_inc(qp, MAD_STAT_NOTICE_QUEUED);
+		/* It is out of date. One who waits for ACCEPTED or MISSED hears that anyway. */
+		if (report->overtaken && subscription->state == INFORM_SERVED)
+			inform_queue_status_event(&subscription->queue, MADCORE_EVENT_MISSED, 0);
 	}
 	return matches;
 }
 
 static enum mad_drop inform_report_fan_out(struct inform_port *port, struct mad_qp *qp,
-					   const struct report *report)
+					   struct report *report)
 {
 	bool generic = inform_notice_is_generic(&report->notice);
 	struct inform_topic *topic;
@@ -87,6 +91,8 @@ static enum mad_drop inform_report_fan_out(struct inform_port *port, struct mad_
 
 	if (!inform_dedup_add(port->dedup, report->slid, report->hdr.tid, &report->notice))
 		return MAD_DROP_REPORT_REPEATED;
+	report->overtaken = inform_dedup_is_overtaken(port->dedup, report->hdr.tid,
+						      &report->notice);
 
 	matches = inform_report_to_topic(qp, port->topics.kinds[generic].any, report);
 	topic = inform_topic_find(&port->topics, generic, be16_to_cpu(report->notice.number));

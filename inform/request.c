@@ -112,17 +112,24 @@ static bool means_try_later(u16 status)
 	       status == IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB;
 }
 
+/* Whether an SA has acted on a request that is done, if only by refusing it. */
+bool inform_request_is_answered(const struct inform_request *request)
+{
+	return request->response &&
+	       !means_try_later(be16_to_cpu(request->response->recv_buf.mad->mad_hdr.status));
+}
+
 /* What became of an inform_request_set() that is done. */
 enum inform_answer inform_request_answer(const struct inform_request *request, u16 *status)
 {
 	const size_t subscribe = offsetof(struct inform_info, subscribe);
 	const struct ib_sa_mad *asked = request->send->mad, *answer;
 
-	if (!request->response)
+	if (!inform_request_is_answered(request))
 		return INFORM_NO_ANSWER;
 	answer = sa_mad_of(&request->response->recv_buf);
 	*status = be16_to_cpu(answer->mad_hdr.status);
-	if (means_try_later(*status) || answer->mad_hdr.attr_id != asked->mad_hdr.attr_id)
+	if (answer->mad_hdr.attr_id != asked->mad_hdr.attr_id)
 		return INFORM_NO_ANSWER;
 	/* An SA may also decline by clearing Subscribe. */
 	if (*status || answer->data[subscribe] != asked->data[subscribe])

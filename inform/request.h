@@ -55,6 +55,7 @@ int inform_request_set(struct inform_request *request, struct ib_mad_agent *agen
 int inform_request_list(struct inform_request *request, struct ib_mad_agent *agent,
 			const struct mad_sa_route *route);
 enum inform_answer inform_request_answer(const struct inform_request *request, u16 *status);
+bool inform_request_is_answered(const struct inform_request *request);
 void inform_request_free(struct inform_request *request);
 
 struct inform_listing inform_listing_of(const struct inform_request *request);

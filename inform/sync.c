@@ -17,6 +17,10 @@
 #define MAX_DOUBLINGS		6
 /* With no subscriber left, the port closes after so many failures in a row. */
 #define UNSUBSCRIBE_ATTEMPTS	6
+/* Beyond about a minute, a silent SA is no longer just busy, and its Reports may be lost too. */
+#define MAX_SILENT_AUDITS	8
+/* The SL that a record was made from may no longer reach the SA. */
+#define OLD_SL_ATTEMPTS		2
 
 void inform_sync_kick(struct inform_port *port)
 {
@@ -35,11 +39,14 @@ static unsigned long jittered_deadline(unsigned int ms)
 	return jiffies + msecs_to_jiffies(ms - get_random_u32() % (ms / 4 + 1));
 }
 
+static unsigned long backoff_deadline(unsigned int failures)
+{
+	return jittered_deadline(FIRST_BACKOFF_MS << min_t(unsigned int, failures, MAX_DOUBLINGS));
+}
+
 static void inform_sync_back_off(struct inform_sync *sync)
 {
-	unsigned int doublings = min_t(unsigned int, sync->failures++, MAX_DOUBLINGS);
-
-	sync->retry_at = jittered_deadline(FIRST_BACKOFF_MS << doublings);
+	sync->retry_at = backoff_deadline(sync->failures++);
 }
 
 static void inform_sync_interrupted(struct inform_port *port)
@@ -80,11 +87,14 @@ static void inform_sync_set_done(struct inform_sync *sync)
 		topic->record = INFORM_UNSURE;
 		if (!sync->obsolete)
 			inform_sync_back_off(sync);
+		if (sync->failures >= OLD_SL_ATTEMPTS)
+			topic->sl = sync->sl;
 		return;
 	}
 
 	sync->failures = 0;
 	topic->ask_again = false;
+	topic->has_sl = sync->task == INFORM_SUBSCRIBE && answer == INFORM_GRANTED;
 	if (sync->task == INFORM_UNSUBSCRIBE) {
 		/* If declined, there was no such record. */
 		topic->record = INFORM_ABSENT;
@@ -105,6 +115,13 @@ static void inform_sync_audit_done(struct inform_port *port)
 	bool generic;
 	u16 number;
 
+	/* OpenSM answers no audit while it routes, and has lost nothing afterwards. */
+	if (sync->sa_lists && !inform_request_is_answered(&sync->request) &&
+	    sync->silent_audits < MAX_SILENT_AUDITS) {
+		sync->audit_at = backoff_deadline(sync->silent_audits++);
+		return;
+	}
+	sync->silent_audits = 0;
 	while (inform_listing_next(&listing, &generic, &number))
 		if (inform_topics_listed(&port->topics, generic, number))
 			sync->sa_lists = true;
@@ -136,6 +153,8 @@ static int inform_sync_find_sa(struct inform_port *port, struct mad_sa_route *ro
 
 	if (!ret && (!route->port_active || !route->sm_lid))
 		ret = -ENETDOWN;
+	if (!ret)
+		sync->sl = rdma_ah_get_sl(&route->ah_attr);
 	if (ret || (route->sm_lid == port->sm_lid && route->port_lid == sync->lid))
 		return ret;
 
@@ -164,8 +183,11 @@ static bool inform_sync_select_task(struct inform_port *port)
 	if (!topic)
 		return false;
 	sync->topic = topic;
-	sync->task = inform_topics_wants(&port->topics, topic) ? INFORM_SUBSCRIBE :
-								INFORM_UNSUBSCRIBE;
+	/* OpenSM tells records apart by the SL that they came from, so an old one must go first. */
+	if (!inform_topics_wants(&port->topics, topic) || (topic->has_sl && topic->sl != sync->sl))
+		sync->task = INFORM_UNSUBSCRIBE;
+	else
+		sync->task = INFORM_SUBSCRIBE;
 	return true;
 }
 
@@ -178,12 +200,13 @@ static int inform_sync_send_audit(struct inform_port *port, const struct mad_sa_
 	return inform_request_list(&sync->request, port->agent, route);
 }
 
-static int inform_sync_send_set(struct inform_port *port, const struct mad_sa_route *route)
+static int inform_sync_send_set(struct inform_port *port, struct mad_sa_route *route)
 {
 	struct inform_sync *sync = &port->sync;
 	struct inform_topic *topic = sync->topic;
 
 	sync->next_key = inform_topic_key(topic->generic, topic->number) + 1;
+	rdma_ah_set_sl(&route->ah_attr, topic->sl);
 	return inform_request_set(&sync->request, port->agent, route, topic->generic,
 				  topic->number, sync->task == INFORM_SUBSCRIBE);
 }
@@ -195,6 +218,9 @@ static void inform_sync_begin_set(struct inform_port *port)
 
 	if (sync->task == INFORM_UNSUBSCRIBE || sync->topic->record == INFORM_ABSENT)
 		sync->topic->record = INFORM_UNSURE;
+	if (!sync->topic->has_sl)
+		sync->topic->sl = sync->sl;
+	sync->topic->has_sl = true;
 	inform_topics_announce(&port->topics);
 }
 

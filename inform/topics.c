@@ -3,6 +3,9 @@
 
 #include "inform/topics.h"
 
+#define FIRST_SECURITY_TRAP	256
+#define LAST_SECURITY_TRAP	259
+
 /* There is no such topic yet. Returns NULL if memory is short. */
 struct inform_topic *inform_topic_create(struct inform_topics *topics, bool generic, u16 number)
 {
@@ -151,11 +154,26 @@ void inform_topics_destroy(struct inform_topics *topics)
 
 /* Which records the SA should have */
 
+/* OpenSM grants these by number only for the SA key, yet reports them to a record for any. */
+static bool wants_security_trap(struct inform_topics *topics)
+{
+	struct inform_topic *topic;
+	u16 number;
+
+	for (number = FIRST_SECURITY_TRAP; number <= LAST_SECURITY_TRAP; number++) {
+		topic = inform_topic_find(topics, true, number);
+		if (topic && !list_empty(&topic->subscribers))
+			return true;
+	}
+	return false;
+}
+
 /* Topics that only await removal count too, which bounds them while the SA is silent. */
 static bool wants_any(struct inform_topics *topics, bool generic)
 {
 	return !list_empty(&topics->kinds[generic].any->subscribers) ||
-	       topics->kinds[generic].numbers > INFORM_MAX_NUMBERS;
+	       topics->kinds[generic].numbers > INFORM_MAX_NUMBERS ||
+	       (generic && wants_security_trap(topics));
 }
 
 bool inform_topics_wants(struct inform_topics *topics, const struct inform_topic *topic)

@@ -17,8 +17,8 @@
 
 #include <linux/xarray.h>
 
+#include "agent/services.h"
 #include "inform/queue.h"
-#include "mad/owner.h"
 
 /* For more numbers of one kind than this, the port asks for any number. */
 #define INFORM_MAX_NUMBERS	16
@@ -39,6 +39,8 @@ struct inform_topic {
 	enum inform_record record;
 	u16 refusal;		/* the status that came with INFORM_REFUSED */
 	bool ask_again;		/* even if the record is present or refused */
+	bool has_sl;		/* a request has added the record, or may have, from @sl */
+	u8 sl;
 	bool listed;		/* by the audit that is being read */
 };
 
@@ -63,6 +65,7 @@ struct madcore_subscription {
 	struct inform_port *port;	/* with a reference on its mad_port */
 	struct madcore_filter filter;
 	struct mad_label label;
+	struct mad_subscriber subscriber;	/* listed while it has @topic */
 	struct inform_queue queue;
 
 	struct inform_topic *topic;	/* NULL once the device is gone */

@@ -5,6 +5,7 @@
 #include "inform/dedup.h"
 #include "inform/filter.h"
 #include "inform/port.h"
+#include "mad/sources.h"
 #include "redirect/cache.h"
 #include "rmpp/packet.h"
 #include "rmpp/receiver.h"
@@ -23,6 +24,7 @@ EXPORT_SYMBOL_GPL(mad_dispatch_init);
 EXPORT_SYMBOL_GPL(mad_dispatch_publish);
 EXPORT_SYMBOL_GPL(mad_dispatch_remove);
 EXPORT_SYMBOL_GPL(mad_dispatch_reserve);
+EXPORT_SYMBOL_GPL(mad_failures_read);
 EXPORT_SYMBOL_GPL(mad_htable_destroy);
 EXPORT_SYMBOL_GPL(mad_htable_grow);
 EXPORT_SYMBOL_GPL(mad_htable_init);
@@ -40,6 +42,7 @@ EXPORT_SYMBOL_GPL(mad_redirect_cache_flush);
 EXPORT_SYMBOL_GPL(mad_redirect_cache_pin);
 EXPORT_SYMBOL_GPL(mad_redirect_cache_read);
 EXPORT_SYMBOL_GPL(mad_sa_read_usage);
+EXPORT_SYMBOL_GPL(mad_source_read);
 EXPORT_SYMBOL_GPL(mad_tid_number_publish);
 EXPORT_SYMBOL_GPL(mad_tid_number_release);
 EXPORT_SYMBOL_GPL(mad_tid_number_reserve);

@@ -84,15 +84,16 @@ static void many_numbers_become_a_wildcard(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, rig_has_record(rig, ANY_TRAP));
 }
 
+/* Symptom: refused */
 static void a_refusal_concerns_only_its_own_subscribers(struct kunit *test)
 {
 	struct rig *rig = test->priv;
-	struct listener *security = listener_start(rig, 256);
+	struct listener *refused = listener_start(rig, REFUSED_TRAP);
 	struct listener *up = listener_accepted(rig, 64);
 	struct listener *all;
 
-	EXPECT_NEWS(security, "refused:0x200");
-	EXPECT_NEWS(listener_start(rig, 256), "refused:0x200");
+	EXPECT_NEWS(refused, "refused:0x200");
+	EXPECT_NEWS(listener_start(rig, REFUSED_TRAP), "refused:0x200");
 
 	rig->refuses_any = true;
 	all = listener_start(rig, ANY_TRAP);
@@ -104,7 +105,7 @@ static void a_refusal_concerns_only_its_own_subscribers(struct kunit *test)
 	rig->refuses_any = false;
 	rig_audit(rig);
 	EXPECT_NEWS(all, "64 accepted");
-	EXPECT_NEWS(security, "accepted");
+	EXPECT_NEWS(refused, "accepted");
 	EXPECT_NEWS(up, "");
 }
 
@@ -216,6 +217,98 @@ static void an_sa_that_lists_nothing_raises_no_alarm(struct kunit *test)
 	rig_audit(rig);
 	rig_trap(rig, 64);
 	EXPECT_NEWS(listener, "64");
+}
+
+static void security_traps_work_by_number(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+	struct listener *up = listener_accepted(rig, 64);
+	struct listener *bad_key = listener_accepted(rig, 256);
+
+	rig_trap(rig, 256);
+	rig_trap(rig, 257);
+	rig_trap(rig, 64);
+	EXPECT_NEWS(bad_key, "256");
+	EXPECT_NEWS(up, "64");
+
+	listener_remove(bad_key);
+	rig_settle(rig);
+	KUNIT_EXPECT_FALSE(test, rig_has_record(rig, ANY_TRAP));
+	KUNIT_EXPECT_TRUE(test, rig_has_record(rig, 64));
+}
+
+/* The SA lets @count audits go unanswered, and answers the next. */
+static void miss_audits(struct rig *rig, unsigned int count)
+{
+	rig->silent = true;
+	while (count--) {
+		rig_audit(rig);
+		rig_time_out(rig);
+		fixture_discard_sent(rig->f);
+		rig_settle(rig);
+	}
+	rig->silent = false;
+	rig_retry(rig);
+	rig_audit(rig);
+}
+
+static void a_busy_sa_is_audited_again_with_no_alarm(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+	struct listener *listener = listener_accepted(rig, 64);
+	unsigned int sets = rig->sets;
+
+	rig->silent = true;
+	rig_audit(rig);
+	rig_time_out(rig);
+	rig_settle(rig);
+	KUNIT_EXPECT_TRUE(test, time_before(rig->port->sync.audit_at, jiffies + HZ));
+	miss_audits(rig, 3);
+	EXPECT_NEWS(listener, "");
+	KUNIT_EXPECT_EQ(test, rig->sets, sets);
+
+	rig->nr_records = 0;
+	miss_audits(rig, 1);
+	EXPECT_NEWS(listener, "missed");
+	miss_audits(rig, 9);
+	EXPECT_NEWS(listener, "missed");
+}
+
+static void a_new_sl_leaves_one_record(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+	struct listener *listener = listener_accepted(rig, 64);
+	struct ib_port_attr attr;
+
+	madsim_get_port(rig->f->dev, 1, &attr);
+	attr.sm_sl = 3;
+	madsim_set_port(rig->f->dev, 1, &attr);
+	rig_raise(rig, IB_EVENT_CLIENT_REREGISTER);
+	KUNIT_EXPECT_EQ(test, rig_trap(rig, 64), 1);
+	KUNIT_EXPECT_EQ(test, rig->record_sls[0], 3);
+	EXPECT_NEWS(listener, "missed 64");
+
+	/* No event tells of this change. */
+	attr.sm_sl = 5;
+	madsim_set_port(rig->f->dev, 1, &attr);
+	listener_remove(listener);
+	rig_settle(rig);
+	KUNIT_EXPECT_EQ(test, rig->nr_records, 0);
+}
+
+static void an_mlx4_virtual_function_is_refused(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+	struct madcore_subscription_attr attr = {
+		.filter = MADCORE_TRAP_FILTER(64), .wait = &rig->wait,
+	};
+
+	rig->f->device->attrs.vendor_id = MADSIM_VENDOR_MELLANOX;
+	rig->f->device->attrs.vendor_part_id = 0x1004;
+	KUNIT_EXPECT_EQ(test, PTR_ERR_OR_ZERO(madcore_subscribe(rig->f->device, 1, &attr)),
+			-EOPNOTSUPP);
+	rig->f->device->attrs.vendor_part_id = 0x1003;
+	listener_accepted(rig, 64);
 }
 
 static void a_leftover_record_is_removed_but_not_that_of_a_program(struct kunit *test)
@@ -373,6 +466,10 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(subscriptions_are_made_again, upsets_gen_params),
 	KUNIT_CASE(a_failover_does_not_wait_for_the_dead_sm),
 	KUNIT_CASE(an_sa_that_lists_nothing_raises_no_alarm),
+	KUNIT_CASE(security_traps_work_by_number),
+	KUNIT_CASE(a_busy_sa_is_audited_again_with_no_alarm),
+	KUNIT_CASE(a_new_sl_leaves_one_record),
+	KUNIT_CASE(an_mlx4_virtual_function_is_refused),
 	KUNIT_CASE(a_leftover_record_is_removed_but_not_that_of_a_program),
 	KUNIT_CASE(leaving_before_the_answer_leaves_no_record),
 	KUNIT_CASE(the_last_unsubscribe_is_repeated),

@@ -70,6 +70,35 @@ static void every_copy_is_acknowledged_and_one_delivered(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, fixture_drops(rig->f, REPORT_UNWANTED), 1);
 }
 
+static struct ib_sa_mad report_about(struct rig *rig, u16 trap, u8 port)
+{
+	struct ib_sa_mad report = rig_report(rig, trap);
+
+	((struct madcore_notice *)report.data)->details[MADCORE_NOTICE_SUBJECT + 15] = port;
+	return report;
+}
+
+/* The first two were lost, and the SA repeats them after the third. */
+static void a_report_that_was_overtaken_ends_with_missed(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+	struct listener *listener = listener_accepted(rig, ANY_TRAP);
+	struct ib_sa_mad other_down = report_about(rig, 65, 2), down = report_about(rig, 65, 1);
+	struct ib_sa_mad up = report_about(rig, 64, 1);
+
+	rig_send(rig, &up);
+	rig_send(rig, &other_down);
+	EXPECT_NEWS(listener, "64 65");
+	rig_raise(rig, IB_EVENT_CLIENT_REREGISTER);
+	EXPECT_NEWS(listener, "missed");
+	rig_send(rig, &down);
+	EXPECT_NEWS(listener, "65 missed");
+
+	down = report_about(rig, 65, 1);
+	rig_send(rig, &down);
+	EXPECT_NEWS(listener, "65");
+}
+
 static void the_dedup_table_holds_as_many_as_it_says(struct kunit *test)
 {
 	struct inform_dedup *dedup = inform_dedup_create();
@@ -349,6 +378,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(each_subscriber_gets_its_own_once),
 	KUNIT_CASE(a_notice_arrives_unchanged),
 	KUNIT_CASE(every_copy_is_acknowledged_and_one_delivered),
+	KUNIT_CASE(a_report_that_was_overtaken_ends_with_missed),
 	KUNIT_CASE(the_dedup_table_holds_as_many_as_it_says),
 	KUNIT_CASE_PARAM(a_bad_report_is_dropped_and_counted, flaws_gen_params),
 	KUNIT_CASE(a_full_queue_loses_only_its_own_and_says_how_many),

@@ -17,12 +17,12 @@ static bool is_refused(struct rig *rig, const struct inform_info *info)
 {
 	u16 trap = be16_to_cpu(info->number);
 
-	return (info->generic && trap >= 256 && trap <= 259) ||
+	return (info->generic && trap >= 256 && trap <= 259) || trap == REFUSED_TRAP ||
 	       (rig->refuses_any && trap == ANY_TRAP);
 }
 
 /* Returns the status. */
-static u16 set_record(struct rig *rig, struct inform_info info)
+static u16 set_record(struct rig *rig, struct inform_info info, u8 sl)
 {
 	unsigned int i;
 
@@ -30,15 +30,18 @@ static u16 set_record(struct rig *rig, struct inform_info info)
 		return SA_REQUEST_INVALID;
 	if (info.subscribe)
 		info.qpn_resp_time = cpu_to_be32(1 << 8 | (be32_to_cpu(info.qpn_resp_time) & 0x1f));
-	for (i = 0; i < rig->nr_records && !same_record(rig->records[i], info); i++)
-		;
+	for (i = 0; i < rig->nr_records; i++)
+		if (same_record(rig->records[i], info) && rig->record_sls[i] == sl)
+			break;
 
 	if (info.subscribe) {
 		KUNIT_ASSERT_LT(rig->test, i, SA_RECORDS);
 		rig->records[i] = info;
+		rig->record_sls[i] = sl;
 		rig->nr_records += i == rig->nr_records;
 	} else if (i < rig->nr_records) {
 		rig->records[i] = rig->records[--rig->nr_records];
+		rig->record_sls[i] = rig->record_sls[rig->nr_records];
 	} else {
 		return SA_REQUEST_INVALID;
 	}
@@ -72,7 +75,7 @@ static void send_table(struct rig *rig, const struct ib_sa_mad *request)
 	} while (left);
 }
 
-static void serve(struct rig *rig, struct ib_sa_mad *mad)
+static void serve(struct rig *rig, struct ib_sa_mad *mad, u8 sl)
 {
 	struct ib_mad_hdr *hdr = &mad->mad_hdr;
 	struct inform_info info;
@@ -89,7 +92,7 @@ static void serve(struct rig *rig, struct ib_sa_mad *mad)
 
 	if (hdr->method == IB_MGMT_METHOD_SET) {
 		memcpy(&info, mad->data, sizeof(info));
-		hdr->status = cpu_to_be16(rig->status ?: set_record(rig, info));
+		hdr->status = cpu_to_be16(rig->status ?: set_record(rig, info, sl));
 		hdr->method = IB_MGMT_METHOD_GET_RESP;
 		fixture_inject(rig->f, rig->sm_lid, mad);
 	} else {
@@ -115,7 +118,7 @@ bool rig_step(struct rig *rig)
 
 	capture = fixture_take(rig->f);
 	if (capture && capture->packet.dlid == rig->sm_lid)
-		serve(rig, (struct ib_sa_mad *)capture->data);
+		serve(rig, (struct ib_sa_mad *)capture->data, capture->packet.sl);
 	return capture;
 }
 

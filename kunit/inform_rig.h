@@ -12,6 +12,7 @@
 
 #define SA_RECORDS		64
 #define SA_REQUEST_INVALID	0x0200
+#define REFUSED_TRAP		300
 #define ANY_TRAP		MADCORE_ANY_NUMBER
 
 struct rig {
@@ -30,6 +31,7 @@ struct rig {
 
 	/* What it knows. */
 	struct inform_info records[SA_RECORDS];
+	u8 record_sls[SA_RECORDS];
 	unsigned int nr_records;
 	unsigned int sets;
 	unsigned int acks;

@@ -31,6 +31,7 @@ static void expect_stop(struct kunit *test, u64 tid)
 	KUNIT_EXPECT_EQ(test, be64_to_cpu(mad->mad_hdr.tid), tid);
 }
 
+/* Symptom: agent_full */
 static void a_blocked_handler_loses_requests_but_no_response(struct kunit *test)
 {
 	struct fixture *f = test->priv;

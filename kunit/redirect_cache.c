@@ -358,7 +358,7 @@ static int pin(struct fixture *f, u32 lid, struct madcore_target target)
 	const char *why = NULL;
 	int ret = mad_redirect_cache_pin(port_cache(f), &record, &why);
 
-	KUNIT_EXPECT_EQ(f->test, ret == -EINVAL, !!why);
+	KUNIT_EXPECT_EQ(f->test, ret == -EINVAL || ret == -ENOKEY, !!why);
 	return ret;
 }
 
@@ -437,12 +437,13 @@ static void a_bad_permanent_entry_is_refused(struct kunit *test)
 		{ .lid = 0xc000, .qpn = 2 },
 		{ .lid = 9 },
 		{ .lid = 9, .qpn = 2, .qkey = 0x80000001 },
-		{ .lid = 9, .qpn = 2, .pkey = 0x8007 },
 	};
+	const struct madcore_target other_partition = { .lid = 9, .qpn = 2, .pkey = 0x8007 };
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(targets); i++)
 		KUNIT_EXPECT_EQ_MSG(test, pin(test->priv, 20, targets[i]), -EINVAL, "row %u", i);
+	KUNIT_EXPECT_EQ(test, pin(test->priv, 20, other_partition), -ENOKEY);
 	KUNIT_EXPECT_EQ(test, port_cache(test->priv)->index.count, 0);
 }
 

@@ -50,6 +50,11 @@ struct mad_agent {
 
 	unsigned int taken;		/* of @queued; written by the receive worker */
 	struct mad_stats stats;
+
+	/* Of a process's agent. */
+	const u32 *unread;		/* in its descriptor's queue; NULL if that is not known */
+	struct mad_sender sender;	/* under qp->lock; kept up to date only for rate limits */
+	bool rate_held;			/* under qp->lock */
 };
 
 static inline struct ib_mad_agent *mad_agent_public(struct mad_agent *agent)

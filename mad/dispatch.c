@@ -70,10 +70,10 @@ static struct mad_class *mad_dispatch_get_class(struct mad_dispatch *dispatch,
 
 	if (class)
 		return class;
-	class = kzalloc(sizeof(*class), GFP_KERNEL);
+	class = kzalloc(sizeof(*class), GFP_KERNEL | claim->gfp);
 	if (!class)
 		return NULL;
-	xa_init(&class->tables);
+	xa_init_flags(&class->tables, XA_FLAGS_ACCOUNT);
 	rcu_assign_pointer(dispatch->classes[claim->class], class);
 	return class;
 }
@@ -86,12 +86,12 @@ static struct mad_method_table *mad_dispatch_get_table(struct mad_class *class,
 
 	if (table)
 		return table;
-	table = kzalloc(sizeof(*table), GFP_KERNEL);
+	table = kzalloc(sizeof(*table), GFP_KERNEL | claim->gfp);
 	if (!table)
 		return NULL;
 	table->oui = claim->oui;
-	xa_init(&table->attributes);
-	if (xa_insert(&class->tables, index, table, GFP_KERNEL)) {
+	xa_init_flags(&table->attributes, XA_FLAGS_ACCOUNT);
+	if (xa_insert(&class->tables, index, table, GFP_KERNEL | claim->gfp)) {
 		kfree(table);
 		return NULL;
 	}
@@ -170,7 +170,8 @@ static int mad_dispatch_reserve_keys(struct mad_method_table *table, const struc
 	for_each_set_bit(method, claim->methods, IB_MGMT_MAX_METHODS) {
 		for (i = 0; i < claim->num_attributes; i++) {
 			if (xa_reserve(&table->attributes,
-				       attribute_index(method, claim->attributes[i]), GFP_KERNEL)) {
+				       attribute_index(method, claim->attributes[i]),
+				       GFP_KERNEL | claim->gfp)) {
 				mad_dispatch_set_owner(table, claim, NULL);
 				return -ENOMEM;
 			}

@@ -30,6 +30,7 @@ struct mad_claim {
 	DECLARE_BITMAP(methods, IB_MGMT_MAX_METHODS);
 	const u16 *attributes;
 	unsigned int num_attributes;	/* 0: the whole of each method */
+	gfp_t gfp;			/* beyond GFP_KERNEL, for the tables that it needs */
 	struct mad_method_table *table;	/* while the claim is in it */
 };
 

@@ -42,6 +42,7 @@ int mad_mux_init(struct mad_mux *mux, struct mad_port *port, enum ib_qp_type typ
 
 	mux->txn_ops = txn_ops;
 	mad_dispatch_init(&mux->dispatch);
+	mad_failures_init(&mux->failures);
 	INIT_LIST_HEAD(&mux->agents);
 	INIT_LIST_HEAD(&mux->backlogged);
 
@@ -78,4 +79,5 @@ void mad_mux_cleanup(struct mad_mux *mux)
 	mad_qp_cleanup(&mux->qp);
 	mad_htable_destroy(&mux->pending);
 	mad_qp_stats_cleanup(&mux->stats);
+	mad_failures_cleanup(&mux->failures);
 }

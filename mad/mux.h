@@ -8,6 +8,7 @@
 
 #include "lib/htable.h"
 #include "mad/dispatch.h"
+#include "mad/failure.h"
 #include "mad/stats.h"
 #include "port/qp.h"
 #include "tid/number.h"
@@ -26,10 +27,10 @@ struct mad_mux {
 	bool transmitting;		/* inside mad_txn_run_backlog() */
 	struct mad_htable pending;	/* sends that a packet can match */
 	unsigned int dup_tids;		/* pending requests that have an earlier one's TID */
-	u32 clock_us;			/* for response times; read once per batch */
-	u64 clock_jiffies;		/* when that was */
+	u32 clock_us;			/* when the batch of responses came */
 
 	struct mad_qp_stats stats;
+	struct mad_failures failures;
 };
 
 /* Every agent of the machine. */

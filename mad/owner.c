@@ -1,11 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/cgroup.h>
 #include <linux/kallsyms.h>
 #include <linux/sched.h>
 #include <linux/sched/signal.h>
+#include <linux/user_namespace.h>
 #include <rdma/ib_cache.h>
 
 #include "mad/agent.h"
 #include "stock/core_priv.h"
+
+/* The real uid. But whoever makes a user namespace answers for all the uids in it, unless root. */
+kuid_t mad_current_uid(void)
+{
+	const struct user_namespace *ns;
+	kuid_t uid = current_uid();
+
+	for (ns = current_user_ns(); ns->parent; ns = ns->parent)
+		if (!uid_eq(ns->owner, GLOBAL_ROOT_UID))
+			uid = ns->owner;
+	return uid;
+}
+
+/* Makes @sender, which may be zeroed, the current task. Never sleeps. */
+void mad_sender_update(struct mad_sender *sender)
+{
+#ifdef CONFIG_CGROUPS
+	struct cgroup *cgroup;
+
+	rcu_read_lock();
+	cgroup = task_dfl_cgroup(current);
+	if (sender->cgroup_id != cgroup_id(cgroup)) {
+		sender->cgroup_id = cgroup_id(cgroup);
+		sender->cgroup[0] = '\0';
+		if (cgroup_parent(cgroup))
+			cgroup_path(cgroup, sender->cgroup, sizeof(sender->cgroup));
+	}
+	rcu_read_unlock();
+#endif
+	sender->uid = mad_current_uid();
+}
 
 /* The module that has @code. Of the kernel's ways to find that, only this one is exported. */
 void mad_owner_set_module(struct mad_owner *owner, const void *code)
@@ -13,6 +46,7 @@ void mad_owner_set_module(struct mad_owner *owner, const void *code)
 	char symbol[KSYM_SYMBOL_LEN];
 	const char *module;
 
+	owner->uid = INVALID_UID;
 	/* "function [module]" */
 	snprintf(symbol, sizeof(symbol), "%ps", code);
 	module = strrchr(symbol, '[');
@@ -27,6 +61,7 @@ void mad_owner_set_process(struct mad_owner *owner)
 
 	get_task_comm(comm, current->group_leader);
 	strscpy(owner->name, comm, sizeof(owner->name));
+	owner->uid = mad_current_uid();
 	owner->pid = get_pid(task_tgid(current));
 }
 

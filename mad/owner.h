@@ -6,15 +6,25 @@
 #include <linux/module.h>
 #include <linux/pid.h>
 #include <linux/security.h>
+#include <linux/uidgid.h>
 
 #define MAD_OWNER_TEXT_SIZE	96
+#define MAD_CGROUP_PATH_SIZE	256
 
 struct mad_agent;
 struct mad_qp;
 
 struct mad_owner {
 	struct pid *pid;		/* of the process; NULL for kernel code */
+	kuid_t uid;			/* INVALID_UID for kernel code */
 	char name[MODULE_NAME_LEN];	/* the process's raw comm, or the module */
+};
+
+/* Who uses a process's registration. Unlike its owner, that can change. */
+struct mad_sender {
+	kuid_t uid;
+	u64 cgroup_id;
+	char cgroup[MAD_CGROUP_PATH_SIZE];	/* "" for the root; cut short if it is longer */
 };
 
 /* Of a client that sees or takes MADs without an agent. An agent has its label in itself. */
@@ -22,6 +32,8 @@ struct mad_label {
 	void *security;
 };
 
+kuid_t mad_current_uid(void);
+void mad_sender_update(struct mad_sender *sender);
 void mad_owner_set_module(struct mad_owner *owner, const void *code);
 void mad_owner_set_process(struct mad_owner *owner);
 void mad_owner_release(struct mad_owner *owner);

@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include "mad/agent.h"
+#include "mad/rate_limit.h"
 
 #define CHUNK_SIZE	SZ_4K
 
@@ -138,6 +139,8 @@ struct mad_send *mad_send_create(struct mad_agent *agent, u32 remote_qpn, u16 pk
 
 	if (!packets || (rmpp && !mad_agent_runs_rmpp(mad_agent_public(agent))))
 		return ERR_PTR(-EINVAL);
+	if (mad_rate_limited(&agent->owner) && !mad_rate_admit_new(agent, packets))
+		return ERR_PTR(-EDQUOT);
 	if (!mad_agent_charge(agent, packets)) {
 		mad_stat_inc_agent(agent, MAD_STAT_SEND_OVER_LIMIT);
 		return ERR_PTR(-ENOMEM);

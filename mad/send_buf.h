@@ -91,6 +91,8 @@ struct mad_send {
 	bool managed;			/* see struct mad_txn_ops */
 	bool transmitted:1;		/* since its post */
 	bool repeated:1;		/* since then, for a rebuild of the QP */
+	bool stalled:1;			/* since then, in the send queue */
+	bool had_error:1;		/* since then, in the driver or the hardware */
 	bool counted:1;			/* in agent->requests */
 	bool skips_wire_copy;
 	bool dest_valid;

@@ -44,6 +44,7 @@ void mad_qp_stats_cleanup(struct mad_qp_stats *stats)
 
 	for (class = 0; class < ARRAY_SIZE(stats->classes); class++)
 		kfree(stats->classes[class]);
+	kfree(stats->sources);
 }
 
 void mad_stat_inc(struct mad_qp *qp, enum mad_stat stat)
@@ -67,6 +68,12 @@ void mad_stat_inc_send(const struct mad_send *send, enum mad_stat stat)
 {
 	atomic_long_inc(&mad_send_agent(send)->stats.counts[stat]);
 	mad_stat_inc_class(mad_send_qp(send), mad_send_hdr(send)->mgmt_class, stat);
+}
+
+/* Notes the time of a fault of the QP's, which the caller counts. */
+void mad_stat_trouble(struct mad_qp *qp, enum mad_stat stat)
+{
+	WRITE_ONCE(stats_of(qp)->counted_at[stat], jiffies ?: 1);
 }
 
 /* Two buckets to each power of two. */
@@ -104,27 +111,45 @@ void mad_stat_response(const struct mad_send *send)
 	agent->total_response_us += us;
 }
 
-static void mad_timeout_peer_replace(struct mad_timeout_peer *peer, const struct mad_send *send)
+/* Without the late ones, a class whose responses all take too long would seem fast. */
+void mad_stat_late_reply(struct mad_qp *qp, u8 class, u32 us)
+{
+	struct mad_stats *stats = mad_class_stats(qp, class);
+
+	lockdep_assert_held(&qp->lock);
+
+	mad_stat_inc_class(qp, class, MAD_STAT_LATE_REPLY);
+	stats->response_times[mad_time_bucket(us)]++;
+	stats->total_response_us += us;
+}
+
+/* @to is zeroed. */
+void mad_send_destination(struct mad_send *send, struct mad_destination *to)
 {
 	const struct mad_port *port = mad_send_qp(send)->port;
 	const struct ib_smp *smp = send->buf.mad;
 	struct rdma_ah_attr attr = {};
 
+	if (mad_is_directed(mad_send_hdr(send))) {
+		to->hops = smp->hop_cnt % IB_SMP_MAX_PATH_HOPS;
+		memcpy(to->path, mad_initial_path(port->opa, send->buf.mad) + 1, to->hops);
+		return;
+	}
+	to->lid = mad_send_query_dest(send)->lid;
+	if (send->to.has_grh && !rdma_query_ah(mad_send_ah(send), &attr))
+		to->gid = attr.grh.dgid;
+}
+
+static void mad_timeout_peer_replace(struct mad_timeout_peer *peer, struct mad_send *send)
+{
 	*peer = (struct mad_timeout_peer){
 		.peer = send->to.peer, .timeouts = peer->timeouts, .excess = peer->timeouts,
 	};
-	if (mad_is_directed(mad_send_hdr(send))) {
-		peer->hops = smp->hop_cnt % IB_SMP_MAX_PATH_HOPS;
-		memcpy(peer->path + 1, mad_initial_path(port->opa, send->buf.mad) + 1, peer->hops);
-		return;
-	}
-	peer->lid = send->to.lid;
-	if (send->to.has_grh && !rdma_query_ah(mad_send_ah(send), &attr))
-		peer->gid = attr.grh.dgid;
+	mad_send_destination(send, &peer->to);
 }
 
 /* This is the space-saving algorithm: the frequent stay, in a table of fixed size. */
-static void mad_timeout_peer_count(struct mad_qp_stats *stats, const struct mad_send *send)
+static void mad_timeout_peer_count(struct mad_qp_stats *stats, struct mad_send *send)
 {
 	struct mad_timeout_peer *peers = stats->peers;
 	unsigned int i, least = 0;
@@ -150,15 +175,16 @@ noinline void mad_stat_timeout(struct mad_send *send)
 
 static noinline void __mad_stat_drop(struct mad_qp *qp, struct mad_agent *agent,
 				     const struct ib_mad_hdr *hdr, const struct mad_recv *recv,
-			    enum mad_drop reason)
+				     enum mad_drop reason)
 {
+	WRITE_ONCE(stats_of(qp)->dropped_at[reason], jiffies ?: 1);
 	atomic_long_inc(&stats_of(qp)->total.drops[reason]);
 	atomic_long_inc(&mad_class_stats(qp, hdr->mgmt_class)->drops[reason]);
 	if (agent)
 		atomic_long_inc(&agent->stats.drops[reason]);
 	mad_trace(drop, qp, hdr, reason);
 	if (mad_tapped())
-		mad_tap_dropped(qp, agent, hdr, recv, reason);
+		mad_tap_dropped(qp, agent, hdr, recv, mad_drop_names[reason]);
 }
 
 /* For a MAD of which only the header is left. */

@@ -4,6 +4,8 @@
 #define MADCORE_MAD_STATS_H
 
 #include <linux/atomic.h>
+#include <linux/math64.h>
+#include <linux/sched/clock.h>
 #include <madcore/counters.h>
 #include <rdma/ib_smi.h>
 
@@ -14,6 +16,7 @@ struct mad_agent;
 struct mad_qp;
 struct mad_recv;
 struct mad_send;
+struct mad_source;
 
 /* A response time runs from the post to the response. A QP's are those of its classes. */
 struct mad_stats {
@@ -30,6 +33,14 @@ struct mad_stats_snapshot {
 	u64 response_times[MAD_TIME_BUCKETS];
 };
 
+/* Where a send went, as an administrator would name it. */
+struct mad_destination {
+	union ib_gid gid;		/* zero without a GRH */
+	u32 lid;			/* 0 for a directed route */
+	u8 hops;
+	u8 path[IB_SMP_MAX_PATH_HOPS - 1];	/* of a directed route, from entry 1 */
+};
+
 /*
  * A destination that has let requests time out. Only the worst are kept: a new
  * one replaces the least, and starts from its count, which @excess remembers.
@@ -38,10 +49,7 @@ struct mad_timeout_peer {
 	u64 peer;			/* as in struct mad_address */
 	u64 timeouts;
 	u64 excess;			/* so many of @timeouts may be another peer's */
-	u32 lid;			/* 0 for a directed route */
-	union ib_gid gid;		/* zero without a GRH */
-	u8 hops;
-	u8 path[IB_SMP_MAX_PATH_HOPS];	/* of a directed route, from entry 1 */
+	struct mad_destination to;
 };
 
 struct mad_qp_stats {
@@ -50,6 +58,11 @@ struct mad_qp_stats {
 	struct mad_stats unread;		/* takes a class's counts while memory is short */
 	unsigned int nr_peers;			/* the peers are under qp->lock */
 	struct mad_timeout_peer peers[MAD_TIMEOUT_PEERS];
+	struct mad_source *sources;		/* from the first such request on; under qp->lock */
+
+	/* When each last happened, in jiffies. */
+	unsigned long dropped_at[MAD_DROP_COUNT];
+	unsigned long counted_at[MAD_STAT_COUNT];	/* only by mad_stat_trouble() */
 };
 
 extern const char * const mad_stat_names[MAD_STAT_COUNT];
@@ -64,8 +77,17 @@ void mad_stat_inc(struct mad_qp *qp, enum mad_stat stat);
 void mad_stat_inc_agent(struct mad_agent *agent, enum mad_stat stat);
 void mad_stat_inc_class(struct mad_qp *qp, u8 class, enum mad_stat stat);
 void mad_stat_inc_send(const struct mad_send *send, enum mad_stat stat);
+void mad_stat_trouble(struct mad_qp *qp, enum mad_stat stat);
+
+/* For response times. */
+static inline u32 mad_clock_us(void)
+{
+	return div_u64(local_clock(), NSEC_PER_USEC);
+}
 
 /* Under qp->lock. */
+void mad_send_destination(struct mad_send *send, struct mad_destination *to);
+void mad_stat_late_reply(struct mad_qp *qp, u8 class, u32 us);
 void mad_stat_response(const struct mad_send *send);
 void mad_stat_timeout(struct mad_send *send);
 

@@ -32,6 +32,7 @@ static void mad_tap_show(struct mad_tap_packet *packet, struct mad_agent *agent)
 	struct mad_tap *tap;
 
 	packet->agent = agent ? mad_agent_public(agent)->hi_tid : 0;
+	packet->pid = agent ? agent->owner.pid : NULL;
 	rcu_read_lock();
 	list_for_each_entry_rcu(tap, &taps, link)
 		tap->func(tap, packet);
@@ -57,23 +58,35 @@ static void mad_tap_describe_ah(struct mad_tap_packet *packet, struct ib_ah *ah)
 		packet->grh.sgid = ah->sgid_attr->gid;
 }
 
+static void mad_tap_show_send(struct mad_tap_packet *packet, const struct mad_send *send)
+{
+	u32 qkey = mad_send_qkey(send);
+
+	packet->qp = mad_send_qp(send);
+	packet->remote.qpn = mad_send_qpn(send);
+	packet->remote.qkey = qkey & IB_QP_SET_QKEY ? mad_qp_qkey(packet->qp) : qkey;
+	packet->remote.pkey_index = mad_send_pkey_index(send);
+	mad_tap_describe_ah(packet, mad_send_ah(send));
+	mad_tap_show(packet, mad_send_agent(send));
+}
+
 void mad_tap_sent(const struct mad_send *send, const struct ib_mad_hdr *hdr, const void *rest)
 {
-	struct mad_agent *agent = mad_send_agent(send);
-	u32 qkey = mad_send_qkey(send);
 	struct mad_tap_packet packet = {
 		.kind = MAD_TAP_SENT,
-		.qp = agent->qp,
 		.hdr = hdr,
 		.rest = rest,
 		.rest_length = send->length - IB_MGMT_MAD_HDR,
-		.remote.qpn = mad_send_qpn(send),
-		.remote.qkey = qkey & IB_QP_SET_QKEY ? mad_qp_qkey(agent->qp) : qkey,
-		.remote.pkey_index = mad_send_pkey_index(send),
 	};
 
-	mad_tap_describe_ah(&packet, mad_send_ah(send));
-	mad_tap_show(&packet, agent);
+	mad_tap_show_send(&packet, send);
+}
+
+void mad_tap_failed(const struct mad_send *send, const struct ib_mad_hdr *hdr, const char *outcome)
+{
+	struct mad_tap_packet packet = { .kind = MAD_TAP_FAILED, .reason = outcome, .hdr = hdr };
+
+	mad_tap_show_send(&packet, send);
 }
 
 static void mad_tap_describe_recv(struct mad_tap_packet *packet, const struct mad_recv *recv)
@@ -106,7 +119,7 @@ void mad_tap_received(struct mad_qp *qp, struct mad_agent *agent, const struct m
 }
 
 void mad_tap_dropped(struct mad_qp *qp, struct mad_agent *agent, const struct ib_mad_hdr *hdr,
-		     const struct mad_recv *recv, enum mad_drop reason)
+		     const struct mad_recv *recv, const char *reason)
 {
 	struct mad_tap_packet packet = {
 		.kind = MAD_TAP_DROPPED, .reason = reason, .qp = qp, .hdr = hdr,

@@ -4,7 +4,6 @@
 #define MADCORE_MAD_TAP_H
 
 #include <linux/jump_label.h>
-#include <madcore/counters.h>
 #include <rdma/ib_mad.h>
 
 #include "port/address.h"
@@ -18,14 +17,16 @@ enum mad_tap_kind {
 	MAD_TAP_SENT,		/* each time that it goes to the hardware, or to its own port */
 	MAD_TAP_RECEIVED,	/* as it came, before anything is decided */
 	MAD_TAP_DROPPED,	/* after it was shown as received, if it got that far */
+	MAD_TAP_FAILED,		/* the end of a send; only its header */
 };
 
 /* One packet. The pointers are valid during the call. */
 struct mad_tap_packet {
 	enum mad_tap_kind kind;
-	enum mad_drop reason;
+	const char *reason;		/* of a drop or a failure */
 	struct mad_qp *qp;
 	u32 agent;			/* its hi_tid, or 0 if the packet is nobody's */
+	const struct pid *pid;		/* of that agent's process, or NULL */
 
 	const struct ib_mad_hdr *hdr;
 	const void *rest;		/* what follows the header on the wire */
@@ -54,8 +55,9 @@ static inline bool mad_tapped(void)
 
 /* For the layer, if mad_tapped(). @agent may be NULL, and so may a drop's @recv. */
 void mad_tap_sent(const struct mad_send *send, const struct ib_mad_hdr *hdr, const void *rest);
+void mad_tap_failed(const struct mad_send *send, const struct ib_mad_hdr *hdr, const char *outcome);
 void mad_tap_received(struct mad_qp *qp, struct mad_agent *agent, const struct mad_recv *recv);
 void mad_tap_dropped(struct mad_qp *qp, struct mad_agent *agent, const struct ib_mad_hdr *hdr,
-		     const struct mad_recv *recv, enum mad_drop reason);
+		     const struct mad_recv *recv, const char *reason);
 
 #endif

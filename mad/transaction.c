@@ -36,8 +36,6 @@
  *
  * QUEUED sends are in their agent's backlog. Agents take turns, a packet each.
  */
-#include <linux/sched/clock.h>
-
 #include "mad/flow.h"
 #include "mad/match.h"
 #include "mad/tap.h"
@@ -203,8 +201,8 @@ void mad_txn_end(struct mad_send *send, enum ib_wc_status status, u32 vendor_err
 		status = IB_WC_WR_FLUSH_ERR;
 	else
 		mad_txn_deactivate(send);
-	if (unlikely(status == IB_WC_RESP_TIMEOUT_ERR))
-		mad_stat_timeout(send);
+	if (unlikely(status != IB_WC_SUCCESS))
+		mad_failure_ended(send, status);
 
 	mad_txn_set_state(send, MAD_SEND_ENDED);
 	send->status = status;
@@ -231,6 +229,20 @@ void mad_txn_answered(struct mad_send *send, struct mad_recv *response)
 	mad_deliver(mad_send_agent(send), response);
 }
 
+static noinline void mad_txn_count_error(struct mad_send *send)
+{
+	send->had_error = true;
+	mad_stat_inc_send(send, MAD_STAT_SEND_ERROR);
+	mad_stat_trouble(mad_send_qp(send), MAD_STAT_SEND_ERROR);
+}
+
+static noinline void mad_txn_count_stall(struct mad_send *send)
+{
+	send->stalled = true;
+	mad_stat_inc_send(send, MAD_STAT_SEND_STALLED);
+	mad_stat_trouble(mad_send_qp(send), MAD_STAT_SEND_STALLED);
+}
+
 /*
  * A packet could not be posted, and the client's post has long returned. A program hears
  * only of timeouts, so any other status would leave it waiting for ever.
@@ -239,7 +251,7 @@ static noinline void mad_txn_refused(struct mad_send *send)
 {
 	bool waits = send->timeout_ms || send->segments;
 
-	mad_stat_inc_send(send, MAD_STAT_SEND_ERROR);
+	mad_txn_count_error(send);
 	mad_txn_end(send, waits ? IB_WC_RESP_TIMEOUT_ERR : IB_WC_LOC_QP_OP_ERR, 0);
 }
 
@@ -454,9 +466,9 @@ __flatten void mad_txn_send_done(struct mad_qp *qp, void *context, const struct 
 		if (wc->status == IB_WC_WR_FLUSH_ERR)
 			return;
 		if (wc->status != IB_WC_RESP_TIMEOUT_ERR)
-			mad_stat_inc_send(send, MAD_STAT_SEND_ERROR);
+			mad_txn_count_error(send);
 		else if (send->in_hardware == 1)
-			mad_stat_inc_send(send, MAD_STAT_SEND_STALLED);
+			mad_txn_count_stall(send);
 		if (mad_txn_error_is_loss(send, status))
 			status = IB_WC_SUCCESS;
 	}
@@ -507,7 +519,7 @@ static void mad_txn_check_stall(struct mad_send *send)
 		mad_timer_arm_at(&qp->timers, &send->timer, deadline);
 		return;
 	}
-	mad_stat_inc_send(send, MAD_STAT_SEND_STALLED);
+	mad_txn_count_stall(send);
 	mad_txn_end(send, IB_WC_RESP_TIMEOUT_ERR, 0);
 }
 
@@ -527,8 +539,7 @@ void mad_txn_read_clock(struct mad_qp *qp)
 {
 	lockdep_assert_held(&qp->lock);
 
-	mad_mux_of(qp)->clock_us = div_u64(local_clock(), NSEC_PER_USEC);
-	mad_mux_of(qp)->clock_jiffies = mad_timers_now(&qp->timers);
+	mad_mux_of(qp)->clock_us = mad_clock_us();
 }
 
 /* The send becomes the layer's. The caller then gives it its first state. */
@@ -550,7 +561,6 @@ static inline void mad_txn_load_timeouts(struct mad_send *send)
 	send->max_retries = send->buf.retries;
 	send->retries_left = send->buf.retries;
 	send->buf.retries = 0;
-	send->posted_us = mux_of(send)->clock_us;
 	if (send->timeout_ms || send->segments)
 		mad_match_insert(send);
 }
@@ -569,10 +579,7 @@ int mad_txn_start(struct mad_send *send, u32 window)
 
 	if (unlikely(qp->state == MAD_QP_BROKEN))
 		return -EIO;
-	/* A burst of posts shares one reading, so a response time may be a jiffy too long. */
-	if (!qp->sq.posted || mux->clock_jiffies != mad_timers_now(&qp->timers))
-		mad_txn_read_clock(qp);
-
+	send->posted_us = mad_clock_us();
 	mad_txn_rewind(send);
 	send->window.end = window;
 	/* The first packet goes before anything else changes, so that post can report an error. */
@@ -590,7 +597,7 @@ int mad_txn_start(struct mad_send *send, u32 window)
 /* As mad_txn_start(), but sends nothing. The caller sets the timer with mad_txn_pause(). */
 noinline void mad_txn_start_paused(struct mad_send *send)
 {
-	mad_txn_read_clock(mad_send_qp(send));
+	send->posted_us = mad_clock_us();
 	mad_txn_rewind(send);
 	mad_txn_activate(send);
 	mad_txn_load_timeouts(send);
@@ -614,6 +621,9 @@ void mad_txn_start_local(struct mad_send *send, struct mad_recv *result, bool aw
 	if (result) {
 		mad_recv_cb(result)->request = send;
 		send->response_pending = true;
+		send->posted_us = mad_clock_us();
+		if (mad_recv_cb(result)->is_answer)
+			mad_failure_check_reply(send, result);
 	}
 	mad_txn_end(send, IB_WC_SUCCESS, 0);
 }

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Who is registered, and for what. */
 #include <linux/pid.h>
+#include <madcore/inform.h>
 #include <madcore/mad.h>
 
+#include "agent/services.h"
 #include "netlink/commands.h"
 
 /* So many agents are put in order by one walk of their list. */
@@ -20,6 +22,16 @@ static const struct {
 	{ MADCORE_AGENT_OWN_QP, "own_qp" },
 };
 
+int mad_nl_put_uid(struct sk_buff *skb, kuid_t uid)
+{
+	return nla_put_u32(skb, MADCORE_A_UID, from_kuid_munged(current_user_ns(), uid));
+}
+
+int mad_nl_put_cgroup(struct sk_buff *skb, const char *path)
+{
+	return nla_put_string(skb, MADCORE_A_CGROUP, *path ? path : "/");
+}
+
 /* A dump runs in its reader's context, whose PID namespace decides what is shown. */
 int mad_nl_put_owner(struct sk_buff *skb, const struct mad_owner *owner)
 {
@@ -30,7 +42,16 @@ int mad_nl_put_owner(struct sk_buff *skb, const struct mad_owner *owner)
 	pid = pid_vnr(owner->pid);
 	if (nla_put_u32(skb, MADCORE_A_PID, pid))
 		return -EMSGSIZE;
-	return pid ? nla_put_string(skb, MADCORE_A_PROCESS, owner->name) : 0;
+	if (!pid)
+		return 0;
+	return nla_put_string(skb, MADCORE_A_PROCESS, owner->name) ?:
+	       mad_nl_put_uid(skb, owner->uid);
+}
+
+static int mad_nl_put_sender(struct sk_buff *skb, const struct mad_owner *owner,
+			     const struct mad_sender *sender)
+{
+	return pid_vnr(owner->pid) ? mad_nl_put_cgroup(skb, sender->cgroup) : 0;
 }
 
 /* A claim, less its methods. */
@@ -84,9 +105,15 @@ static u32 number_of(struct mad_agent *agent)
 
 static noinline_for_stack int mad_nl_put_agent(struct sk_buff *skb, struct mad_agent *agent)
 {
+	const u32 *unread = READ_ONCE(agent->unread);
 	struct mad_stats_snapshot stats = {};
+	int ret;
 
-	if (agent->role && nla_put_string(skb, MADCORE_A_ROLE, agent->role))
+	spin_lock_irq(&agent->qp->lock);
+	ret = mad_nl_put_sender(skb, &agent->owner, &agent->sender);
+	spin_unlock_irq(&agent->qp->lock);
+	if (ret || (agent->role && nla_put_string(skb, MADCORE_A_ROLE, agent->role)) ||
+	    (unread && nla_put_u32(skb, MADCORE_A_BACKLOG, READ_ONCE(*unread))))
 		return -EMSGSIZE;
 	mad_stats_read_agent(agent, &stats);
 	return nla_put_u32(skb, MADCORE_A_AGENT, number_of(agent)) ?:
@@ -142,4 +169,37 @@ static int mad_nl_fill_agents(struct mad_nl_dump *dump, struct mad_qp *qp)
 int mad_nl_agent_get(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	return mad_nl_dump_qps(skb, cb, mad_nl_fill_agents);
+}
+
+static int mad_nl_put_subscriber(struct sk_buff *skb, const struct mad_subscriber *subscriber)
+{
+	return mad_nl_put_owner(skb, &subscriber->owner) ?:
+	       mad_nl_put_sender(skb, &subscriber->owner, &subscriber->sender) ?:
+	       nla_put(skb, MADCORE_A_FILTER, sizeof(*subscriber->filter), subscriber->filter) ?:
+	       nla_put_u32(skb, MADCORE_A_BACKLOG, READ_ONCE(*subscriber->unread));
+}
+
+static int mad_nl_fill_subscribers(struct mad_nl_dump *dump, struct mad_qp *qp)
+{
+	struct mad_qp_services *services = mad_qp_services(qp);
+	struct mad_subscriber *subscriber;
+	int ret = 0;
+
+	mutex_lock(&services->subscribers_mutex);
+	list_for_each_entry(subscriber, &services->subscribers, link) {
+		if (subscriber->id <= *dump->item)
+			continue;
+		ret = mad_nl_end(dump, mad_nl_begin_qp(dump, qp) ?:
+				       mad_nl_put_subscriber(dump->skb, subscriber));
+		if (ret)
+			break;
+		*dump->item = subscriber->id;
+	}
+	mutex_unlock(&services->subscribers_mutex);
+	return ret;
+}
+
+int mad_nl_subscriber_get(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return mad_nl_dump_qps(skb, cb, mad_nl_fill_subscribers);
 }

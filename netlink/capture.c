@@ -29,6 +29,11 @@ struct filter {
 	u32 method;
 	u32 attribute;
 	u32 kinds;
+	u32 lid;
+	u32 status;
+	u64 tid;
+	u64 tid_mask;
+	struct pid *pid;	/* NULL for any */
 	DECLARE_BITMAP(classes, U8_MAX + 1);
 };
 
@@ -57,11 +62,20 @@ static const u8 packet_kinds[] = {
 	[MAD_TAP_SENT] = MADCORE_PACKET_SENT,
 	[MAD_TAP_RECEIVED] = MADCORE_PACKET_RECEIVED,
 	[MAD_TAP_DROPPED] = MADCORE_PACKET_DROPPED,
+	[MAD_TAP_FAILED] = MADCORE_PACKET_FAILED,
 };
 
 static bool accepts(u32 wanted, u32 value)
 {
 	return wanted == ANY || wanted == value;
+}
+
+static bool accepts_status(u32 wanted, const struct ib_mad_hdr *hdr)
+{
+	u16 status = be16_to_cpu(mad_is_directed(hdr) ? hdr->status & ~IB_SMP_DIRECTION :
+							hdr->status);
+
+	return wanted == MADCORE_ANY_ERROR ? status : accepts(wanted, status);
 }
 
 static bool filter_passes(const struct filter *filter, const struct mad_tap_packet *tapped)
@@ -73,6 +87,10 @@ static bool filter_passes(const struct filter *filter, const struct mad_tap_pack
 	       accepts(filter->method, tapped->hdr->method) &&
 	       accepts(filter->attribute, be16_to_cpu(tapped->hdr->attr_id)) &&
 	       (!filter->agent || filter->agent == tapped->agent) &&
+	       (!filter->pid || filter->pid == tapped->pid) &&
+	       accepts(filter->lid, tapped->remote.lid) &&
+	       accepts_status(filter->status, tapped->hdr) &&
+	       (be64_to_cpu(tapped->hdr->tid) & filter->tid_mask) == filter->tid &&
 	       accepts(filter->device_index, port->device->index) &&
 	       accepts(filter->port, port->num) &&
 	       mad_nl_net_owns(filter->net, port->device) &&
@@ -109,8 +127,8 @@ static void mad_nl_describe_packet(struct madcore_packet *packet,
 		packet->pkey = 0;
 	if (tapped->remote.has_grh)
 		memcpy(packet->grh, &tapped->grh, sizeof(packet->grh));
-	if (tapped->kind == MAD_TAP_DROPPED)
-		strscpy(packet->reason, mad_drop_names[tapped->reason], sizeof(packet->reason));
+	if (tapped->reason)
+		strscpy(packet->reason, tapped->reason, sizeof(packet->reason));
 }
 
 static void mad_nl_capture_packet(struct mad_tap *tap, const struct mad_tap_packet *tapped)
@@ -226,6 +244,7 @@ static void mad_nl_capture_free(struct capture *capture)
 	list_del(&capture->link);
 	mutex_unlock(&device_captures_mutex);
 	put_net(capture->filter.net);
+	put_pid(capture->filter.pid);
 	mad_label_release(&capture->filter.label);
 	vfree(capture->buffer);
 	kfree(capture->next);
@@ -260,13 +279,31 @@ static void mad_nl_parse_filter(struct filter *filter, struct genl_info *info)
 	filter->device_index = mad_nl_u32_or(info->attrs[MADCORE_A_DEVICE_INDEX], ANY);
 	filter->port = mad_nl_u32_or(info->attrs[MADCORE_A_PORT], ANY);
 	filter->agent = mad_nl_u32_or(info->attrs[MADCORE_A_AGENT], 0);
-	filter->kinds = mad_nl_u32_or(info->attrs[MADCORE_A_KINDS], ANY);
+	filter->kinds = mad_nl_u32_or(info->attrs[MADCORE_A_KINDS],
+				      GENMASK(MADCORE_PACKET_DROPPED, 0));
+	filter->lid = mad_nl_u32_or(info->attrs[MADCORE_A_LID], ANY);
+	filter->status = mad_nl_u32_or(info->attrs[MADCORE_A_STATUS], ANY);
+	if (info->attrs[MADCORE_A_TID]) {
+		filter->tid = nla_get_u64(info->attrs[MADCORE_A_TID]);
+		filter->tid_mask = upper_32_bits(filter->tid) ? U64_MAX : U32_MAX;
+	}
 	filter->method = method ? nla_get_u8(method) : ANY;
 	filter->attribute = attribute ? nla_get_u16(attribute) : ANY;
 	if (!classes)
 		bitmap_fill(filter->classes, U8_MAX + 1);
 	for (i = 0; classes && i < nla_len(classes); i++)
 		__set_bit(((const u8 *)nla_data(classes))[i], filter->classes);
+}
+
+static int mad_nl_parse_pid(struct filter *filter, struct genl_info *info)
+{
+	if (!info->attrs[MADCORE_A_PID])
+		return 0;
+	filter->pid = find_get_pid(nla_get_u32(info->attrs[MADCORE_A_PID]));
+	if (filter->pid)
+		return 0;
+	GENL_SET_ERR_MSG(info, "there is no such process");
+	return -ESRCH;
 }
 
 /* The initial namespace may wait for devices to come. Any other has to be given one. */
@@ -342,6 +379,7 @@ static struct file *mad_nl_capture_start(struct genl_info *info, u32 size)
 	capture->buffer = compat_vmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (capture->next && capture->buffer)
 		ret = kfifo_init(&capture->records, capture->buffer, size) ?:
+		      mad_nl_parse_pid(&capture->filter, info) ?:
 		      mad_label_init(&capture->filter.label) ?: mad_nl_capture_bind(capture, info);
 
 	file = ret ? ERR_PTR(ret) :

@@ -20,21 +20,24 @@ static int mad_nl_info_get(struct sk_buff *skb, struct genl_info *info)
 				  mad_nl_put_params(reply, &mad_params));
 }
 
-static int mad_nl_fill_port(struct mad_nl_dump *dump, struct mad_port *port)
-{
-	return mad_nl_end(dump, mad_nl_begin_port(dump, port) ?:
-				 mad_nl_put_params(dump->skb, &port->params) ?:
-				 mad_nl_put_redirect_usage(dump->skb, port));
-}
-
-static int mad_nl_port_get(struct sk_buff *skb, struct netlink_callback *cb)
-{
-	return mad_nl_dump_ports(skb, cb, mad_nl_fill_port);
-}
-
 static const struct nla_policy port_policy[] = {
 	[MADCORE_A_DEVICE_INDEX] = { .type = NLA_U32 },
 	[MADCORE_A_PORT] = { .type = NLA_U32 },
+};
+
+static const struct nla_policy failure_policy[] = {
+	[MADCORE_A_DEVICE_INDEX] = { .type = NLA_U32 },
+	[MADCORE_A_PORT] = { .type = NLA_U32 },
+	[MADCORE_A_SEQUENCE] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy limit_policy[] = {
+	[MADCORE_A_DEVICE_INDEX] = { .type = NLA_U32 },
+	[MADCORE_A_PORT] = { .type = NLA_U32 },
+	[MADCORE_A_UID] = { .type = NLA_U32 },
+	[MADCORE_A_CGROUP] = { .type = NLA_NUL_STRING, .len = MADCORE_CGROUP_MAX },
+	[MADCORE_A_SMP_RATE] = { .type = NLA_U32 },
+	[MADCORE_A_GS_RATE] = { .type = NLA_U32 },
 };
 
 static const struct nla_policy setting_policy[] = {
@@ -54,6 +57,7 @@ static const struct nla_policy redirect_policy[] = {
 	[MADCORE_A_OUI] = { .type = NLA_U32 },
 	[MADCORE_A_REMOTE_QPN] = { .type = NLA_U32 },
 	[MADCORE_A_TARGET] = NLA_POLICY_EXACT_LEN(sizeof(struct madcore_target)),
+	[MADCORE_A_DEFER] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy flush_policy[] = {
@@ -69,16 +73,20 @@ static const struct nla_policy capture_policy[] = {
 	[MADCORE_A_CLASSES] = NLA_POLICY_RANGE(NLA_BINARY, 1, U8_MAX + 1),
 	[MADCORE_A_METHOD] = { .type = NLA_U8 },
 	[MADCORE_A_ATTRIBUTE] = { .type = NLA_U16 },
-	[MADCORE_A_KINDS] = NLA_POLICY_RANGE(NLA_U32, 1, GENMASK(MADCORE_PACKET_DROPPED, 0)),
+	[MADCORE_A_KINDS] = NLA_POLICY_RANGE(NLA_U32, 1, GENMASK(MADCORE_PACKET_FAILED, 0)),
+	[MADCORE_A_LID] = { .type = NLA_U32 },
+	[MADCORE_A_PID] = { .type = NLA_U32 },
+	[MADCORE_A_TID] = { .type = NLA_U64 },
+	[MADCORE_A_STATUS] = { .type = NLA_U32 },
 	[MADCORE_A_BUFFER_SIZE] = { .type = NLA_U32 },
 };
 
-#define DUMP(command, handler) {		\
-	.cmd = MADCORE_CMD_##command,		\
-	.start = mad_nl_dump_start,		\
-	.dumpit = (handler),			\
-	.policy = port_policy,			\
-	.maxattr = ARRAY_SIZE(port_policy) - 1,	\
+#define DUMP(command, handler, accepted) {			\
+	.cmd = MADCORE_CMD_##command,				\
+	.start = mad_nl_dump_start,				\
+	.dumpit = (handler),					\
+	.policy = accepted##_policy,				\
+	.maxattr = ARRAY_SIZE(accepted##_policy) - 1,		\
 }
 
 /* GENL_ADMIN_PERM asks for the capability in the initial user namespace. */
@@ -92,12 +100,17 @@ static const struct nla_policy capture_policy[] = {
 
 static const struct genl_ops commands[] = {
 	{ .cmd = MADCORE_CMD_INFO_GET, .doit = mad_nl_info_get },
-	DUMP(PORT_GET, mad_nl_port_get),
-	DUMP(QP_GET, mad_nl_qp_get),
-	DUMP(CLASS_GET, mad_nl_class_get),
-	DUMP(AGENT_GET, mad_nl_agent_get),
-	DUMP(REDIRECT_GET, mad_nl_redirect_get),
-	DUMP(OFFER_GET, mad_nl_offer_get),
+	DUMP(PORT_GET, mad_nl_port_get, port),
+	DUMP(QP_GET, mad_nl_qp_get, port),
+	DUMP(CLASS_GET, mad_nl_class_get, port),
+	DUMP(AGENT_GET, mad_nl_agent_get, port),
+	DUMP(REDIRECT_GET, mad_nl_redirect_get, port),
+	DUMP(OFFER_GET, mad_nl_offer_get, port),
+	DUMP(LIMIT_GET, mad_nl_limit_get, port),
+	DUMP(FAILURE_GET, mad_nl_failure_get, failure),
+	DUMP(SOURCE_GET, mad_nl_source_get, port),
+	DUMP(SUBSCRIBER_GET, mad_nl_subscriber_get, port),
+	ADMIN(LIMIT_SET, mad_nl_limit_set, limit),
 	ADMIN(SETTING_SET, mad_nl_setting_set, setting),
 	ADMIN(REDIRECT_ADD, mad_nl_redirect_add, redirect),
 	ADMIN(REDIRECT_DEL, mad_nl_redirect_del, redirect),

@@ -28,12 +28,19 @@ struct position {
 	u64 last_port;
 	u32 qpn;
 	u64 item;
+	u64 state;
 };
 
 static struct position *position_of(struct netlink_callback *cb)
 {
 	BUILD_BUG_ON(sizeof(struct position) > sizeof(cb->ctx));
 	return (struct position *)cb->ctx;
+}
+
+/* A number for the command to use, which starts at 0 and lasts for the whole dump. */
+u64 *mad_nl_dump_state(struct mad_nl_dump *dump)
+{
+	return &position_of(dump->cb)->state;
 }
 
 static u64 port_key(u32 device_index, u32 num)
@@ -104,6 +111,15 @@ struct mad_port *mad_nl_get_port(struct genl_info *info, bool port_required)
 	mad_port_put(port);
 	GENL_SET_ERR_MSG(info, "the device belongs to another network namespace");
 	return ERR_PTR(-EPERM);
+}
+
+/* For a change that names no port. */
+int mad_nl_check_all_ports(struct genl_info *info)
+{
+	if (net_eq(genl_info_net(info), &init_net))
+		return 0;
+	GENL_SET_ERR_MSG(info, "only the initial network namespace sets all ports");
+	return -EPERM;
 }
 
 int mad_nl_dump_start(struct netlink_callback *cb)
@@ -200,20 +216,24 @@ int mad_nl_dump_qps(struct sk_buff *skb, struct netlink_callback *cb, mad_nl_qp_
 }
 
 /* Starts a message, which mad_nl_end() must follow even if this fails. */
-int mad_nl_begin_port(struct mad_nl_dump *dump, const struct mad_port *port)
+int mad_nl_begin(struct mad_nl_dump *dump)
 {
 	const struct nlmsghdr *request = dump->cb->nlh;
 	const struct genlmsghdr *command = nlmsg_data(request);
-	char name[IB_DEVICE_NAME_MAX];
 
 	dump->header = genlmsg_put(dump->skb, NETLINK_CB(dump->cb->skb).portid, request->nlmsg_seq,
 				   &mad_nl_family, NLM_F_MULTI, command->cmd);
-	if (!dump->header)
-		return -EMSGSIZE;
+	return dump->header ? 0 : -EMSGSIZE;
+}
+
+int mad_nl_begin_port(struct mad_nl_dump *dump, const struct mad_port *port)
+{
+	char name[IB_DEVICE_NAME_MAX];
 
 	/* Not dev_name(), which a rename would free under us. */
 	strscpy(name, port->device->name, sizeof(name));
-	return nla_put_u32(dump->skb, MADCORE_A_DEVICE_INDEX, port->device->index) ?:
+	return mad_nl_begin(dump) ?:
+	       nla_put_u32(dump->skb, MADCORE_A_DEVICE_INDEX, port->device->index) ?:
 	       nla_put_string(dump->skb, MADCORE_A_DEVICE_NAME, name) ?:
 	       nla_put_u32(dump->skb, MADCORE_A_PORT, port->num);
 }

@@ -32,12 +32,15 @@ typedef int (*mad_nl_qp_fn)(struct mad_nl_dump *dump, struct mad_qp *qp);
 int mad_nl_dump_start(struct netlink_callback *cb);
 int mad_nl_dump_ports(struct sk_buff *skb, struct netlink_callback *cb, mad_nl_port_fn fill);
 int mad_nl_dump_qps(struct sk_buff *skb, struct netlink_callback *cb, mad_nl_qp_fn fill);
+u64 *mad_nl_dump_state(struct mad_nl_dump *dump);
 
+int mad_nl_begin(struct mad_nl_dump *dump);
 int mad_nl_begin_port(struct mad_nl_dump *dump, const struct mad_port *port);
 int mad_nl_begin_qp(struct mad_nl_dump *dump, const struct mad_qp *qp);
 int mad_nl_end(struct mad_nl_dump *dump, int error);
 
 struct mad_port *mad_nl_get_port(struct genl_info *info, bool port_required);
+int mad_nl_check_all_ports(struct genl_info *info);
 struct sk_buff *mad_nl_new_reply(struct genl_info *info, size_t size);
 int mad_nl_send_reply(struct genl_info *info, struct sk_buff *reply, int error);
 

@@ -10,8 +10,7 @@ static int mad_nl_put_per_port(struct sk_buff *skb, const struct mad_params *par
 	const struct mad_param_info *info = &mad_param_infos[id];
 	bool inherited = READ_ONCE(params->values[id]) == MAD_PARAM_INHERITED;
 
-	if (nla_put_u32(skb, MADCORE_A_MIN, info->min) ||
-	    nla_put_u32(skb, MADCORE_A_MAX, info->max) || nla_put_flag(skb, MADCORE_A_PER_PORT) ||
+	if (nla_put_flag(skb, MADCORE_A_PER_PORT) ||
 	    (info->flags & MAD_SWITCH && nla_put_flag(skb, MADCORE_A_SWITCH)) ||
 	    (inherited && nla_put_flag(skb, MADCORE_A_INHERITED)))
 		return -EMSGSIZE;
@@ -25,6 +24,9 @@ static int mad_nl_put_param(struct sk_buff *skb, const struct mad_params *params
 
 	if (!nest || nla_put_string(skb, MADCORE_A_NAME, mad_param_infos[id].name) ||
 	    nla_put_u32(skb, MADCORE_A_VALUE, mad_params_get(params, id)) ||
+	    nla_put_u32(skb, MADCORE_A_MIN, mad_param_infos[id].min) ||
+	    nla_put_u32(skb, MADCORE_A_MAX, mad_param_infos[id].max) ||
+	    nla_put_u32(skb, MADCORE_A_DEFAULT, mad_param_infos[id].initial) ||
 	    (mad_param_infos[id].flags & MAD_PER_PORT && mad_nl_put_per_port(skb, params, id)))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
@@ -70,10 +72,8 @@ int mad_nl_setting_set(struct sk_buff *skb, struct genl_info *info)
 		GENL_SET_ERR_MSG(info, "either give a value, or let a port inherit it");
 		return -EINVAL;
 	}
-	if (!for_port && !net_eq(genl_info_net(info), &init_net)) {
-		GENL_SET_ERR_MSG(info, "only the initial network namespace sets all ports");
+	if (!for_port && mad_nl_check_all_ports(info))
 		return -EPERM;
-	}
 
 	id = mad_params_find(nla_data(attrs[MADCORE_A_NAME]));
 	if (!inherit && value == MAD_PARAM_INHERITED)

@@ -3,6 +3,7 @@
 #include <madcore/compat.h>
 
 #include "agent/services.h"
+#include "agent/settings.h"
 #include "netlink/commands.h"
 #include "redirect/cache.h"
 
@@ -158,12 +159,15 @@ int mad_nl_redirect_add(struct sk_buff *skb, struct genl_info *info)
 		return PTR_ERR(cache);
 
 	ret = mad_redirect_cache_pin(cache, &record, &why);
+	if (ret == -ENOKEY && info->attrs[MADCORE_A_DEFER] &&
+	    mad_port_state(cache->qp->port) < IB_PORT_ACTIVE)
+		ret = mad_settings_defer_redirect(cache->qp->port, &record);
 	mad_port_put(cache->qp->port);
-	if (why)
+	if (ret && why)
 		compat_nl_set_err_text(info->extack, why);
 	else if (ret == -ENOSPC)
 		GENL_SET_ERR_MSG(info, "the cache is full of permanent entries");
-	return ret;
+	return ret == -ENOKEY ? -EINVAL : ret;
 }
 
 int mad_nl_redirect_del(struct sk_buff *skb, struct genl_info *info)

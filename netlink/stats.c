@@ -2,14 +2,19 @@
 /* Counters go by name, so that a new one needs no change to the ABI or to madctl. */
 #include <linux/slab.h>
 
+#include "mad/sources.h"
 #include "netlink/commands.h"
 
-static int mad_nl_put_counter(struct sk_buff *skb, int type, const char *name, u64 count)
+/* @rose_at is in jiffies, or 0 if it is not known. */
+static int mad_nl_put_counter(struct sk_buff *skb, int type, const char *name, u64 count,
+			      unsigned long rose_at)
 {
 	struct nlattr *nest = nla_nest_start(skb, type);
 
 	if (!nest || nla_put_string(skb, MADCORE_A_NAME, name) ||
-	    mad_nl_put_u64(skb, MADCORE_A_COUNT, count))
+	    mad_nl_put_u64(skb, MADCORE_A_COUNT, count) ||
+	    (rose_at &&
+	     mad_nl_put_u64(skb, MADCORE_A_AGE_MS, jiffies64_to_msecs(jiffies - rose_at))))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
 	return 0;
@@ -26,17 +31,21 @@ static int mad_nl_put_bucket(struct sk_buff *skb, unsigned int bucket, u64 count
 	return 0;
 }
 
-int mad_nl_put_stats(struct sk_buff *skb, const struct mad_stats_snapshot *stats, bool zeros_too)
+/* @qp, if it is given, has the times at which some counters last rose. */
+static int __mad_nl_put_stats(struct sk_buff *skb, const struct mad_stats_snapshot *stats,
+			      bool zeros_too, const struct mad_qp_stats *qp)
 {
 	unsigned int i;
 
 	for (i = 0; i < MAD_STAT_COUNT; i++)
 		if ((stats->counts[i] || zeros_too) &&
-		    mad_nl_put_counter(skb, MADCORE_A_EVENT, mad_stat_names[i], stats->counts[i]))
+		    mad_nl_put_counter(skb, MADCORE_A_EVENT, mad_stat_names[i], stats->counts[i],
+				       qp ? READ_ONCE(qp->counted_at[i]) : 0))
 			return -EMSGSIZE;
 	for (i = MAD_NOT_DROPPED + 1; i < MAD_DROP_COUNT; i++)
 		if ((stats->drops[i] || zeros_too) &&
-		    mad_nl_put_counter(skb, MADCORE_A_DROP, mad_drop_names[i], stats->drops[i]))
+		    mad_nl_put_counter(skb, MADCORE_A_DROP, mad_drop_names[i], stats->drops[i],
+				       qp ? READ_ONCE(qp->dropped_at[i]) : 0))
 			return -EMSGSIZE;
 	for (i = 0; i < MAD_TIME_BUCKETS; i++)
 		if ((stats->response_times[i] || zeros_too) &&
@@ -45,13 +54,16 @@ int mad_nl_put_stats(struct sk_buff *skb, const struct mad_stats_snapshot *stats
 	return mad_nl_put_u64(skb, MADCORE_A_TOTAL_US, stats->total_response_us);
 }
 
-static int mad_nl_put_peer_address(struct sk_buff *skb, const struct mad_timeout_peer *peer)
+int mad_nl_put_stats(struct sk_buff *skb, const struct mad_stats_snapshot *stats, bool zeros_too)
 {
-	if (peer->lid || !mad_gid_is_zero(peer->gid.raw))
-		return nla_put_u32(skb, MADCORE_A_LID, peer->lid) ?:
-		       mad_nl_put_gid(skb, peer->gid.raw);
-	return nla_put(skb, MADCORE_A_PATH, min_t(size_t, peer->hops, sizeof(peer->path) - 1),
-		       &peer->path[1]);
+	return __mad_nl_put_stats(skb, stats, zeros_too, NULL);
+}
+
+int mad_nl_put_destination(struct sk_buff *skb, const struct mad_destination *to)
+{
+	if (to->lid || !mad_gid_is_zero(to->gid.raw))
+		return nla_put_u32(skb, MADCORE_A_LID, to->lid) ?: mad_nl_put_gid(skb, to->gid.raw);
+	return nla_put(skb, MADCORE_A_PATH, min_t(size_t, to->hops, sizeof(to->path)), to->path);
 }
 
 static int mad_nl_put_timeout_peer(struct sk_buff *skb, const struct mad_timeout_peer *peer)
@@ -59,8 +71,8 @@ static int mad_nl_put_timeout_peer(struct sk_buff *skb, const struct mad_timeout
 	struct nlattr *nest = nla_nest_start(skb, MADCORE_A_SILENT_PEER);
 
 	if (!nest || mad_nl_put_u64(skb, MADCORE_A_COUNT, peer->timeouts) ||
-	    mad_nl_put_u64(skb, MADCORE_A_EXCESS, peer->excess) || mad_nl_put_peer_address(skb,
-											   peer))
+	    mad_nl_put_u64(skb, MADCORE_A_EXCESS, peer->excess) ||
+	    mad_nl_put_destination(skb, &peer->to))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
 	return 0;
@@ -87,7 +99,8 @@ static int mad_nl_fill_qp(struct mad_nl_dump *dump, struct mad_qp *qp)
 
 	mad_stats_read_qp(qp, &stats);
 	return mad_nl_end(dump, mad_nl_begin_qp(dump, qp) ?:
-				 mad_nl_put_stats(dump->skb, &stats, false) ?:
+				 __mad_nl_put_stats(dump->skb, &stats, false,
+						    &mad_mux_of(qp)->stats) ?:
 				 mad_nl_put_timeout_peers(dump->skb, qp));
 }
 
@@ -118,4 +131,36 @@ static int mad_nl_fill_classes(struct mad_nl_dump *dump, struct mad_qp *qp)
 int mad_nl_class_get(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	return mad_nl_dump_qps(skb, cb, mad_nl_fill_classes);
+}
+
+static int mad_nl_put_source(struct sk_buff *skb, const struct mad_source *source)
+{
+	return nla_put_u32(skb, MADCORE_A_LID, source->lid) ?:
+	       nla_put_u8(skb, MADCORE_A_CLASS, source->class) ?:
+	       nla_put_u8(skb, MADCORE_A_METHOD, source->method) ?:
+	       nla_put_u16(skb, MADCORE_A_ATTRIBUTE, source->attribute) ?:
+	       mad_nl_put_u64(skb, MADCORE_A_COUNT, source->requests) ?:
+	       mad_nl_put_u64(skb, MADCORE_A_EXCESS, source->excess);
+}
+
+static int mad_nl_fill_sources(struct mad_nl_dump *dump, struct mad_qp *qp)
+{
+	struct mad_source source;
+	int ret;
+
+	for (; *dump->item < MAD_SOURCES; ++*dump->item) {
+		source = mad_source_read(qp, *dump->item);
+		if (!source.requests)
+			continue;
+		ret = mad_nl_end(dump, mad_nl_begin_qp(dump, qp) ?:
+				       mad_nl_put_source(dump->skb, &source));
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+int mad_nl_source_get(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return mad_nl_dump_qps(skb, cb, mad_nl_fill_sources);
 }

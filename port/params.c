@@ -18,7 +18,7 @@ int mad_recv_queue_size = 512;
 module_param_named(recv_queue_size, mad_recv_queue_size, int, 0444);
 MODULE_PARM_DESC(recv_queue_size, "Depth of the receive queues of QP0 and QP1 (64 to 8192)");
 
-#define PARAM_INFO(id, name, value, min, max, flags, text)	{ #name, min, max, flags },
+#define PARAM_INFO(id, name, value, min, max, flags, text)	{ #name, value, min, max, flags },
 #define PARAM_DEFAULT(id, name, value, ...)			value,
 
 const struct mad_param_info mad_param_infos[MAD_PARAM_COUNT] = { MAD_PARAMS(PARAM_INFO) };

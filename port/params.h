@@ -73,6 +73,7 @@ enum mad_param_id {
 
 struct mad_param_info {
 	const char *name;
+	u32 initial;
 	u32 min;
 	u32 max;
 	unsigned int flags;

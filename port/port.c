@@ -97,14 +97,33 @@ void mad_port_destroy(struct mad_port *port)
 	mad_port_put(port);
 }
 
-/* Each response needs the LMC, and the RDMA core's cache has a lock for the whole device. */
-void mad_port_update_lmc(struct mad_port *port)
+/* From the RDMA core's cache. Any context. */
+enum ib_port_state mad_port_state(const struct mad_port *port)
 {
+	enum ib_port_state state = IB_PORT_DOWN;
+
+	ib_get_cached_port_state(port->device, port->num, &state);
+	return state;
+}
+
+/*
+ * After a port event. Each response needs the LMC, and the RDMA core's cache has a lock for
+ * the whole device. A link that @went_down may be up again by now.
+ */
+void mad_port_update(struct mad_port *port, bool went_down)
+{
+	bool active;
 	u8 lmc;
 
 	mutex_lock(&port->query_mutex);
 	if (!ib_get_cached_lmc(port->device, port->num, &lmc))
 		WRITE_ONCE(port->lmc, lmc);
+	active = !went_down && mad_port_state(port) >= IB_PORT_ACTIVE;
+	if (active && !port->active)
+		WRITE_ONCE(port->activated, jiffies);
+	if (!active && port->active)
+		WRITE_ONCE(port->link_downs, port->link_downs + 1);
+	port->active = active;
 	mutex_unlock(&port->query_mutex);
 }
 

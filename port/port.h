@@ -24,7 +24,12 @@ struct mad_port {
 	struct mad_qp *qps[2];		/* QP0 and QP1, or NULL; freed with the port */
 
 	struct mad_params params;
-	u8 lmc;				/* as of the last port event */
+
+	/* As of the last port event; written under @query_mutex. */
+	u8 lmc;
+	bool active;
+	unsigned long activated;	/* jiffies */
+	u32 link_downs;			/* how often it has ceased to be active */
 
 	struct mutex query_mutex;	/* queries overlap, and the older answer must not win */
 	u32 lid;			/* as of the last mad_port_query(), or 0 */
@@ -56,7 +61,8 @@ void mad_port_put(struct mad_port *port);
 void mad_port_stop(struct mad_port *port);
 void mad_port_destroy(struct mad_port *port);
 
-void mad_port_update_lmc(struct mad_port *port);
+enum ib_port_state mad_port_state(const struct mad_port *port);
+void mad_port_update(struct mad_port *port, bool went_down);
 int mad_port_query(struct mad_port *port, struct ib_port_attr *attr);
 int mad_port_hold_issm(struct mad_port *port);
 void mad_port_release_issm(struct mad_port *port);

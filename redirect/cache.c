@@ -394,8 +394,8 @@ static int __mad_redirect_cache_pin(struct mad_redirect_cache *cache,
 
 /*
  * Adds a permanent entry, in place of any for the class and origin of @record. The target
- * needs a LID; its P_Key is 0xffff by default. Fails with -EINVAL and sets *@why, with
- * -ENOSPC if the cache is full of permanent entries, or with -ENOMEM.
+ * needs a LID; its P_Key is 0xffff by default. Fails with -EINVAL or -ENOKEY and sets *@why,
+ * with -ENOSPC if the cache is full of permanent entries, or with -ENOMEM.
  */
 int mad_redirect_cache_pin(struct mad_redirect_cache *cache,
 			   const struct mad_redirect_record *record, const char **why)
@@ -413,7 +413,7 @@ int mad_redirect_cache_pin(struct mad_redirect_cache *cache,
 		*why = "the port does not have the target's P_Key";
 	if (ret == -EDESTADDRREQ)
 		*why = "the port needs a GRH, so the target needs a GID";
-	return *why ? -EINVAL : ret;
+	return ret == -EDESTADDRREQ ? -EINVAL : ret;
 }
 
 /* Returns the number of entries removed. */

@@ -423,9 +423,9 @@ bool mad_sa_pacer_answered(struct mad_sa_pacer *pacer, struct mad_sa_ticket *tic
 }
 
 /* An agent's flows, one for each window. To be freed with kfree(). */
-struct mad_sa_flow *mad_sa_flows_create(struct mad_sa_pacer *pacer)
+struct mad_sa_flow *mad_sa_flows_create(struct mad_sa_pacer *pacer, gfp_t gfp)
 {
-	struct mad_sa_flow *flows = kcalloc(MAD_SA_WINDOWS, sizeof(*flows), GFP_KERNEL);
+	struct mad_sa_flow *flows = kcalloc(MAD_SA_WINDOWS, sizeof(*flows), gfp);
 	unsigned int i;
 
 	for (i = 0; flows && i < MAD_SA_WINDOWS; i++) {

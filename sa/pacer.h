@@ -78,7 +78,7 @@ struct mad_sa_pacer {
 };
 
 void mad_sa_pacer_init(struct mad_sa_pacer *pacer);
-struct mad_sa_flow *mad_sa_flows_create(struct mad_sa_pacer *pacer);
+struct mad_sa_flow *mad_sa_flows_create(struct mad_sa_pacer *pacer, gfp_t gfp);
 struct mad_sa_window *mad_sa_window_find(struct mad_sa_pacer *pacer, u32 lid, u32 qpn);
 u32 mad_sa_window_size(const struct mad_sa_pacer *pacer, const struct mad_sa_window *window);
 

@@ -57,13 +57,17 @@ static int umad_open_agent(struct umad_agent *agent, struct umad_registration *r
 	reg->attr.context = agent;
 	reg->attr.for_process = true;
 
+	agent->memcg = mad_memcg_get();
 	mad = umad_core_register(file->port->device, file->port->num, &reg->attr);
-	if (IS_ERR(mad))
-		return PTR_ERR(mad);
-	if (put_user(agent - file->agents, reg->id)) {
+	if (!IS_ERR(mad) && put_user(agent - file->agents, reg->id)) {
 		ib_unregister_mad_agent(mad);
-		return -EFAULT;
+		mad = ERR_PTR(-EFAULT);
 	}
+	if (IS_ERR(mad)) {
+		mem_cgroup_put(agent->memcg);
+		return PTR_ERR(mad);
+	}
+	umad_core_show_backlog(mad, &file->queue.length);
 
 	if (reg->selects_pkey_hdr && !file->hdr_size_is_final)
 		WRITE_ONCE(file->hdr_size, sizeof(struct ib_user_mad_hdr));
@@ -103,6 +107,7 @@ static int umad_close_agent(struct umad_agent *agent)
 	umad_set_agent(agent, NULL, false);
 	ib_unregister_mad_agent(mad);
 	umad_ah_cache_clear(&agent->ah_cache);
+	mem_cgroup_put(agent->memcg);
 	return 0;
 }
 

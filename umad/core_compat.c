@@ -8,59 +8,33 @@
 
 #include "core_compat.h"
 
+#define CORE_FUNCTIONS(X)						\
+	X(register_agent) X(hold_issm) X(release_issm)			\
+	X(subscribe) X(unsubscribe) X(take_event)			\
+	X(start_redirecting) X(stop_redirecting)			\
+	X(umad_drop) X(umad_show_backlog)
+
+#define DECLARE(name)	typeof(&madcore_##name) name;
+#define GET(name)	madcore.name = symbol_get(madcore_##name);
+#define PUT(name)	({ if (madcore.name) symbol_put(madcore_##name); });
+
 static struct {
-	typeof(madcore_register_agent) *register_agent;
-	typeof(madcore_hold_issm) *hold_issm;
-	typeof(madcore_release_issm) *release_issm;
-	typeof(madcore_subscribe) *subscribe;
-	typeof(madcore_unsubscribe) *unsubscribe;
-	typeof(madcore_take_event) *take_event;
-	typeof(madcore_start_redirecting) *start_redirecting;
-	typeof(madcore_stop_redirecting) *stop_redirecting;
+	CORE_FUNCTIONS(DECLARE)
 } madcore __ro_after_init;
 
 void __init umad_core_attach(void)
 {
-	madcore.register_agent = symbol_get(madcore_register_agent);
-	madcore.hold_issm = symbol_get(madcore_hold_issm);
-	madcore.release_issm = symbol_get(madcore_release_issm);
-	madcore.subscribe = symbol_get(madcore_subscribe);
-	madcore.unsubscribe = symbol_get(madcore_unsubscribe);
-	madcore.take_event = symbol_get(madcore_take_event);
-	madcore.start_redirecting = symbol_get(madcore_start_redirecting);
-	madcore.stop_redirecting = symbol_get(madcore_stop_redirecting);
+	CORE_FUNCTIONS(GET)
 }
 
 void umad_core_detach(void)
 {
-	if (madcore.register_agent)
-		symbol_put(madcore_register_agent);
-	if (madcore.hold_issm)
-		symbol_put(madcore_hold_issm);
-	if (madcore.release_issm)
-		symbol_put(madcore_release_issm);
-	if (madcore.subscribe)
-		symbol_put(madcore_subscribe);
-	if (madcore.unsubscribe)
-		symbol_put(madcore_unsubscribe);
-	if (madcore.take_event)
-		symbol_put(madcore_take_event);
-	if (madcore.start_redirecting)
-		symbol_put(madcore_start_redirecting);
-	if (madcore.stop_redirecting)
-		symbol_put(madcore_stop_redirecting);
+	CORE_FUNCTIONS(PUT)
 }
 
 bool umad_core_is_madcore(void)
 {
-	return madcore.register_agent && madcore.hold_issm && madcore.release_issm &&
-	       madcore.subscribe && madcore.unsubscribe && madcore.take_event;
-}
-
-/* After an upgrade the loaded core may be an earlier madcore. */
-bool umad_core_has_redirection(void)
-{
-	return madcore.start_redirecting && madcore.stop_redirecting;
+	return madcore.register_agent;
 }
 
 struct ib_mad_agent *umad_core_register(struct ib_device *device, u32 port_num,
@@ -76,6 +50,22 @@ struct ib_mad_agent *umad_core_register(struct ib_device *device, u32 port_num,
 				     (struct ib_mad_reg_req *)attr->req, attr->rmpp_version,
 				     attr->send_handler, attr->recv_handler, attr->context,
 				     attr->flags);
+}
+
+/* Frees @recv. */
+void umad_core_drop(struct ib_mad_agent *agent, struct ib_mad_recv_wc *recv,
+		    enum madcore_umad_drop reason)
+{
+	if (madcore.umad_drop)
+		madcore.umad_drop(agent, recv, reason);
+	else
+		ib_free_recv_mad(recv);
+}
+
+void umad_core_show_backlog(struct ib_mad_agent *agent, const u32 *backlog)
+{
+	if (madcore.umad_show_backlog)
+		madcore.umad_show_backlog(agent, backlog);
 }
 
 /* madcore counts us with the agents that want IsSM; otherwise we alone set it. */

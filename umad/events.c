@@ -140,7 +140,7 @@ int umad_events_open(struct umad_file *umad, const struct madcore_umad_subscript
 
 	if (wanted->flags)
 		return -EINVAL;
-	file = kzalloc(sizeof(*file), GFP_KERNEL_ACCOUNT);
+	file = kzalloc(sizeof(*file), MAD_GFP_CHARGED);
 	if (!file)
 		return -ENOMEM;
 	init_waitqueue_head(&file->wait);

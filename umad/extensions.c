@@ -8,8 +8,8 @@
 #include "core_compat.h"
 #include "file.h"
 
-#define AGENT_FLAGS	(MADCORE_UMAD_USER_RMPP | MADCORE_UMAD_FULL_TID | MADCORE_UMAD_IS_SM)
-#define OPT_OUT_FLAGS	(MADCORE_UMAD_NO_REDIRECT | MADCORE_UMAD_NO_BUSY_RETRY | \
+#define AGENT_FLAGS	(MADCORE_UMAD_USER_RMPP | MADCORE_UMAD_FULL_TID | MADCORE_UMAD_IS_SM |	\
+			 MADCORE_UMAD_NO_REDIRECT | MADCORE_UMAD_NO_BUSY_RETRY |		\
 			 MADCORE_UMAD_NO_PACING)
 
 static_assert(MADCORE_UMAD_MAGIC == RDMA_IOCTL_MAGIC);
@@ -23,18 +23,13 @@ static int umad_copy_arg(void *ours, size_t our_size, const void __user *arg, si
 	return ret == -E2BIG ? -EINVAL : ret;
 }
 
-static u32 agent_flags(void)
-{
-	return AGENT_FLAGS | (umad_core_has_redirection() ? OPT_OUT_FLAGS : 0);
-}
-
 static long umad_ioctl_query(struct file *filp, void __user *arg, size_t size)
 {
 	struct madcore_umad_status status = { .size = sizeof(status) };
 	struct umad_file *file = filp->private_data;
 	size_t known = min(size, sizeof(status));
 
-	status.agent_flags = agent_flags();
+	status.agent_flags = AGENT_FLAGS;
 	umad_queue_status(&file->queue, &status);
 	if (copy_to_user(arg, &status, known) || clear_user(arg + known, size - known))
 		return -EFAULT;
@@ -49,7 +44,7 @@ static bool describes_requests(const struct madcore_umad_agent *wanted)
 
 static int check_agent(const struct madcore_umad_agent *wanted)
 {
-	if (wanted->flags & ~agent_flags() || wanted->reserved ||
+	if (wanted->flags & ~AGENT_FLAGS || wanted->reserved ||
 	    wanted->num_attributes > MADCORE_UMAD_MAX_ATTRIBUTES ||
 	    (!wanted->mgmt_class && describes_requests(wanted)))
 		return -EINVAL;
@@ -125,7 +120,8 @@ static ssize_t umad_move_one(struct umad_file *file, struct madcore_umad_buffer 
 		ret = umad_read(file, u64_to_user_ptr(buffer.address), buffer.size, wait,
 				&entry->result);
 
-	if (ret < 0 && put_user(ret == -ERESTARTSYS ? -EINTR : ret, &entry->result))
+	if (ret < 0 && put_user(ret == -ERESTARTSYS || ret == -ERESTARTNOINTR ? -EINTR : ret,
+				&entry->result))
 		return -EFAULT;
 	return ret;
 }
@@ -183,8 +179,6 @@ static long umad_ioctl_redirect(struct file *filp, void __user *arg, size_t size
 {
 	struct madcore_umad_redirection wanted;
 
-	if (!umad_core_has_redirection())
-		return -EOPNOTSUPP;
 	if (!(filp->f_mode & FMODE_WRITE))
 		return -EBADF;
 	return umad_copy_arg(&wanted, sizeof(wanted), arg, size) ?:

@@ -34,7 +34,7 @@ static int umad_file_join_port(struct umad_file *file)
 
 static int umad_file_open(struct inode *inode, struct file *filp)
 {
-	struct umad_file *file = kzalloc(sizeof(*file), GFP_KERNEL_ACCOUNT);
+	struct umad_file *file = kzalloc(sizeof(*file), MAD_GFP_CHARGED);
 	int ret;
 
 	if (!file)

@@ -7,6 +7,7 @@
 #include <linux/kref.h>
 #include <linux/rwsem.h>
 #include <madcore/mad.h>
+#include <madcore/memcg.h>
 
 #include "ah_cache.h"
 #include "queue.h"
@@ -19,6 +20,7 @@ struct umad_port;
  * @in_use: Held for reading by each write, and for writing to change the rest.
  * @mad: NULL while the ID is free. Changes only with the file's setup_lock too.
  * @full_tid: The MAD layer makes the TIDs of its requests.
+ * @memcg: Of the process that registered it; pays for what it receives.
  * @ah_cache: Has its own lock.
  */
 struct umad_agent {
@@ -26,6 +28,7 @@ struct umad_agent {
 	struct rw_semaphore in_use;
 	struct ib_mad_agent *mad;
 	bool full_tid;
+	struct mem_cgroup *memcg;
 	struct umad_ah_cache ah_cache;
 };
 

@@ -4,7 +4,11 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include "headroom.h"
 #include "queue.h"
+
+/* A file that holds less, in MADs, works for as long as its cgroup has any memory at all. */
+#define LONG_QUEUE	256
 
 static unsigned int max_queued = SZ_256K;
 static unsigned int max_outstanding = SZ_256K;
@@ -81,9 +85,7 @@ __poll_t umad_queue_poll(struct umad_queue *queue)
 
 static u32 weight(const struct umad_message *message)
 {
-	if (!message->recv || message->recv->mad_len <= IB_MGMT_MAD_SIZE)
-		return 1;
-	return DIV_ROUND_UP((u32)message->recv->mad_len, IB_MGMT_MAD_SIZE);
+	return DIV_ROUND_UP(message->length, IB_MGMT_MAD_SIZE);
 }
 
 static void umad_wake_readers(struct umad_queue *queue)
@@ -92,28 +94,61 @@ static void umad_wake_readers(struct umad_queue *queue)
 		wake_up_interruptible_poll(&queue->readable, EPOLLIN | EPOLLRDNORM);
 }
 
-/* Takes over an unsolicited @message, which came from kmalloc(), if there is room. */
-bool umad_queue_offer(struct umad_queue *queue, struct umad_message *message)
+static void umad_queue_link(struct umad_queue *queue, struct umad_message *message,
+			    struct list_head *before)
 {
-	bool room;
+	lockdep_assert_held(&queue->lock);
 
-	spin_lock(&queue->lock);
-	room = queue->queued < READ_ONCE(max_queued);
-	if (room) {
-		queue->queued += weight(message);
-		list_add_tail(&message->link, &queue->messages);
-	}
-	spin_unlock(&queue->lock);
-
-	if (room)
-		umad_wake_readers(queue);
-	return room;
+	list_add_tail(&message->link, before);
+	WRITE_ONCE(queue->length, queue->length + 1);
 }
 
-void umad_queue_count_drop(struct umad_queue *queue)
+/* For an unsolicited message. Each agent may add one that another has just taken the room of. */
+bool umad_queue_has_room(struct umad_queue *queue)
+{
+	return READ_ONCE(queue->queued) < READ_ONCE(max_queued);
+}
+
+/* A flood to a reader that has stopped must not cost a reclaim for each MAD. */
+static gfp_t umad_queue_gfp(struct umad_queue *queue)
+{
+	return READ_ONCE(queue->cgroup_full) ? MAD_GFP_CHARGED_NOWAIT : MAD_GFP_CHARGED;
+}
+
+/* Whether @memcg can spare @size more bytes for this file. Sleeps. */
+bool umad_queue_may_grow(struct umad_queue *queue, struct mem_cgroup *memcg, size_t size)
+{
+	/* An old count only moves the point at which the cgroup is first asked. */
+	u64 held = READ_ONCE(queue->queued) + data_race(queue->outstanding);
+
+	return held + size / IB_MGMT_MAD_SIZE < LONG_QUEUE ||
+	       umad_memcg_has_headroom(memcg, size, umad_queue_gfp(queue));
+}
+
+/* For a received message; to be freed with kvfree(). */
+void *umad_queue_alloc(struct umad_queue *queue, struct mem_cgroup *memcg, size_t size)
+{
+	if (!umad_queue_may_grow(queue, memcg, size))
+		return NULL;
+	return mad_memcg_alloc(memcg, size, umad_queue_gfp(queue));
+}
+
+/* Takes over an unsolicited @message, which came from kvmalloc() with its MAD. */
+void umad_queue_add(struct umad_queue *queue, struct umad_message *message)
+{
+	spin_lock(&queue->lock);
+	WRITE_ONCE(queue->queued, queue->queued + weight(message));
+	umad_queue_link(queue, message, &queue->messages);
+	spin_unlock(&queue->lock);
+	umad_wake_readers(queue);
+}
+
+void umad_queue_count_drop(struct umad_queue *queue, bool no_memory)
 {
 	spin_lock(&queue->lock);
 	queue->dropped++;
+	if (no_memory && queue->length)
+		WRITE_ONCE(queue->cgroup_full, true);
 	spin_unlock(&queue->lock);
 }
 
@@ -135,6 +170,7 @@ int umad_queue_begin_send(struct umad_queue *queue, struct umad_send *send, bool
 	int ret = 0;
 
 	send->outcome.is_outcome = true;
+	send->outcome.mad = &send->room;
 	refcount_set(&send->refs, 1);
 	RB_CLEAR_NODE(&send->node);
 
@@ -170,15 +206,26 @@ void umad_queue_report(struct umad_queue *queue, struct umad_send *send)
 	spin_lock(&queue->lock);
 	umad_queue_retire(queue, send);
 	queue->outstanding += weight(&send->outcome);
-	list_add_tail(&send->outcome.link, &queue->messages);
+	umad_queue_link(queue, &send->outcome, &queue->messages);
 	spin_unlock(&queue->lock);
 	umad_wake_readers(queue);
 }
 
+void umad_queue_report_timeout(struct umad_queue *queue, struct umad_send *send)
+{
+	send->outcome.hdr.status = ETIMEDOUT;
+	send->outcome.length = sizeof(send->room.mad_hdr);
+	send->outcome.first_length = sizeof(send->room.mad_hdr);
+	umad_queue_report(queue, send);
+}
+
 static void umad_put_send(struct umad_send *send)
 {
-	if (refcount_dec_and_test(&send->refs))
-		kfree(send);
+	if (!refcount_dec_and_test(&send->refs))
+		return;
+	if (send->outcome.mad != &send->room)
+		kvfree(send->outcome.mad);
+	kfree(send);
 }
 
 void umad_queue_end_send(struct umad_queue *queue, struct umad_send *send)
@@ -197,10 +244,12 @@ static struct umad_message *umad_queue_take_first(struct umad_queue *queue)
 
 	spin_lock(&queue->lock);
 	message = list_first_entry_or_null(&queue->messages, struct umad_message, link);
-	if (queue->stopped)
+	if (queue->stopped) {
 		message = ERR_PTR(-EIO);
-	else if (message)
+	} else if (message) {
 		list_del(&message->link);
+		WRITE_ONCE(queue->length, queue->length - 1);
+	}
 	spin_unlock(&queue->lock);
 	return message;
 }
@@ -223,7 +272,7 @@ struct umad_message *umad_queue_take(struct umad_queue *queue, bool wait)
 void umad_queue_put_back(struct umad_queue *queue, struct umad_message *message)
 {
 	spin_lock(&queue->lock);
-	list_add(&message->link, &queue->messages);
+	umad_queue_link(queue, message, queue->messages.next);
 	spin_unlock(&queue->lock);
 	umad_wake_readers(queue);
 }
@@ -234,13 +283,12 @@ void umad_queue_consume(struct umad_queue *queue, struct umad_message *message)
 	if (message->is_outcome)
 		queue->outstanding -= weight(message);
 	else
-		queue->queued -= weight(message);
+		WRITE_ONCE(queue->queued, queue->queued - weight(message));
+	WRITE_ONCE(queue->cgroup_full, false);
 	spin_unlock(&queue->lock);
 
-	if (message->recv)
-		ib_free_recv_mad(message->recv);
 	if (message->is_outcome)
 		umad_put_send(container_of(message, struct umad_send, outcome));
 	else
-		kfree(message);
+		kvfree(message);
 }

@@ -13,20 +13,9 @@ static bool umad_put_header(char __user *to, const struct ib_user_mad_hdr *hdr, 
 	return copy_to_user(to, hdr, sizeof(*hdr));
 }
 
-/* Each segment after the first repeats the headers, which the reader gets once. */
-static int umad_copy_later_segments(const struct ib_mad_recv_wc *recv, char __user *to)
+static bool is_timeout_report(const struct umad_message *message)
 {
-	const struct ib_mad_recv_buf *segment = &recv->recv_buf;
-	size_t headers = ib_get_mad_data_offset(segment->mad->mad_hdr.mgmt_class);
-	size_t done, piece;
-
-	for (done = recv->mad_seg_size; done < recv->mad_len; done += piece) {
-		segment = list_next_entry(segment, list);
-		piece = min(recv->mad_len - done, recv->mad_seg_size - headers);
-		if (copy_to_user(to + done, (const u8 *)segment->mad + headers, piece))
-			return -EFAULT;
-	}
-	return 0;
+	return message->hdr.status;
 }
 
 /*
@@ -36,40 +25,24 @@ static int umad_copy_later_segments(const struct ib_mad_recv_wc *recv, char __us
 static ssize_t umad_copy_message(struct umad_message *message, size_t hdr_size, char __user *buf,
 				 size_t size)
 {
-	const struct ib_mad_recv_wc *recv = message->recv;
-	size_t length, first_length;
-	const void *first;
+	size_t length = size - hdr_size < message->length ? message->first_length : message->length;
 
-	if (recv) {
-		first = recv->recv_buf.mad;
-		length = recv->mad_len;
-		first_length = min(length, recv->mad_seg_size);
-		message->hdr.length = hdr_size + length;
-	} else {
-		first = &container_of(message, struct umad_send, outcome)->mad_hdr;
-		length = sizeof(struct ib_mad_hdr);
-		first_length = length;
-	}
-
-	if (size < hdr_size + first_length)
+	if (size < hdr_size + message->first_length)
 		return -EINVAL;
+	if (!is_timeout_report(message))
+		message->hdr.length = hdr_size + message->length;
 	if (umad_put_header(buf, &message->hdr, hdr_size) ||
-	    copy_to_user(buf + hdr_size, first, first_length))
+	    copy_to_user(buf + hdr_size, message->mad, length))
 		return -EFAULT;
-	if (size < hdr_size + length)
-		return -ENOSPC;
-	if (length > first_length && umad_copy_later_segments(recv, buf + hdr_size))
-		return -EFAULT;
-	return hdr_size + length;
+	return length < message->length ? -ENOSPC : (ssize_t)(hdr_size + length);
 }
 
 static void umad_trace_read(const struct umad_file *file, const struct umad_message *message)
 {
-	if (message->recv)
-		trace_ib_umad_read_recv(file, &message->hdr, &message->recv->recv_buf.mad->mad_hdr);
+	if (is_timeout_report(message))
+		trace_ib_umad_read_send(file, &message->hdr, message->mad);
 	else
-		trace_ib_umad_read_send(file, &message->hdr,
-					&container_of(message, struct umad_send, outcome)->mad_hdr);
+		trace_ib_umad_read_recv(file, &message->hdr, message->mad);
 }
 
 /* The length also goes to @result, if given. On any failure the message stays first. */

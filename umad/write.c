@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From the writer's buffer to the MAD layer, and how a send ends. */
+#include <linux/delay.h>
 #include <linux/nospec.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
@@ -11,6 +12,9 @@
 #define KEY_RESPONSE	BIT(8)
 #define KEY_GLOBAL	BIT(9)
 #define KEY_LID_SHIFT	16
+
+/* Less than the burst that a rate limit allows, so that a writer gets its whole rate. */
+#define RATE_LIMIT_POLL_MS	20
 
 /**
  * struct umad_write_ctx - a write on its way to becoming a send
@@ -76,9 +80,10 @@ static struct ib_mad_send_buf *umad_create_buffer(struct umad_agent *agent,
 
 	if (ctx->length < headers)
 		return ERR_PTR(-EINVAL);
-	/* A message can be large, so it counts against the writer's cgroup. */
+	if (!umad_queue_may_grow(&agent->file->queue, agent->memcg, ctx->length))
+		return ERR_PTR(-ENOMEM);
 	buf = ib_create_send_mad(mad, be32_to_cpu(hdr->qpn), hdr->pkey_index, rmpp, headers,
-				 ctx->length - headers, rmpp ? GFP_KERNEL_ACCOUNT : GFP_KERNEL,
+				 ctx->length - headers, MAD_GFP_CHARGED,
 				 ctx->start.mad.base_version);
 	if (IS_ERR(buf))
 		return buf;
@@ -109,8 +114,8 @@ static void set_key(struct umad_send *send, bool response)
 	const struct ib_user_mad_hdr *hdr = &send->outcome.hdr;
 	struct umad_send_key *key = &send->key;
 
-	key->tid = be64_to_cpu(send->mad_hdr.tid);
-	key->kind = send->mad_hdr.mgmt_class;
+	key->tid = be64_to_cpu(send->room.mad_hdr.tid);
+	key->kind = send->room.mad_hdr.mgmt_class;
 	if (response && hdr->grh_present) {
 		key->kind |= KEY_RESPONSE | KEY_GLOBAL;
 		memcpy(key->gid.raw, hdr->gid, sizeof(key->gid));
@@ -133,7 +138,7 @@ static bool umad_identify_send(const struct umad_agent *agent, struct umad_write
 	if (!response && !agent->full_tid)
 		hdr->tid = cpu_to_be64((u64)agent->mad->hi_tid << 32 |
 				       lower_32_bits(be64_to_cpu(hdr->tid)));
-	ctx->send->mad_hdr = *hdr;
+	ctx->send->room.mad_hdr = *hdr;
 	ctx->send->is_response = response;
 	set_key(ctx->send, response);
 
@@ -197,7 +202,7 @@ static int umad_fetch_headers(struct umad_write_ctx *ctx, const char __user *buf
 	return hdr->id < MADCORE_UMAD_MAX_AGENTS ? 0 : -EINVAL;
 }
 
-ssize_t umad_write(struct umad_file *file, const char __user *buf, size_t size)
+static ssize_t umad_try_write(struct umad_file *file, const char __user *buf, size_t size)
 {
 	size_t hdr_size = READ_ONCE(file->hdr_size);
 	struct umad_write_ctx ctx = { .user = buf + hdr_size, .length = size - hdr_size };
@@ -206,9 +211,10 @@ ssize_t umad_write(struct umad_file *file, const char __user *buf, size_t size)
 
 	if (size < hdr_size + IB_MGMT_RMPP_HDR || size > INT_MAX)
 		return -EINVAL;
-	ctx.send = kzalloc(sizeof(*ctx.send), GFP_KERNEL);
+	ctx.send = kmalloc(sizeof(*ctx.send), MAD_GFP_CHARGED);
 	if (!ctx.send)
 		return -ENOMEM;
+	memset(ctx.send, 0, offsetof(struct umad_send, room));
 
 	ret = umad_fetch_headers(&ctx, buf, hdr_size);
 	if (ret) {
@@ -219,6 +225,20 @@ ssize_t umad_write(struct umad_file *file, const char __user *buf, size_t size)
 	id = array_index_nospec(ctx.send->outcome.hdr.id, MADCORE_UMAD_MAX_AGENTS);
 	ret = umad_submit(&file->agents[id], &ctx);
 	return ret ?: (ssize_t)size;
+}
+
+/*
+ * Over a rate limit a writer waits, with nothing held. O_NONBLOCK and signals make no
+ * difference: libibumad always sets that, and its callers take any error for the end.
+ */
+ssize_t umad_write(struct umad_file *file, const char __user *buf, size_t size)
+{
+	ssize_t ret;
+
+	while ((ret = umad_try_write(file, buf, size)) == -EDQUOT)
+		if (msleep_interruptible(RATE_LIMIT_POLL_MS))
+			return -ERESTARTNOINTR;
+	return ret;
 }
 
 /*
@@ -242,10 +262,8 @@ void umad_send_handler(struct ib_mad_agent *mad, struct ib_mad_send_wc *wc)
 	struct umad_agent *agent = mad->context;
 	struct umad_queue *queue = &agent->file->queue;
 
-	if (needs_report(agent, send, wc->status)) {
-		send->outcome.hdr.status = ETIMEDOUT;
-		umad_queue_report(queue, send);
-	}
+	if (needs_report(agent, send, wc->status))
+		umad_queue_report_timeout(queue, send);
 	umad_queue_end_send(queue, send);
 	umad_destroy_buffer(agent, wc->send_buf);
 }

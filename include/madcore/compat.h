@@ -94,6 +94,15 @@ static inline struct rb_node *rb_find_add(struct rb_node *node, struct rb_root *
 #define compat_vmalloc(size, gfp) __vmalloc(size, gfp)
 #endif
 
+/* set_active_memcg() for a task. On some kernels a module cannot use that. */
+#ifdef CONFIG_MEMCG
+#define compat_set_active_memcg(memcg) \
+	({ struct mem_cgroup *__old = current->active_memcg; \
+	   current->active_memcg = (memcg); __old; })
+#else
+#define compat_set_active_memcg(memcg) ({ (memcg); })
+#endif
+
 #ifndef HAVE_STREAM_OPEN
 #define stream_open nonseekable_open
 #endif

@@ -33,7 +33,11 @@
 	X(REPORT_UNWANTED,	report_unwanted)	\
 	X(SUBSCRIBER_FULL,	subscriber_full)	\
 	X(REDIRECT_LOOP,	redirect_loop)		\
-	X(REDIRECT_STALE,	redirect_stale)
+	X(REDIRECT_STALE,	redirect_stale)		\
+	X(UMAD_QUEUE_FULL,	umad_queue_full)	\
+	X(UMAD_NO_MEMORY,	umad_no_memory)		\
+	X(UMAD_NO_ROUTE,	umad_no_route)		\
+	X(SUBSCRIBER_NO_MEMORY,	subscriber_no_memory)
 
 #define MAD_STATS(X)					\
 	X(SENT,			sent)			\
@@ -65,7 +69,14 @@
 	X(REDIRECT_NO_PATH,	redirect_no_path)	\
 	X(REDIRECT_TOO_LATE,	redirect_too_late)	\
 	X(SA_READDRESSED,	sa_readdressed)		\
-	X(FLOW_HELD,		flow_held)
+	X(FLOW_HELD,		flow_held)		\
+	X(FAILED,		failed)			\
+	X(ERROR_REPLY,		error_reply)		\
+	X(CANCELLED,		cancelled)		\
+	X(PORT_DOWN,		port_down)		\
+	X(SEND_ABORTED,		send_aborted)		\
+	X(LATE_REPLY,		late_reply)		\
+	X(RATE_LIMITED,		rate_limited)
 
 #define MAD_DROP_ENUM(name, label)	MAD_DROP_##name,
 #define MAD_STAT_ENUM(name, label)	MAD_STAT_##name,

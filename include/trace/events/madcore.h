@@ -11,8 +11,12 @@
 
 #define MAD_DROP_DEFINE(name, label)	TRACE_DEFINE_ENUM(MAD_DROP_##name);
 #define MAD_DROP_SYMBOL(name, label)	{ MAD_DROP_##name, #label },
+#define MAD_STAT_DEFINE(name, label)	TRACE_DEFINE_ENUM(MAD_STAT_##name);
+#define MAD_STAT_SYMBOL(name, label)	{ MAD_STAT_##name, #label },
 
 MAD_DROP_REASONS(MAD_DROP_DEFINE)
+MAD_STATS(MAD_STAT_DEFINE)
+TRACE_DEFINE_ENUM(MAD_STAT_COUNT);
 
 /* Every event names its QP as device index/port/QP number. */
 #define MAD_PACKET_FORMAT "qp=%u/%u/%u class=%#x method=%#x attr=%#x status=%#x tid=%#llx "
@@ -69,6 +73,9 @@ MAD_AGENT_PACKET_EVENT(mad_deliver);
 MAD_PACKET_EVENT(mad_transmit, "packet=%u", __entry->detail);
 MAD_PACKET_EVENT(mad_retry, "retries_left=%u", __entry->detail);
 MAD_PACKET_EVENT(mad_end, "wc_status=%u", __entry->detail);
+MAD_PACKET_EVENT(mad_fail, "outcome=%s",
+		 __print_symbolic(__entry->detail,
+				  MAD_STATS(MAD_STAT_SYMBOL) { MAD_STAT_COUNT, "none" }));
 MAD_PACKET_EVENT(mad_receive, "slid=%u", __entry->detail);
 MAD_PACKET_EVENT(mad_drop, "reason=%s",
 		 __print_symbolic(__entry->detail,

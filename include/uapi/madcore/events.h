@@ -83,7 +83,8 @@ struct madcore_notice {
  * @MADCORE_EVENT_REFUSED: The SA will not report them. It is asked again from
  *	time to time, so MADCORE_EVENT_ACCEPTED may still follow.
  * @MADCORE_EVENT_MISSED: The subscription was interrupted, and the SA has now
- *	accepted it again. Notices may have been missed in between.
+ *	accepted it again. Notices may have been missed in between. Or the
+ *	Notice before this event was older than one that had come already.
  * @MADCORE_EVENT_LOST: Notices were dropped because the queue was full.
  * @MADCORE_EVENT_GONE: The device was removed. This is the last event.
  */

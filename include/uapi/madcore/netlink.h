@@ -5,7 +5,7 @@
  *
  * Numbers here never change, and new ones are added at the end. Skip attributes
  * and names that you do not know. All values are in host order, but for GIDs
- * and the packets of a capture.
+ * and what is as on the wire.
  */
 #ifndef _UAPI_MADCORE_NETLINK_H
 #define _UAPI_MADCORE_NETLINK_H
@@ -38,6 +38,13 @@ enum madcore_cmd {
 	MADCORE_CMD_REDIRECT_DEL,
 	MADCORE_CMD_REDIRECT_FLUSH,
 	MADCORE_CMD_CAPTURE_OPEN,
+	MADCORE_CMD_LIMIT_SET,
+
+	/* More dumps. */
+	MADCORE_CMD_LIMIT_GET,
+	MADCORE_CMD_FAILURE_GET,
+	MADCORE_CMD_SOURCE_GET,
+	MADCORE_CMD_SUBSCRIBER_GET,
 };
 
 /* One set for all commands and all nests. "Many" may be repeated. */
@@ -101,6 +108,30 @@ enum madcore_attr {
 	MADCORE_A_BUFFER_SIZE,		/* u32, in bytes */
 	MADCORE_A_FD,			/* u32 */
 
+	MADCORE_A_UID,			/* u32 */
+	MADCORE_A_CGROUP,		/* string, of any bytes: a path in the unified hierarchy */
+	MADCORE_A_BACKLOG,		/* u32: unread messages or Notices */
+	MADCORE_A_FILTER,		/* struct madcore_filter */
+	MADCORE_A_SMP_RATE,		/* u32, per second; 0 for no limit */
+	MADCORE_A_GS_RATE,		/* u32, likewise */
+	MADCORE_A_DEFAULT,		/* u32 */
+	MADCORE_A_DEFER,		/* flag: until the port is active, if it lacks the P_Key */
+
+	MADCORE_A_STATE,		/* u8, as in PortInfo */
+	MADCORE_A_SM_LID,		/* u32 */
+	MADCORE_A_LINK_DOWNS,		/* u32 */
+	MADCORE_A_AGE_MS,		/* u64: since a counter last rose */
+
+	MADCORE_A_SEQUENCE,		/* u64 */
+	MADCORE_A_TIME_NS,		/* u64, CLOCK_REALTIME */
+	MADCORE_A_HEADER,		/* the 24 bytes of a MAD's header, as on the wire */
+	MADCORE_A_SUBJECT_GID,		/* 16 bytes */
+	MADCORE_A_SUBJECT_LID,		/* u32 */
+	MADCORE_A_ATTEMPTS,		/* u32 */
+	MADCORE_A_LATE_US,		/* u64 */
+	MADCORE_A_TID,			/* u64; if it fits in 32 bits, only those are compared */
+	MADCORE_A_STATUS,		/* u32: a MAD's status, or MADCORE_ANY_ERROR */
+
 	__MADCORE_A_END
 };
 
@@ -109,6 +140,10 @@ enum madcore_switch {
 	MADCORE_SWITCH_ON,
 	MADCORE_SWITCH_AUTO,
 };
+
+#define MADCORE_ANY_ERROR		(1 << 16)
+/* Of the cgroup of a limit, without its NUL. */
+#define MADCORE_CGROUP_MAX		254
 
 #define MADCORE_MAX_CAPTURES		16
 #define MADCORE_CAPTURE_BUFFER_MIN	(1 << 12)
@@ -123,11 +158,14 @@ enum madcore_switch {
  * @MADCORE_PACKET_SENT: It went to the hardware, or to its own port.
  * @MADCORE_PACKET_DROPPED: It was dropped. If it came whole, it has been shown
  *	as received too.
+ * @MADCORE_PACKET_FAILED: No packet, but the end of a send that has failed: its
+ *	header, with the status of any reply. Only shown if MADCORE_A_KINDS asks.
  */
 enum madcore_packet_kind {
 	MADCORE_PACKET_RECEIVED,
 	MADCORE_PACKET_SENT,
 	MADCORE_PACKET_DROPPED,
+	MADCORE_PACKET_FAILED,
 };
 
 /**
@@ -152,7 +190,7 @@ enum madcore_packet_kind {
  * @has_grh: 1 if @grh is valid.
  * @reserved: Zero.
  * @grh: The GRH in its wire format, as far as the layer can tell it.
- * @reason: For a drop, the name of its reason.
+ * @reason: For a drop, the name of its reason; for a failure, that of its counter.
  */
 struct madcore_packet {
 	__u32 size;

@@ -4,11 +4,9 @@
  * firmware reset or a move to another network namespace. A port is known by its node's GUID
  * and its number.
  */
-#include <rdma/ib_cache.h>
-
 #include "agent/services.h"
+#include "agent/settings.h"
 #include "redirect/cache.h"
-#include "settings.h"
 
 /* Of ports and redirects together. The port that went first is forgotten first. */
 #define MAX_SAVED	SZ_64K
@@ -55,6 +53,7 @@ static struct mad_saved_port *mad_saved_port_create(const struct mad_port *port)
 
 	if (!saved)
 		return NULL;
+	saved->params = port->params;
 	saved->node_guid = port->device->node_guid;
 	saved->num = port->num;
 	INIT_LIST_HEAD(&saved->redirects);
@@ -101,17 +100,23 @@ static int mad_save_redirect(struct mad_saved_port *saved, const struct mad_redi
 	return 0;
 }
 
+static struct mad_saved_port *mad_saved_port_get(const struct mad_port *port)
+{
+	struct mad_saved_port *saved = mad_saved_port_find(port);
+
+	if (!saved && saved_count >= MAX_SAVED)
+		mad_saved_port_free(list_first_entry(&saved_ports, struct mad_saved_port, link));
+	return saved ?: mad_saved_port_create(port);
+}
+
 static int __mad_settings_save(struct mad_port *port)
 {
 	struct mad_redirect_cache *cache = mad_gsi_services(port)->redirects;
-	struct mad_saved_port *saved = mad_saved_port_find(port);
+	struct mad_saved_port *saved = mad_saved_port_get(port);
 	struct mad_redirect_record record;
 	unsigned long cursor = 0;
 	int ret = 0;
 
-	if (!saved && saved_count >= MAX_SAVED)
-		mad_saved_port_free(list_first_entry(&saved_ports, struct mad_saved_port, link));
-	saved = saved ?: mad_saved_port_create(port);
 	if (!saved)
 		return -ENOMEM;
 	saved->params = port->params;
@@ -144,12 +149,11 @@ void mad_settings_save(struct mad_port *port)
 static void mad_restore_redirects(struct mad_port *port, struct mad_saved_port *saved)
 {
 	struct mad_redirect_cache *cache = mad_gsi_services(port)->redirects;
-	enum ib_port_state state = IB_PORT_DOWN;
+	enum ib_port_state state = mad_port_state(port);
 	struct mad_saved_redirect *redirect, *next;
 	const char *why;
 	int ret;
 
-	ib_get_cached_port_state(port->device, port->num, &state);
 	list_for_each_entry_safe(redirect, next, &saved->redirects, link) {
 		ret = mad_redirect_cache_pin(cache, &redirect->record, &why);
 		if (ret && state != IB_PORT_ACTIVE)
@@ -189,6 +193,22 @@ void mad_settings_restore(struct mad_port *port)
 void mad_settings_retry(struct mad_port *port)
 {
 	__mad_settings_restore(port, false);
+}
+
+/* Adds a permanent redirect when the port has its P_Key, or at the latest is active. */
+int mad_settings_defer_redirect(struct mad_port *port, const struct mad_redirect_record *record)
+{
+	struct mad_saved_port *saved;
+	int ret;
+
+	if (!mad_has_settings(port))
+		return -EOPNOTSUPP;
+	mutex_lock(&saved_mutex);
+	saved = mad_saved_port_get(port);
+	ret = saved ? mad_save_redirect(saved, record) : -ENOMEM;
+	mutex_unlock(&saved_mutex);
+	mad_settings_retry(port);
+	return ret;
 }
 
 /* No port is left. */
