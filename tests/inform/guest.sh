@@ -31,8 +31,8 @@ start_subscribers() {
 		sa_has 65 66 128 "$ANY"
 }
 
-security_trap_is_refused() {
-	subscribe security -n 256 && sees security refused:0x0200 && fabric_end security
+security_trap_is_accepted() {
+	starts security -n 256 && sa_has "$ANY" "$ANY" && fabric_end security && sa_has 65 66 128 "$ANY"
 }
 
 start_wildcards() {
@@ -142,7 +142,7 @@ check "a meaningless filter gets EINVAL" complains 'Invalid argument' madcore-ev
 check "the descriptor survives bad input and loses nothing" inform-descriptor "${HCA_NAME}1"
 
 vital "three programs and a kernel client are accepted, with a record each" start_subscribers
-check "OpenSM's refusal of trap 256 reaches its subscriber" security_trap_is_refused
+check "trap 256, which OpenSM refuses by number, gets a record for any" security_trap_is_accepted
 check "subscribers to any trap replace the generic records with one" start_wildcards
 check "pulling a cable reaches those who asked" unlink_node
 check "so does putting it back" relink_node

@@ -54,6 +54,7 @@ static int plug_wire(void)
 {
 	static const struct madsim_config config = {
 		.name = "wire%d",
+		.node_guid = cpu_to_be64(0x026d610077697200),
 		.nr_ports = 4,
 		.plain_qp1 = true,
 		.kind = { [3] = MADSIM_PORT_QP1_ONLY, [4] = MADSIM_PORT_NO_MAD },

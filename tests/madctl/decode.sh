@@ -19,7 +19,7 @@ decode_all() {
 # Port 1 has LID 272 and port 2 has 288. Two captures may order packets of two CPUs differently.
 story_is_what_madctl_printed() {
 	diff <(cut -f 1-7 "$OUT/story.txt" | sort) <(
-		jq -r '(256 + 16 * .port) as $own | [{received: 0, sent: 1, dropped: 2}[.kind],
+		jq -r 'select(.kind != "failed") | (256 + 16 * .port) as $own | [{received: 0, sent: 1, dropped: 2}[.kind],
 			if .kind == "sent" then $own, .lid else .lid, $own end,
 			.class, .method, .attribute, .tid] | @tsv' "$OUT/story.json" |
 			awk '{ printf "%d\t%d\t%d\t0x%02x\t0x%02x\t0x%04x\t%s\n", $1, $2, $3, $4, $5, $6, $7 }' |

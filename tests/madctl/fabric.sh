@@ -39,9 +39,9 @@ events_are_decoded() {
 		fabric_console "Unlink \"$(fabric_node 2)\"" && eventually fabric_has_ended down &&
 		gives "[65,\"PortDown\",$(fabric_lid 0),\"$subject\"]" \
 			jq -c 'select(.trap) | [.trap, .trap_name, .lid, .subject]' "$FABRIC_LOGS/down.out" &&
-		eventually grep -E 'trap 128 LinkStateChanged producer Switch .* lid ([0-9]+) .*switch_lid \1$' \
+		eventually grep -E 'trap 128 LinkStateChanged producer Switch .* lid ([0-9]+) .*switch_lid \1 node "' \
 			"$FABRIC_LOGS/all.out" &&
-		eventually grep -E "^[0-9:.]{15} madsim1/1 notice trap 65 PortDown .* subject $subject\$" \
+		eventually grep -E "^[0-9:.T-]{26} madsim1/1 notice trap 65 PortDown .* subject $subject node " \
 			"$FABRIC_LOGS/all.out"
 }
 
@@ -52,7 +52,7 @@ relayed() {
 
 	lid=$(fabric_lid 2) && gid=$(madctl -j status madsim2 | jq -r '.ports[].gid') &&
 		madctl-trap madsim2 "${1// /}" "$(printf %04x "$lid")" 0000 "${2// /}" &&
-		eventually grep -E " notice ${3/ISSUER/lid $lid gid $gid}\$" "$FABRIC_LOGS/all.out"
+		eventually grep -E " notice ${3/ISSUER/lid $lid gid $gid}( node .*)?\$" "$FABRIC_LOGS/all.out"
 }
 
 # OpenSM keeps traps 129 to 131 to itself.

@@ -63,7 +63,7 @@ device_name_stays_text() {
 	# shellcheck source=tools/madctl/completion.sh
 	. /madcore/tools/madctl/completion.sh
 	rdma dev set wire0 name "$NASTY_DEVICE" || return
-	madctl stats --prometheus >/out/stats.prom && is_plain_ascii madctl status &&
+	madctl stats all --prometheus >/out/stats.prom && is_plain_ascii madctl status &&
 		is_plain_ascii madctl set "$NASTY_DEVICE/1" &&
 		json '"$(x)\"\u001b\\"' '.ports[].device' stats "$NASTY_DEVICE/1" &&
 		completes "$(printf '%q %q %q %q' "$NASTY_DEVICE"/{1,2,3,4})" status '' || status=$?

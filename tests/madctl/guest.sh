@@ -1,17 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# madctl on each of STEPS. All but "fabric" use the cabled ports of test_wire.ko.
-# The files that it leaves in /out are for tests/madctl/decode.sh.
+# madctl on each of STEPS. All but "fabric" and "health" use the cabled ports of
+# test_wire.ko. The files that it leaves in /out are for tests/madctl/decode.sh.
 
 set -o pipefail
 # shellcheck source=tests/lib/guest.sh
 . /madcore/tests/lib/guest.sh
 # shellcheck source=tests/madctl/helpers.sh
 . /madcore/tests/madctl/helpers.sh
+# shellcheck source=tests/madctl/cgroups.sh
+. /madcore/tests/madctl/cgroups.sh
 
 STEPS=${STEPS:-layers,arguments,figures,rights,settings,capture,scale,fabric}
 AGENTS=${AGENTS:-4000}
 REDIRECTS=${REDIRECTS:-144000}
+# shellcheck disable=SC2034 # for the steps
+NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 
 # json EXPECTED JQ-FILTER ARG...: of "madctl -j ARG...".
 json() {
@@ -26,6 +30,17 @@ pid_of() {
 act() {
 	fabric_spawn "$1" madctl-actor "${@:2}" </dev/null &&
 		fabric_await "$1" grep -qsx ready "$FABRIC_LOGS/$1.out"
+}
+
+# stage NAME ARG...: likewise, madctl-stage.
+stage() {
+	fabric_spawn "$1" madctl-stage "${@:2}" </dev/null &&
+		fabric_await "$1" grep -qsx ready "$FABRIC_LOGS/$1.out"
+}
+
+# symptom TEXT COMMAND...: stages a row of the troubleshooting page. usage.sh sees that each has one.
+symptom() {
+	check "symptom: $1" "${@:2}"
 }
 
 # capture NAME ARG...: its lines and messages go to $FABRIC_LOGS/NAME.out.
@@ -89,7 +104,7 @@ load_wire() {
 for step in ${STEPS//,/ }; do
 	wanted "$step" || continue
 	started=$SECONDS
-	[[ $step == layers || $step == fabric ]] || require "$step: the modules load" load_wire
+	[[ $step =~ ^(layers|fabric|health)$ ]] || require "$step: the modules load" load_wire
 	# shellcheck source=/dev/null
 	. "/madcore/tests/madctl/$step.sh"
 	note "$step: $((SECONDS - started)) s"

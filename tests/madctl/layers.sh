@@ -12,6 +12,16 @@ under_stock() {
 		exits 1 "not madcore's" madctl stats wire0/1 && exits 1 "madcore's" madctl events
 }
 
+under_stock_umad() {
+	UMAD=stock load_wire && prints '^layer madcore .* umad stock$' madctl status &&
+		exits 1 "madcore's" madctl events && exits 1 "madcore's ib_umad" madctl set max_queued 5 &&
+		madctl-actor flood 1
+}
+
+without_ports() {
+	plug 0 && json '[]' .ports status && exits 1 'no port' madctl check && plug 1
+}
+
 under_madcore() {
 	load_wire && gives "madctl $(sed 's/^madcore-//' /sys/module/ib_core/version)" madctl -V &&
 		prints '^layer madcore version [0-9.]+ umad madcore$' madctl status &&
@@ -24,7 +34,9 @@ names_no_port() {
 		rejects x status wire0/x && rejects wire capture wire
 }
 
-check "status works without ib_core, and the rest says why it cannot" without_a_layer
-check "so it is under the stock layer" under_stock
+symptom 'layer none' without_a_layer
+symptom 'layer stock otherwise' under_stock
+symptom 'layer madcore, umad stock' under_stock_umad
 check "status shows our layer, its version and the ports" under_madcore
+symptom 'no ports' without_ports
 check "a port that is not there, or has no MAD service, is bad usage" names_no_port

@@ -2,7 +2,6 @@
 # shellcheck shell=bash
 # Who may do what, and what a network namespace sees.
 
-NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 ENTRY=(wire0/1 class 11 lid 7)
 
 # may_only_look WRAPPER...
@@ -12,6 +11,7 @@ may_only_look() {
 		exits 1 CAP_NET_ADMIN "$@" madctl set max_reassemblies 5 &&
 		exits 1 CAP_NET_ADMIN "$@" madctl redirect add "${ENTRY[@]}" to lid 8 &&
 		exits 1 CAP_NET_ADMIN "$@" madctl redirect del "${ENTRY[@]}" &&
+		exits 1 CAP_NET_ADMIN "$@" madctl limit add uid 0 gs 1 &&
 		exits 1 CAP_NET_ADMIN "$@" madctl redirect flush &&
 		exits 1 CAP_NET_ADMIN "$@" madctl capture -w /tmp/refused && [ ! -e /tmp/refused ]
 }
@@ -32,6 +32,7 @@ container_may_only_look() {
 	local command
 
 	for command in "set wire0/1 pace_sa off" "set max_reassemblies 5" "redirect flush" \
+		       "limit add uid 0 gs 1" "limit add wire0/1 uid 0 gs 1" \
 		       "redirect add ${ENTRY[*]} to lid 8" "redirect del ${ENTRY[*]}" capture "capture wire0"; do
 		# shellcheck disable=SC2086 # a list
 		exits 1 namespace unshare --net madctl $command || return

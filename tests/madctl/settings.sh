@@ -5,7 +5,7 @@
 PARAMETERS=/sys/module/ib_core/parameters
 
 lists_every_parameter() {
-	diff <(cd $PARAMETERS && printf '%s\n' mad_* | sort) \
+	diff <(cd $PARAMETERS && printf '%s\n' mad_* mad_max_{queued,outstanding} | sort) \
 		<(madctl -j set | jq -r '.[] | select(.port | not) | "mad_" + .name' | sort)
 }
 
@@ -54,10 +54,10 @@ entry_steers_requests() {
 		prints_times 2 ' sent lid 289 ' cat "$FABRIC_LOGS/steered.out" && json 2 '.[].hits' redirect
 }
 
-check "set lists every module parameter of the layer" lists_every_parameter
+check "set lists every module parameter of the layer, and ib_umad's" lists_every_parameter
 check "a port inherits a setting until it has its own" port_overrides_and_inherits
 check "a bad setting is named, and changes nothing" refuses_bad_settings
 check "redirect shows an entry as it was added, and deletes it" adds_and_deletes
 check "flush takes permanent entries only when told to" flush_spares_permanent
 check "an entry that the kernel refuses gets its reason" explains_refusals
-check "an added entry steers requests" entry_steers_requests
+symptom 'it is sent, but to another LID than you asked for' entry_steers_requests

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016 # the dollars are awk's
 # madctl as it is installed: help, the manual page and completion. Nothing here asks the kernel.
 
-OBJECTS=(agent capture events names redirect set stats status top)
+OBJECTS=(agent capture check events failures limit names redirect set stats status top)
 root=$OUT/root
 PATH=$root/usr/sbin:$PATH
 
@@ -38,6 +38,23 @@ completes_words() {
 		completes dropped -w file capture dr && completes '' capture count ''
 }
 
+each_drop_has_a_cause() {
+	gives '' comm -23 \
+		<(sed -n '/define MAD_DROP_REASONS/,/^$/s/.*,\s*\([a-z_]*\)).*/\1/p' "$TOP/include/madcore/counters.h" | sort) \
+		<(sed -n 's/^\s*{ "\([a-z_]*\)",.*/\1/p' "$TOP/tools/madctl/causes.c" | sort)
+}
+
+# A row's first cell, less its markup, is the text of a "symptom" here or of a comment in another suite.
+each_symptom_is_staged() {
+	local rows staged
+
+	rows=$(sed -n '/You see/d; s/``//g; s/^   \* - \(.\)/\l\1/p' "$TOP/Documentation/troubleshooting.rst") &&
+		staged=$(cat "$TOP"/tests/*/*.sh "$TOP"/kunit/*.c | sed "s/'\\\\''/\x01/g" | sed -nE \
+			"s/^\s*symptom ('([^']*)'|([a-z_]+)) .*/\2\3/p; s/^\s*# Symptom: //p; s|^/\* Symptom: (.*) \*/|\1|p" |
+			tr '\1' "'") &&
+		[ "$rows" ] && diff -i <(sort -fu <<<"$rows") <(sort -fu <<<"$staged")
+}
+
 vital "madctl installs, with its manual page and completion" installs
 # shellcheck source=tools/madctl/completion.sh
 . "$root/usr/share/bash-completion/completions/madctl"
@@ -47,3 +64,5 @@ check "the manual page has no mistake of markup" \
 check "no object is bad usage" exits 2 Usage madctl
 check "no name stands for two numbers" names_are_unambiguous
 check "completion knows commands, keywords and names" completes_words
+check "check has a likely cause for each reason of a drop" each_drop_has_a_cause
+check "each symptom of the troubleshooting page is staged by a test" each_symptom_is_staged

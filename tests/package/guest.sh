@@ -95,6 +95,7 @@ stage_self_test() {
 	check "the self-test has failed" prints 'self-test failed: receive buffers' dmesg
 	check "the initramfs has loaded the stock ib_core" prints '^stock$' core_in_use
 	check "and its driver" test -d /sys/module/mlx5_ib
+	# Symptom: layer stock, and the log has "loading the stock ib_core"
 	check "the log says why" logged_why 'ib_core: ours did not load'
 	check "the root loads both stock modules too" modprobe_gives stock
 }

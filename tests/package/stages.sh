@@ -51,6 +51,7 @@ test_installation() {
 	vital "no source: the packages install, and say what is missing" \
 		prints "keeps its stock modules: it needs linux-source-$SERIES .* not installed" install_ours
 	check "no source: both modules are stock" has_no_build
+	# Symptom: layer stock, and the kernel is "not madcore"
 	check "no source: status gives the reason" \
 		prints "^${R//+/.}: not madcore: it needs linux-source" in_root madcore-modules status
 	check "a kernel that is not there is named" \

@@ -55,6 +55,7 @@ require "the modules load" load_all
 check "QP0 is refused to the confined, and QP1 is not" security-test register
 check "an agent on QP0 loses its right to send and to receive" counts drop_denied 1 revoke
 check "a post with a denied P_Key fails, and nothing leaves" security-test post
+# Symptom: denied
 check "10,000 MADs with a denied P_Key are dropped and freed, and the next one arrives" refuses_and_frees
 check "an RMPP segment with a denied P_Key gets no ACK" counts drop_denied 1 segment
 check "a response with a denied P_Key does not end its request" counts drop_denied 1 response

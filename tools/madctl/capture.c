@@ -2,7 +2,7 @@
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <infiniband/umad_types.h>
+#include <infiniband/umad_sm.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -11,13 +11,12 @@
 
 #include "args.h"
 #include "erf.h"
-#include "names.h"
-#include "output.h"
+#include "filter.h"
+#include "header.h"
 #include "ports.h"
 
 #define READ_SIZE	65536
 #define KIB		1024
-#define DIRECTION_BIT	0x8000
 #define GRH_SGID	8
 #define GRH_DGID	24
 
@@ -25,6 +24,7 @@ static const char * const kind_words[] = {
 	[MADCORE_PACKET_RECEIVED] = "received",
 	[MADCORE_PACKET_SENT] = "sent",
 	[MADCORE_PACKET_DROPPED] = "dropped",
+	[MADCORE_PACKET_FAILED] = "failed",
 };
 
 struct reason {
@@ -37,7 +37,8 @@ struct capture {
 	uint32_t buffer_size;
 	struct erf_file *file;
 	struct ports ports;		/* to name devices */
-	__u64 wanted, captured, missed;
+	unsigned int seconds;		/* or 0 for no end */
+	__u64 wanted, captured, missed, missed_in_file;
 	struct reason *reasons;
 	size_t num_reasons;
 };
@@ -49,46 +50,41 @@ static void interrupt(int signal)
 	interrupted = signal;
 }
 
-/* Devices can come after the start. One that has gone again keeps only its number. */
+/* Devices come, go and are renamed. One that has gone unseen has only its number. */
 static void put_packet_port(json_object *record, struct capture *capture,
 			    const struct madcore_packet *packet)
 {
-	struct ports *known = &capture->ports, now;
+	struct ports *known = &capture->ports;
 	struct port *port;
 
 	for (port = known->at; port < known->at + known->count; port++)
 		if (port->index == packet->device_index)
 			break;
 	if (port == known->at + known->count) {
-		now = mad_ports(NULL);
 		port = append(&known->at, &known->count, sizeof(*port));
 		port->index = packet->device_index;
-		for (size_t i = 0; i < now.count && !port->device; i++)
-			if (now.at[i].index == port->index)
-				port->device = format("%s", now.at[i].device);
-		port->device = port->device ?: format("#%u", port->index);
-		ports_free(&now);
+		port->num = packet->port;
+		port->device = format("#%u", port->index);
+	}
+	if (packet->time_ns > port->read_at_ns) {
+		__u64 now = now_ns();
+
+		port_refresh(port);
+		port->read_at_ns = now;
 	}
 	put_port(record, port->device, packet->port);
 }
 
-static void put_header(json_object *record, const struct umad_hdr *hdr)
+/* Of an SMP that is there whole. On Omni-Path, the route is elsewhere. */
+static void put_route(json_object *record, const struct madcore_packet *packet)
 {
-	uint16_t attribute = be16toh(hdr->attr_id), status = be16toh(hdr->status);
-	char *tid = format("0x%016llx", (__u64)be64toh(hdr->tid));
-	uint8_t class = hdr->mgmt_class;
+	const struct umad_smp *smp = (const void *)packet_mad(packet);
 
-	if (class == UMAD_CLASS_SUBN_DIRECTED_ROUTE)
-		status &= ~DIRECTION_BIT;
-	put_named(record, "class", class, 2, name_of(class_names, class));
-	put_named(record, "method", hdr->method, 2, method_name(class, hdr->method));
-	put_named(record, "attribute", attribute, 4, attribute_name(class, attribute));
-	if (hdr->attr_mod || record)
-		put_hex(record, "modifier", be32toh(hdr->attr_mod), 1);
-	if (status || record)
-		put_hex(record, "status", status, 4);
-	put_text(record, "tid", tid);
-	free(tid);
+	if (packet->mad_length < sizeof(*smp) || smp->class_version != 1)
+		return;
+	put_taken(record, "path",
+		  route_text(smp->initial_path + 1, smp->hop_cnt % UMAD_SMP_MAX_HOPS));
+	put_number(record, "hop", smp->hop_ptr);
 }
 
 static bool has_rmpp(uint8_t class)
@@ -115,6 +111,8 @@ static void put_rmpp(json_object *record, const struct umad_rmpp_hdr *rmpp)
 
 static void print_packet(struct capture *capture, const struct madcore_packet *packet)
 {
+	bool is_outgoing = packet->kind == MADCORE_PACKET_SENT ||
+			   packet->kind == MADCORE_PACKET_FAILED;
 	json_object *record = record_begin();
 	struct umad_rmpp_packet mad = {};
 
@@ -126,13 +124,14 @@ static void print_packet(struct capture *capture, const struct madcore_packet *p
 		put_word(record, "reason", packet->reason);
 	put_number(record, "lid", packet->remote_lid);
 	if (packet->has_grh)
-		put_gid(record, "gid",
-			packet->grh + (packet->kind == MADCORE_PACKET_SENT ? GRH_DGID : GRH_SGID));
+		put_gid(record, "gid", packet->grh + (is_outgoing ? GRH_DGID : GRH_SGID));
 	put_number(record, "qpn", packet->remote_qpn);
 	memcpy(&mad, packet_mad(packet), MIN(packet->mad_length, sizeof(mad)));
 	put_header(record, &mad.mad_hdr);
 	if (has_rmpp(mad.mad_hdr.mgmt_class))
 		put_rmpp(record, &mad.rmpp_hdr);
+	if (mad.mad_hdr.mgmt_class == UMAD_CLASS_SUBN_DIRECTED_ROUTE)
+		put_route(record, packet);
 	if (packet->agent)
 		put_number(record, "agent", packet->agent);
 	record_end(record);
@@ -153,11 +152,14 @@ static void count_reason(struct capture *capture, const char *name)
 
 static void take_packet(struct capture *capture, const struct madcore_packet *packet)
 {
-	if (capture->file)
-		erf_write(capture->file, packet, packet->missed - capture->missed);
+	/* A failure is no packet, so the file has no place for it. */
+	if (capture->file && packet->kind != MADCORE_PACKET_FAILED) {
+		erf_write(capture->file, packet, packet->missed - capture->missed_in_file);
+		capture->missed_in_file = packet->missed;
+	}
 	if (!capture->file || options.print)
 		print_packet(capture, packet);
-	if (*packet->reason)
+	if (packet->kind == MADCORE_PACKET_DROPPED)
 		count_reason(capture, packet->reason);
 	capture->missed = packet->missed;
 	capture->captured++;
@@ -200,9 +202,12 @@ static bool take_all(struct capture *capture)
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGALRM);
+	sigaction(SIGALRM, &action, NULL);
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
 	say("capturing, with a buffer of %u KiB", capture->buffer_size / KIB);
+	alarm(capture->seconds);
 
 	while (capture->captured < capture->wanted && backlog > 0 && size != -ENODEV) {
 		bool ending = interrupted;
@@ -220,68 +225,47 @@ static bool take_all(struct capture *capture)
 	return size != -ENODEV;
 }
 
-static void parse_classes(const char *list, bool classes[NUM_CLASSES])
+/* Without a choice: all packets, and the failures too if there are lines to show them in. */
+static uint32_t kinds_of(const char **kind)
 {
-	char *copy = list ? format("%s", list) : NULL, *rest = copy;
+	bool prints = !options.file || options.print;
+	uint32_t kinds = 0;
 
-	for (int class = 0; class < NUM_CLASSES; class++)
-		classes[class] = !list;
-	while (rest)
-		classes[parse_class(strsep(&rest, ","))] = true;
-	free(copy);
-}
-
-static void request_classes(struct nl_msg *request, const bool classes[NUM_CLASSES])
-{
-	uint8_t list[NUM_CLASSES];
-	size_t count = 0;
-
-	for (int class = 0; class < NUM_CLASSES; class++)
-		if (classes[class])
-			list[count++] = class;
-	request_put(request, MADCORE_A_CLASSES, list, count);
+	if (kind[MADCORE_PACKET_FAILED] && !prints)
+		bad_usage("'failed' needs '--print' beside '-w', as a failure is no packet");
+	for (size_t i = 0; i < ARRAY_SIZE(kind_words); i++)
+		kinds |= kind[i] ? 1U << i : 0;
+	return kinds ?: (1U << (MADCORE_PACKET_FAILED + prints)) - 1;
 }
 
 static struct nl_msg *parse_request(char **words, struct capture *capture)
 {
-	const char *class = NULL, *method = NULL, *attribute = NULL, *agent = NULL, *count = NULL;
-	const char *buffer = NULL, *kind[ARRAY_SIZE(kind_words)] = {};
+	const char *count = NULL, *duration = NULL, *buffer = NULL;
+	const char *kind[ARRAY_SIZE(kind_words)] = {};
+	struct filter_words typed = {};
 	const struct keyword keywords[] = {
-		KEYWORD("class", &class), KEYWORD("method", &method),
-		KEYWORD("attribute", &attribute), KEYWORD("attr", &attribute),
-		KEYWORD("agent", &agent), KEYWORD("count", &count), KEYWORD("buffer", &buffer),
+		FILTER_KEYWORDS(&typed),
 		BARE_KEYWORD("received", &kind[MADCORE_PACKET_RECEIVED]),
 		BARE_KEYWORD("sent", &kind[MADCORE_PACKET_SENT]),
-		BARE_KEYWORD("dropped", &kind[MADCORE_PACKET_DROPPED]), {}
+		BARE_KEYWORD("dropped", &kind[MADCORE_PACKET_DROPPED]),
+		BARE_KEYWORD("failed", &kind[MADCORE_PACKET_FAILED]),
+		KEYWORD("count", &count), KEYWORD("duration", &duration),
+		KEYWORD("buffer", &buffer), {}
 	};
 	const char *device = parse_keywords(words, keywords);
-	uint32_t agent_id = parse_optional("agent", agent, 1, UINT32_MAX, 0), kinds = 0;
 	uint32_t kib = parse_optional("buffer", buffer, MADCORE_CAPTURE_BUFFER_MIN / KIB,
 				      MADCORE_CAPTURE_BUFFER_MAX / KIB, 0);
-	bool classes[NUM_CLASSES];
+	struct filter filter = filter_parse(&typed);
+	uint32_t kinds = kinds_of(kind);
 	struct nl_msg *request;
-	uint16_t attribute_id;
 	struct scope scope;
-	uint8_t method_id;
 
 	capture->wanted = parse_optional("count", count, 1, UINT32_MAX, UINT64_MAX);
-	parse_classes(class, classes);
-	method_id = method ? parse_method(method, classes) : 0;
-	attribute_id = attribute ? parse_attribute(attribute, classes) : 0;
-	for (size_t i = 0; i < ARRAY_SIZE(kind); i++)
-		kinds |= kind[i] ? 1U << i : 0;
-
+	capture->seconds = parse_seconds("duration", duration, 0);
 	scope = scope_of_name(device);
 	request = request_new(MADCORE_CMD_CAPTURE_OPEN, &scope);
-	request_classes(request, classes);
-	if (method)
-		request_put(request, MADCORE_A_METHOD, &method_id, sizeof(method_id));
-	if (attribute)
-		request_put(request, MADCORE_A_ATTRIBUTE, &attribute_id, sizeof(attribute_id));
-	if (agent_id)
-		request_u32(request, MADCORE_A_AGENT, agent_id);
-	if (kinds)
-		request_u32(request, MADCORE_A_KINDS, kinds);
+	filter_put(request, &filter);
+	request_u32(request, MADCORE_A_KINDS, kinds);
 	if (kib)
 		request_u32(request, MADCORE_A_BUFFER_SIZE, kib * KIB);
 	return request;
@@ -316,7 +300,7 @@ static void run_capture(char **words)
 
 	check_output();
 	request = parse_request(words, &capture);
-	capture.ports = mad_ports(NULL);
+	capture.ports = mad_ports_in_detail(NULL);
 	/* Before the file, so that a refusal leaves an old one as it is. */
 	request_run(request, "capture", take_descriptor, &capture);
 	if (options.file)
@@ -340,12 +324,13 @@ static void run_capture(char **words)
 const struct object capture_object = {
 	.name = "capture",
 	.summary = "sent, received and dropped MADs, as text or for tshark",
-	.help = "Usage: madctl capture [DEVICE[/PORT]] [FILTER]... [count N] [buffer KIB]\n"
-		"                      [-w FILE [--print]]\n"
-		"FILTER := class CLASS[,CLASS]... | method METHOD | attribute ATTRIBUTE |\n"
-		"          agent ID | sent | received | dropped\n"
-		"Print a line for each MAD, with the reason of a drop, until interrupted. What\n"
-		"finds the kernel's buffer (4096 KiB) full is missed, and counted.\n"
+	.help = "Usage: madctl capture [DEVICE[/PORT]] [FILTER]... [KIND]... [count N]\n"
+		"                      [duration TIME] [buffer KIB] [-w FILE [--print]]\n"
+		FILTER_HELP
+		"KIND   := sent | received | dropped | failed\n"
+		"Print a line for each MAD, with the reason of a drop, and one for each request\n"
+		"that times out or fails otherwise, until interrupted. What finds the kernel's\n"
+		"buffer (4096 KiB) full is missed, and counted.\n"
 		"  -w, --write FILE  write a pcap file instead; '-' is the standard output\n"
 		"      --print       print the lines as well\n",
 	.run = run_capture,

@@ -25,11 +25,12 @@ _madctl_ports() {
 
 # _madctl_words OBJECT PREVIOUS-WORD
 _madctl_words() {
-	local sections='port class agent timeouts'
+	local sections='port class agent timeouts sources all'
+	local filters='class method attribute agent pid lid tid status'
 
 	case $1:$2 in
 	:*)
-		printf '%s\n' agent capture events help names redirect set stats status top
+		printf '%s\n' agent capture check events failures help limit names redirect set stats status top
 		return ;;
 	*:dev)
 		_madctl_ports
@@ -38,7 +39,14 @@ _madctl_words() {
 		madctl names 2>/dev/null | awk -v kind="$2" '$1 == kind { print $2 }'
 		return ;;
 	*:id | *:pid | *:lid | *:gid | *:count | *:interval | *:buffer | *:subject | *:device_id | \
-	*:oui | *:qpn | *:qkey | *:pkey | *:sl | *:tclass | *:flow | capture:agent | names:*)
+	*:oui | *:qpn | *:qkey | *:pkey | *:sl | *:tclass | *:flow | capture:agent | names:* | \
+	*:tid | *:duration | *:since | *:timeout | *:uid | *:cgroup | *:smp | *:gs | failures:agent)
+		return ;;
+	capture:status | failures:status)
+		echo error
+		return ;;
+	limit:limit)
+		printf '%s\n' show add del
 		return ;;
 	redirect:redirect)
 		printf '%s\n' show flush add del offers
@@ -52,8 +60,11 @@ _madctl_words() {
 
 	_madctl_ports
 	case $1 in
-	agent)		echo id pid class ;;
-	capture)	echo class method attribute agent sent received dropped count buffer ;;
+	agent)		echo id pid class subscribers ;;
+	capture)	echo "$filters" sent received dropped failed count duration buffer ;;
+	check)		echo timeout since ;;
+	failures)	echo "$filters" ;;
+	limit)		echo uid cgroup smp gs ;;
 	events)		echo generic trap producer subject vendor device_id type lid gid count ;;
 	redirect)	echo class oui lid gid qpn to qkey pkey sl tclass flow all ;;
 	stats)		echo "$sections" ;;
@@ -67,19 +78,26 @@ _madctl() {
 	COMPREPLY=()
 	for ((i = 1; i < COMP_CWORD; i++)); do
 		case ${COMP_WORDS[i]} in
-		-w | --write)	((++i)) ;;
+		-w | --write | --node-name-map)	((++i)) ;;
 		-* | help)	;;
 		*)		object=${object:-${COMP_WORDS[i]}} ;;
 		esac
 	done
 
-	if [[ $previous == -w || $previous == --write ]]; then
+	if [[ $previous == -w || $previous == --write || $previous == --node-name-map ]]; then
 		compopt -o default
 	elif [[ $current == -* ]]; then
 		_madctl_offer "$current" < <(
 			printf '%s\n' --help --json --pretty --version
-			[ "$object" != stats ] || echo --prometheus
-			[ "$object" != capture ] || printf '%s\n' --write --print
+			case $object in
+			capture)		printf '%s\n' --write --print ;;
+			check)			printf '%s\n' --prometheus --node-name-map ;;
+			events)			echo --node-name-map ;;
+			failures)		echo --follow ;;
+			limit | redirect)	echo --save ;;
+			set)			printf '%s\n' --save --load ;;
+			stats)			echo --prometheus ;;
+			esac
 		)
 	else
 		_madctl_offer "$current" < <(_madctl_words "$object" "$previous")

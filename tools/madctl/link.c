@@ -63,7 +63,7 @@ struct nl_msg *request_new(enum madcore_cmd command, const struct scope *scope)
 	return request;
 }
 
-static void deliver(struct nlattr *first, int length, reply_fn handle, void *context)
+void reply_deliver(struct nlattr *first, int length, reply_fn handle, void *context)
 {
 	struct reply reply = { .first = first, .length = length };
 
@@ -86,6 +86,8 @@ static int outcome(struct nlmsghdr *message)
 		why = nla_get_string(text);
 	else if (error == EPERM)
 		why = "that needs CAP_NET_ADMIN in the initial user namespace";
+	else if (error == EOPNOTSUPP)
+		why = OLDER_LAYER;
 	free(explanation);
 	explanation = format("%s", why);
 	return error;
@@ -107,8 +109,8 @@ static int receive(reply_fn handle, void *context)
 		if (message->nlmsg_type == NLMSG_ERROR || message->nlmsg_type == NLMSG_DONE)
 			error = outcome(message);
 		else if (message->nlmsg_type == family && handle)
-			deliver(nlmsg_attrdata(message, GENL_HDRLEN),
-				nlmsg_attrlen(message, GENL_HDRLEN), handle, context);
+			reply_deliver(nlmsg_attrdata(message, GENL_HDRLEN),
+				      nlmsg_attrlen(message, GENL_HDRLEN), handle, context);
 	}
 	free(buffer);
 	return error;
@@ -138,12 +140,15 @@ void request_run(struct nl_msg *request, const char *purpose, reply_fn handle, v
 		die("cannot %s: %s", purpose, request_error());
 }
 
-void dump(enum madcore_cmd command, const struct scope *scope, reply_fn handle, void *context)
+void request_dump(struct nl_msg *request, reply_fn handle, void *context)
 {
-	struct nl_msg *request = request_new(command, scope);
-
 	nlmsg_hdr(request)->nlmsg_flags |= NLM_F_DUMP;
 	request_run(request, "read from the MAD layer", handle, context);
+}
+
+void dump(enum madcore_cmd command, const struct scope *scope, reply_fn handle, void *context)
+{
+	request_dump(request_new(command, scope), handle, context);
 }
 
 struct nlattr *reply_next(const struct reply *reply, enum madcore_attr type, struct nlattr *last)
@@ -161,7 +166,7 @@ struct nlattr *reply_next(const struct reply *reply, enum madcore_attr type, str
 void reply_nests(const struct reply *reply, enum madcore_attr type, reply_fn handle, void *context)
 {
 	for (struct nlattr *nest = NULL; (nest = reply_next(reply, type, nest));)
-		deliver(nla_data(nest), nla_len(nest), handle, context);
+		reply_deliver(nla_data(nest), nla_len(nest), handle, context);
 }
 
 __u64 reply_number(const struct reply *reply, enum madcore_attr type)
@@ -185,6 +190,14 @@ __u64 reply_number(const struct reply *reply, enum madcore_attr type)
 const char *reply_text(const struct reply *reply, enum madcore_attr type)
 {
 	return reply->attrs[type] ? nla_get_string(reply->attrs[type]) : "";
+}
+
+bool reply_has_flag(const struct reply *reply, const char *name)
+{
+	for (struct nlattr *flag = NULL; (flag = reply_next(reply, MADCORE_A_FLAG, flag));)
+		if (!strcmp(nla_get_string(flag), name))
+			return true;
+	return false;
 }
 
 bool reply_matches(const struct reply *reply, enum madcore_attr type, __u64 wanted)

@@ -12,6 +12,8 @@
 #define ANY		UINT64_MAX
 #define ANY_PORT	UINT32_MAX
 
+#define OLDER_LAYER	"the loaded madcore is older than madctl; a reboot loads the new one"
+
 /* A message or a nest. Of a repeated attribute, @attrs has the last. */
 struct reply {
 	struct nlattr *attrs[__MADCORE_A_END];
@@ -41,8 +43,11 @@ int request_try(struct nl_msg *request, reply_fn handle, void *context);
 const char *request_error(void);
 /* These die if they fail, with "cannot @purpose". */
 void request_run(struct nl_msg *request, const char *purpose, reply_fn handle, void *context);
+void request_dump(struct nl_msg *request, reply_fn handle, void *context);
 void dump(enum madcore_cmd command, const struct scope *scope, reply_fn handle, void *context);
 
+/* Calls @handle with the reply that these attributes make. */
+void reply_deliver(struct nlattr *first, int length, reply_fn handle, void *context);
 /* Calls @handle for each attribute of @type, as a reply of its own if it is a nest. */
 void reply_nests(const struct reply *reply, enum madcore_attr type, reply_fn handle, void *context);
 /* The attribute of @type that follows @last, or the first, or NULL. */
@@ -51,6 +56,7 @@ struct nlattr *reply_next(const struct reply *reply, enum madcore_attr type, str
 __u64 reply_number(const struct reply *reply, enum madcore_attr type);
 /* Whether @wanted is ANY or the attribute's value. */
 bool reply_matches(const struct reply *reply, enum madcore_attr type, __u64 wanted);
+bool reply_has_flag(const struct reply *reply, const char *name);
 /* "" if it is absent. */
 const char *reply_text(const struct reply *reply, enum madcore_attr type);
 

@@ -19,7 +19,12 @@ struct options {
 	bool pretty;
 	bool prometheus;
 	bool print;
+	bool follow;
+	bool save;
+	bool load;
+	bool boot;		/* with @load */
 	const char *file;
+	const char *node_name_map;
 };
 
 extern struct options options;
@@ -32,8 +37,9 @@ struct object {
 	void (*run)(char **words);
 };
 
-extern const struct object agent_object, capture_object, events_object, names_object,
-	redirect_object, set_object, stats_object, status_object, top_object;
+extern const struct object agent_object, capture_object, check_object, events_object,
+	failures_object, limit_object, names_object, redirect_object, set_object, stats_object,
+	status_object, top_object;
 
 /* These escape what they print, so their arguments may be anybody's text. */
 [[gnu::format(printf, 1, 2)]] void say(const char *format, ...);
@@ -44,6 +50,9 @@ extern const struct object agent_object, capture_object, events_object, names_ob
 extern const char *help_topic;
 /* Called by die() ahead of its message, if it is set. */
 extern void (*before_dying)(void);
+
+/* Calls @run. If that would die, returns the message instead, to free; else NULL. */
+char *attempt(void (*run)(char **words), char **words);
 
 /* Returns @memory, or dies if that is NULL. */
 void *must(void *memory);

@@ -94,6 +94,21 @@ void put_text(json_object *record, const char *key, const char *text)
 	put_word(record, key, text);
 }
 
+void put_taken(json_object *record, const char *key, char *text)
+{
+	put_text(record, key, text);
+	free(text);
+}
+
+void put_remark(json_object *record, const char *key, char *text)
+{
+	char *word = format(record ? "%s" : "(%s)", text);
+
+	put_word(record, key, word);
+	free(word);
+	free(text);
+}
+
 void put_port(json_object *record, const char *device, uint32_t port)
 {
 	put_word(record, "device", device);
@@ -152,7 +167,24 @@ __u64 now_ns(void)
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
-void put_time(json_object *record, __u64 ns)
+__u64 monotonic_us(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (now.tv_sec * NS_PER_S + now.tv_nsec) / 1000;
+}
+
+char *duration_text(__u64 us)
+{
+	if (us < 1000)
+		return format("%lluus", us);
+	if (us < 999500)
+		return format("%.3gms", us / 1e3);
+	return us < 999500000 ? format("%.3gs", us / 1e6) : format("%.0fs", us / 1e6);
+}
+
+static void put_moment(json_object *record, __u64 ns, bool with_date)
 {
 	time_t seconds = ns / NS_PER_S;
 	char whole[32], *text;
@@ -161,10 +193,21 @@ void put_time(json_object *record, __u64 ns)
 	if (record)
 		strftime(whole, sizeof(whole), "%FT%T", gmtime_r(&seconds, &parts));
 	else
-		strftime(whole, sizeof(whole), "%T", localtime_r(&seconds, &parts));
+		strftime(whole, sizeof(whole), with_date ? "%FT%T" : "%T",
+			 localtime_r(&seconds, &parts));
 	text = format("%s.%06llu%s", whole, ns % NS_PER_S / 1000, record ? "Z" : "");
 	put_word(record, "time", text);
 	free(text);
+}
+
+void put_time(json_object *record, __u64 ns)
+{
+	put_moment(record, ns, false);
+}
+
+void put_date(json_object *record, __u64 ns)
+{
+	put_moment(record, ns, true);
 }
 
 bool gid_is_zero(const uint8_t *gid)

@@ -26,6 +26,25 @@ void put_owner(json_object *record, const struct reply *reply)
 		put_text(record, "process", reply_text(reply, MADCORE_A_PROCESS));
 	if (reply->attrs[MADCORE_A_PID])
 		put_number(record, "pid", reply_number(reply, MADCORE_A_PID));
+	if (record && reply->attrs[MADCORE_A_UID])
+		put_number(record, "uid", reply_number(reply, MADCORE_A_UID));
+	if (record && reply->attrs[MADCORE_A_CGROUP])
+		put_text(record, "cgroup", reply_text(reply, MADCORE_A_CGROUP));
+}
+
+void put_owner_briefly(json_object *record, const struct reply *reply)
+{
+	char *text;
+
+	if (record) {
+		put_owner(record, reply);
+		return;
+	}
+	text = owner_text(reply);
+	put_word(NULL, "owner", text);
+	free(text);
+	if (reply->attrs[MADCORE_A_UID])
+		put_number(NULL, "uid", reply_number(reply, MADCORE_A_UID));
 }
 
 /* The methods or the attributes: into @array if there is one, else as the text returned. */

@@ -1,18 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The text format, for node_exporter's textfile collector. */
-
-#include "ports.h"
-#include "snapshot.h"
+#include "prometheus.h"
 #include "text.h"
 
 static const struct {
 	const char *prefix;
 	const char *per;
 } families[] = {
-	[SECTION_PORTS] = { "madcore", "QP" },
+	[SECTION_PORTS] = { "madcore", "port or QP" },
 	[SECTION_CLASSES] = { "madcore_class", "management class" },
 	[SECTION_AGENTS] = { "madcore_agent", "agent" },
 	[SECTION_TIMEOUTS] = { "madcore_destination", "destination" },
+	[SECTION_SOURCES] = { "madcore_source", "source and request" },
+};
+
+/* The default: a port's QPs are added up, and only every few buckets are shown. */
+static bool compact;
+/* Those that end at 64 us, 256 us and so on, up to 17 s. */
+#define FIRST_COMPACT_US	64
+#define LAST_COMPACT_US		0x1000000
+#define EVEN_BITS		0x55555555
+
+/* What struct port has for a gauge. */
+static const struct {
+	const char *name, *type, *help;
+	size_t offset;
+} port_gauges[] = {
+	{ "port_state", "gauge", "1 down, 2 init, 3 armed, 4 active",
+	  offsetof(struct port, state) },
+	{ "port_downs_total", "counter", "How often the port has ceased to be active",
+	  offsetof(struct port, link_downs) },
+	{ "sm_lid", "gauge", "The LID of the port's SM, or 0", offsetof(struct port, sm_lid) },
+	{ "sa_window", "gauge", "Queries that pacing lets the port have at the SA",
+	  offsetof(struct port, sa_window) },
+	{ "sa_outstanding", "gauge", "Paced queries at the SA",
+	  offsetof(struct port, sa_outstanding) },
+	{ "sa_waiting", "gauge", "Queries that pacing holds back",
+	  offsetof(struct port, sa_waiting) },
+	{ "redirects", "gauge", "Entries in the redirect cache", offsetof(struct port, redirects) },
 };
 
 static void print_label(const char *before, const char *name, const char *value)
@@ -35,7 +59,9 @@ static void begin_sample(enum section section, const char *name, const struct ro
 {
 	printf("%s_%s", families[section].prefix, name);
 	print_label("{", "device", row->device);
-	printf(",port=\"%u\",qp=\"%u\"", row->port, row->qpn);
+	printf(",port=\"%u\"", row->port);
+	if (!compact)
+		printf(",qp=\"%u\"", row->qpn);
 	if (section == SECTION_CLASSES)
 		print_label(",", "class", row->label);
 	if (section == SECTION_AGENTS) {
@@ -44,6 +70,10 @@ static void begin_sample(enum section section, const char *name, const struct ro
 	}
 	if (section == SECTION_TIMEOUTS)
 		print_label(",", "destination", row->label);
+	if (section == SECTION_SOURCES) {
+		printf(",lid=\"%u\"", row->id);
+		print_label(",", "request", row->label);
+	}
 }
 
 static void end_sample(__u64 value)
@@ -76,6 +106,13 @@ static void print_seconds(__u64 us)
 	printf("%llu.%06llu", us / 1000000, us % 1000000);
 }
 
+static bool is_shown(__u64 below_us)
+{
+	return !compact || below_us == UINT64_MAX ||
+	       (below_us >= FIRST_COMPACT_US && below_us <= LAST_COMPACT_US &&
+		!(below_us & (below_us - 1)) && below_us & EVEN_BITS);
+}
+
 static void print_buckets(enum section section, const struct row *row)
 {
 	__u64 count = 0;
@@ -84,6 +121,8 @@ static void print_buckets(enum section section, const struct row *row)
 		if (catalogue[i].kind != FIGURE_BUCKET)
 			continue;
 		count += row->figures[i];
+		if (!is_shown(catalogue[i].below_us))
+			continue;
 		begin_sample(section, "response_seconds_bucket", row);
 		fputs(",le=\"", stdout);
 		if (catalogue[i].below_us == UINT64_MAX)
@@ -116,7 +155,7 @@ static void print_responses(enum section section, const struct rows *rows)
 }
 
 static void print_gauge(const struct snapshot *snapshot, enum section section, const char *name,
-			const char *help)
+			const char *help, size_t offset)
 {
 	const struct rows *rows = &snapshot->sections[section];
 
@@ -124,17 +163,66 @@ static void print_gauge(const struct snapshot *snapshot, enum section section, c
 		describe(section, name, "gauge", help);
 	for (const struct row *row = rows->at; row < rows->at + rows->count; row++) {
 		begin_sample(section, name, row);
-		end_sample(row->count);
+		end_sample(*(const __u64 *)((const char *)row + offset));
 	}
 }
 
-void prometheus_print(const struct snapshot *snapshot)
+void prometheus_describe(const char *name, const char *type, const char *help)
+{
+	printf("# HELP madcore_%s %s.\n# TYPE madcore_%s %s\n", name, help, name, type);
+}
+
+void prometheus_port_sample(const char *name, const struct port *port, double value)
+{
+	printf("madcore_%s", name);
+	print_label("{", "device", port->device);
+	printf(",port=\"%u\"} %.10g\n", port->num, value);
+}
+
+static void note_backlog(const struct reply *agent, void *largest)
+{
+	if (reply_number(agent, MADCORE_A_BACKLOG) > *(__u64 *)largest)
+		*(__u64 *)largest = reply_number(agent, MADCORE_A_BACKLOG);
+}
+
+static void print_ports(const char *device)
+{
+	struct ports ports = mad_ports_in_detail(device);
+	const struct port *port, *end = ports.at + ports.count;
+
+	for (size_t i = 0; i < ARRAY_SIZE(port_gauges); i++) {
+		prometheus_describe(port_gauges[i].name, port_gauges[i].type, port_gauges[i].help);
+		for (port = ports.at; port < end; port++)
+			prometheus_port_sample(port_gauges[i].name, port,
+					       *(uint32_t *)((char *)port + port_gauges[i].offset));
+	}
+	prometheus_describe("sa_pacing", "gauge", "Whether the port paces its queries to the SA");
+	for (port = ports.at; port < end; port++)
+		prometheus_port_sample("sa_pacing", port, port->has_sa && port->paces);
+	prometheus_describe("is_sm", "gauge", "Whether an SM runs on the port");
+	for (port = ports.at; port < end; port++)
+		prometheus_port_sample("is_sm", port, port_is_sm(port));
+	prometheus_describe("backlog", "gauge", "The most unread messages of any descriptor");
+	for (port = ports.at; port < end; port++) {
+		struct scope scope = scope_of_port(port);
+		__u64 largest = 0;
+
+		dump(MADCORE_CMD_AGENT_GET, &scope, note_backlog, &largest);
+		prometheus_port_sample("backlog", port, largest);
+	}
+	ports_free(&ports);
+}
+
+void prometheus_print(const struct snapshot *snapshot, const struct selection *selection)
 {
 	char text[ATTRIBUTE_SIZE];
 
-	puts("# HELP madcore_info The version of the MAD layer.\n# TYPE madcore_info gauge");
+	compact = !selection->by_qp;
+	prometheus_describe("info", "gauge", "The version of the MAD layer");
 	print_label("madcore_info{", "version", module_version("ib_core", text));
 	end_sample(1);
+	if (selection->sections[SECTION_PORTS])
+		print_ports(selection->device);
 
 	for (enum section section = 0; section < SECTION_TIMEOUTS; section++) {
 		const struct rows *rows = &snapshot->sections[section];
@@ -145,6 +233,12 @@ void prometheus_print(const struct snapshot *snapshot)
 		print_counters(section, rows, FIGURE_DROP);
 		print_responses(section, rows);
 	}
-	print_gauge(snapshot, SECTION_AGENTS, "outstanding", "Sends that have not ended");
-	print_gauge(snapshot, SECTION_TIMEOUTS, "timeouts", "Timeouts of those with the most");
+	print_gauge(snapshot, SECTION_AGENTS, "outstanding", "Sends that have not ended",
+		    offsetof(struct row, count));
+	print_gauge(snapshot, SECTION_AGENTS, "backlog", "Unread messages of the descriptor",
+		    offsetof(struct row, backlog));
+	print_gauge(snapshot, SECTION_TIMEOUTS, "timeouts", "Timeouts of those with the most",
+		    offsetof(struct row, count));
+	print_gauge(snapshot, SECTION_SOURCES, "requests", "Requests of those with the most",
+		    offsetof(struct row, count));
 }

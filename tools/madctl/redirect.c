@@ -4,20 +4,83 @@
 #include "args.h"
 #include "names.h"
 #include "owner.h"
-#include "ports.h"
+#include "saved.h"
 
 #define LID_MAX		0xbfff
 #define QPN_MAX		0xfffffe
 #define OUI_MAX		0xffffff
 #define SL_MAX		0xf
 #define FLOW_LABEL_MAX	0xfffff
+#define DEFAULT_QKEY	0x80010000
+#define DEFAULT_PKEY	0xffff
 
 struct wanted {
 	__u64 class;
 	__u64 lid;
 };
 
-static const struct keyword no_keywords[1];
+struct origin {
+	uint8_t class;
+	uint32_t oui, lid, qpn;
+	uint8_t gid[GID_SIZE];
+};
+
+struct listing {
+	struct saved_items *items;
+	const struct ports *ports;
+};
+
+/* " gid GID", or "" for zeros; to free. */
+static char *gid_term(const uint8_t *gid)
+{
+	char text[GID_TEXT_SIZE];
+
+	return gid_is_zero(gid) ? format("%s", "") : format(" gid %s", gid_text(gid, text));
+}
+
+static struct saved_item item_of(const struct port *port, const struct origin *origin,
+				 const struct madcore_target *target)
+{
+	char *class = name_or_hex(name_of(class_names, origin->class), origin->class, 2);
+	char *oui = origin->oui ? format(" oui 0x%06x", origin->oui) : NULL;
+	char *from = gid_term(origin->gid), *to = gid_term(target->gid);
+	char *name = format("class %s%s lid %u%s qpn %u", class, oui ?: "", origin->lid, from,
+			    origin->qpn);
+	char *value = format("to lid %u%s qpn %u qkey 0x%08x pkey 0x%04x sl %u tclass %u flow %u",
+			     target->lid, to, target->qpn, target->qkey ?: DEFAULT_QKEY,
+			     target->pkey ?: DEFAULT_PKEY, target->sl, target->traffic_class,
+			     target->flow_label);
+
+	free(class);
+	free(oui);
+	free(from);
+	free(to);
+	return saved_item(SAVED_REDIRECT, "redirect add", port, name, value);
+}
+
+static void list_redirect(const struct reply *reply, void *context)
+{
+	const struct listing *listing = context;
+	const struct port *port = port_of_reply(listing->ports, reply);
+	struct madcore_target target = {};
+	struct origin origin = {
+		.class = reply_number(reply, MADCORE_A_CLASS),
+		.oui = reply_number(reply, MADCORE_A_OUI),
+		.lid = reply_number(reply, MADCORE_A_LID),
+		.qpn = reply_number(reply, MADCORE_A_REMOTE_QPN),
+	};
+
+	if (!port || !reply->attrs[MADCORE_A_PERMANENT])
+		return;
+	nla_memcpy(origin.gid, reply->attrs[MADCORE_A_GID], sizeof(origin.gid));
+	nla_memcpy(&target, reply->attrs[MADCORE_A_TARGET], sizeof(target));
+	saved_add(listing->items, item_of(port, &origin, &target));
+}
+
+void list_redirects(struct saved_items *items, const struct ports *ports)
+{
+	dump(MADCORE_CMD_REDIRECT_GET, NULL, list_redirect, &(struct listing){ items, ports });
+}
 
 static void put_target(json_object *record, struct nlattr *attr)
 {
@@ -164,7 +227,7 @@ static const char *parse_target(char **words, struct madcore_target *target)
 	const char *stray = parse_keywords(words, keywords);
 
 	if (stray)
-		bad_usage("'%s' is not a keyword of a target", stray);
+		bad_usage("'%s' is not a keyword of a target (%s)", stray, keyword_list);
 	if (!lid)
 		bad_usage("'to' needs a 'lid'");
 	*target = (struct madcore_target){
@@ -182,8 +245,8 @@ static const char *parse_target(char **words, struct madcore_target *target)
 	return gid;
 }
 
-/* Starts a request with the origin in @words, and gives its one port. */
-static struct nl_msg *parse_origin(char **words, enum madcore_cmd command, struct ports *ports)
+/* Also gives its one port. */
+static struct origin parse_origin(char **words, struct ports *ports)
 {
 	const char *class = NULL, *oui = NULL, *lid = NULL, *gid = NULL, *qpn = NULL;
 	const struct keyword keywords[] = {
@@ -191,52 +254,48 @@ static struct nl_msg *parse_origin(char **words, enum madcore_cmd command, struc
 		KEYWORD("gid", &gid), KEYWORD("qpn", &qpn), {}
 	};
 	const char *device = parse_keywords(words, keywords);
-	uint8_t class_number = class ? parse_class(class) : 0, raw_gid[GID_SIZE] = {};
-	uint32_t lid_number = parse_optional("lid", lid, 1, LID_MAX, 0);
-	uint32_t oui_number = parse_optional("oui", oui, 0, OUI_MAX, 0);
-	uint32_t qp_number = parse_optional("qpn", qpn, 1, QPN_MAX, 1);
-	struct nl_msg *request;
-	struct scope scope;
+	struct origin origin = {
+		.class = class ? parse_class(class) : 0,
+		.oui = parse_optional("oui", oui, 0, OUI_MAX, 0),
+		.lid = parse_optional("lid", lid, 1, LID_MAX, 0),
+		.qpn = parse_optional("qpn", qpn, 1, QPN_MAX, 1),
+	};
 
 	if (gid)
-		parse_gid("gid", gid, raw_gid);
+		parse_gid("gid", gid, origin.gid);
 	if (!device || !class || !lid)
 		bad_usage("'%s' is missing", !device ? "DEVICE/PORT" : !class ? "class" : "lid");
 	*ports = mad_ports(device);
 	if (ports->count > 1)
 		bad_usage("'%s' has several ports; name one", device);
-	port_parse_gid(ports->at, "gid", gid, raw_gid);
+	port_parse_gid(ports->at, "gid", gid, origin.gid);
+	return origin;
+}
 
-	scope = scope_of_port(ports->at);
-	request = request_new(command, &scope);
-	request_put(request, MADCORE_A_CLASS, &class_number, sizeof(class_number));
-	request_u32(request, MADCORE_A_OUI, oui_number);
-	request_u32(request, MADCORE_A_LID, lid_number);
-	request_put(request, MADCORE_A_GID, raw_gid, sizeof(raw_gid));
-	request_u32(request, MADCORE_A_REMOTE_QPN, qp_number);
+static struct nl_msg *origin_request(enum madcore_cmd command, const struct port *port,
+				     const struct origin *origin)
+{
+	struct scope scope = scope_of_port(port);
+	struct nl_msg *request = request_new(command, &scope);
+
+	request_put(request, MADCORE_A_CLASS, &origin->class, sizeof(origin->class));
+	request_u32(request, MADCORE_A_OUI, origin->oui);
+	request_u32(request, MADCORE_A_LID, origin->lid);
+	request_put(request, MADCORE_A_GID, origin->gid, sizeof(origin->gid));
+	request_u32(request, MADCORE_A_REMOTE_QPN, origin->qpn);
 	return request;
 }
 
-static void add_entry(char **words)
+static void request_entry(const struct port *port, const struct origin *origin,
+			  const struct madcore_target *target)
 {
-	struct madcore_target target;
-	struct nl_msg *request;
-	struct ports ports;
-	char **to = words;
-	const char *gid;
+	struct nl_msg *request = origin_request(MADCORE_CMD_REDIRECT_ADD, port, origin);
 	int error;
 
-	while (*to && strcmp(*to, "to"))
-		to++;
-	if (!*to)
-		bad_usage("'to' and a target are missing");
-	gid = parse_target(to + 1, &target);
-	*to = NULL;
-	request = parse_origin(words, MADCORE_CMD_REDIRECT_ADD, &ports);
-	port_parse_gid(ports.at, "gid", gid, target.gid);
-	ports_free(&ports);
-
-	request_put(request, MADCORE_A_TARGET, &target, sizeof(target));
+	request_put(request, MADCORE_A_TARGET, target, sizeof(*target));
+	/* At boot, the SM has yet to give the port its P_Keys. */
+	if (options.load)
+		request_put(request, MADCORE_A_DEFER, "", 0);
 	error = request_try(request, NULL, NULL);
 	if (error == EINVAL)
 		bad_usage("cannot add that entry: %s", request_error());
@@ -244,12 +303,35 @@ static void add_entry(char **words)
 		die("cannot add the entry: %s", request_error());
 }
 
+static void add_entry(char **words)
+{
+	struct madcore_target target;
+	struct origin origin;
+	struct ports ports;
+	char **to = words;
+	const char *gid;
+
+	while (*to && strcmp(*to, "to"))
+		to++;
+	if (!*to)
+		bad_usage("'to' and a target are missing");
+	gid = parse_target(to + 1, &target);
+	*to = NULL;
+	origin = parse_origin(words, &ports);
+	port_parse_gid(ports.at, "gid", gid, target.gid);
+	if (saved_will_change(item_of(ports.at, &origin, &target)))
+		request_entry(ports.at, &origin, &target);
+	ports_free(&ports);
+}
+
 static void delete_entry(char **words)
 {
 	struct ports ports;
+	struct origin origin = parse_origin(words, &ports);
 
-	request_run(parse_origin(words, MADCORE_CMD_REDIRECT_DEL, &ports), "delete the entry", NULL,
-		    NULL);
+	if (saved_will_change(item_of(ports.at, &origin, &(struct madcore_target){})))
+		request_run(origin_request(MADCORE_CMD_REDIRECT_DEL, ports.at, &origin),
+			    "delete the entry", NULL, NULL);
 	ports_free(&ports);
 }
 
@@ -262,7 +344,7 @@ static void run_redirect(char **words)
 	} else if (take_command(&words, "flush")) {
 		flush_entries(words);
 	} else if (take_command(&words, "offers")) {
-		list(MADCORE_CMD_OFFER_GET, parse_keywords(words, no_keywords), show_offer, NULL);
+		list(MADCORE_CMD_OFFER_GET, parse_device(words, NULL), show_offer, NULL);
 	} else {
 		take_command(&words, "show");
 		show_entries(words);
@@ -274,14 +356,15 @@ const struct object redirect_object = {
 	.summary = "where requests are being redirected",
 	.help = "Usage: madctl redirect [show] [DEVICE[/PORT]] [class CLASS] [lid LID]\n"
 		"       madctl redirect flush [DEVICE[/PORT]] [all]\n"
-		"       madctl redirect add DEVICE/PORT ORIGIN to TARGET\n"
-		"       madctl redirect del DEVICE/PORT ORIGIN\n"
+		"       madctl redirect add DEVICE/PORT ORIGIN to TARGET [--save]\n"
+		"       madctl redirect del DEVICE/PORT ORIGIN [--save]\n"
 		"       madctl redirect offers [DEVICE[/PORT]]\n"
 		"ORIGIN := class CLASS [oui OUI] lid LID [gid GID] [qpn QPN]\n"
 		"TARGET := lid LID [gid GID] [qpn QPN] [qkey KEY] [pkey KEY]\n"
 		"          [sl SL] [tclass N] [flow N]\n"
 		"A port sends its requests for an ORIGIN to the TARGET in its cache. Added\n"
 		"entries are permanent: only 'del' and 'flush all' remove them. 'offers' lists\n"
-		"where this host sends the requests of others.\n",
+		"where this host sends the requests of others.\n"
+		"  --save  keep the change across reboots; see 'madctl set --help'\n",
 	.run = run_redirect,
 };

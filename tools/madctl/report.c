@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The tables of stats and top. */
+#include <sys/param.h>
 
 #include "snapshot.h"
 #include "table.h"
@@ -15,6 +16,9 @@ static const char * const first_titles[] = {
 	[SECTION_AGENTS] = "PORT >AGENT OWNER ",
 };
 
+/* -j has them all. */
+#define SOURCES_SHOWN	20
+
 static char *amount(__u64 count, double seconds)
 {
 	if (!seconds || !count)
@@ -26,15 +30,10 @@ static char *percentile(const __u64 *figures, unsigned int percent)
 {
 	bool beyond;
 	__u64 us = figures_percentile(figures, percent, &beyond);
-	const char *sign = beyond ? ">" : "";
+	char *time = duration_text(us), *text = us ? format("%s%s", beyond ? ">" : "", time) : NULL;
 
-	if (!us)
-		return NULL;
-	if (us < 1000)
-		return format("%s%lluus", sign, us);
-	if (us < 999500)
-		return format("%s%.3gms", sign, us / 1e3);
-	return format("%s%.3gs", sign, us / 1e6);
+	free(time);
+	return text;
 }
 
 static bool has_column(const struct figure *figure)
@@ -74,9 +73,9 @@ static void add_figures(struct table *table, const __u64 *figures, double second
 	table_take(table, others);
 }
 
-static void add_destination(struct table *table, const struct row *row)
+static void add_peer(struct table *table, const struct row *row, unsigned int number)
 {
-	table_cell(table, "%u", row->qpn);
+	table_cell(table, "%u", number);
 	table_cell(table, "%s", row->label);
 	if (row->excess)
 		table_cell(table, "%llu-%llu", row->count - row->excess, row->count);
@@ -91,22 +90,25 @@ __u64 row_activity(const struct row *row)
 
 void report_section(FILE *to, enum section section, const struct rows *rows, double seconds)
 {
+	size_t shown = section == SECTION_SOURCES ? MIN(rows->count, SOURCES_SHOWN) : rows->count;
 	struct table table = {};
 
 	if (section == SECTION_TIMEOUTS) {
 		table_columns(&table, "PORT >QP DESTINATION >TIMEOUTS ");
+	} else if (section == SECTION_SOURCES) {
+		table_columns(&table, "PORT >LID REQUEST >COUNT ");
 	} else {
 		table_columns(&table, first_titles[section]);
 		table_columns(&table,
 			      ">SENT >RECV >RETRY >TIMEOUT >BUSY >REDIR >DROP >P50 >P90 >P99 OTHER ");
 	}
 
-	for (const struct row *row = rows->at; row < rows->at + rows->count; row++) {
+	for (const struct row *row = rows->at; row < rows->at + shown; row++) {
 		if ((section == SECTION_CLASSES || section == SECTION_AGENTS) && !row_activity(row))
 			continue;
 		table_cell(&table, "%s/%u", row->device, row->port);
-		if (section == SECTION_TIMEOUTS) {
-			add_destination(&table, row);
+		if (section >= SECTION_TIMEOUTS) {
+			add_peer(&table, row, section == SECTION_SOURCES ? row->id : row->qpn);
 			continue;
 		}
 		if (section == SECTION_AGENTS)

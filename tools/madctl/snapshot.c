@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-
+#include "header.h"
 #include "names.h"
 #include "owner.h"
 #include "snapshot.h"
-#include "table.h"
 
 struct taking {
 	struct snapshot *snapshot;
@@ -21,7 +20,7 @@ static struct row *add_row(struct taking *taking, enum section section, const st
 	row->port = reply_number(reply, MADCORE_A_PORT);
 	if (taking->selection->by_qp || section >= SECTION_AGENTS)
 		row->qpn = reply_number(reply, MADCORE_A_QPN);
-	if (section != SECTION_TIMEOUTS)
+	if (section < SECTION_TIMEOUTS)
 		row->figures = figures_read(reply);
 
 	row->about = record_begin();
@@ -40,33 +39,6 @@ static void free_row(struct row *row)
 	json_object_put(row->about);
 }
 
-/* As smpquery -D takes it. */
-static void name_route(struct row *row, struct nlattr *hops)
-{
-	char *path = format("0");
-
-	for (int i = 0; i < nla_len(hops); i++)
-		join(&path, format("%u", ((uint8_t *)nla_data(hops))[i]));
-	row->label = format("path %s", path);
-	if (row->about)
-		put_text(row->about, "path", path);
-	free(path);
-}
-
-static void name_address(struct row *row, const struct reply *peer)
-{
-	__u64 lid = reply_number(peer, MADCORE_A_LID);
-	struct nlattr *gid = peer->attrs[MADCORE_A_GID];
-	char text[GID_TEXT_SIZE];
-
-	row->label = format("lid %llu%s%s", lid, gid ? " gid " : "",
-			    gid ? gid_text(nla_data(gid), text) : "");
-	if (row->about)
-		put_number(row->about, "lid", lid);
-	if (row->about && gid)
-		put_gid(row->about, "gid", nla_data(gid));
-}
-
 static void take_destination(const struct reply *peer, void *context)
 {
 	struct taking *taking = context;
@@ -74,16 +46,41 @@ static void take_destination(const struct reply *peer, void *context)
 
 	row->count = reply_number(peer, MADCORE_A_COUNT);
 	row->excess = reply_number(peer, MADCORE_A_EXCESS);
-	if (peer->attrs[MADCORE_A_PATH])
-		name_route(row, peer->attrs[MADCORE_A_PATH]);
-	else
-		name_address(row, peer);
+	row->label = destination_text(peer);
+	if (row->about)
+		put_destination(row->about, peer);
+}
+
+static void take_source(const struct reply *reply, void *taking)
+{
+	struct row *row = add_row(taking, SECTION_SOURCES, reply);
+	uint8_t class = reply_number(reply, MADCORE_A_CLASS);
+	uint8_t method = reply_number(reply, MADCORE_A_METHOD);
+	uint16_t attribute = reply_number(reply, MADCORE_A_ATTRIBUTE);
+	char *words[3] = {
+		name_or_hex(name_of(class_names, class), class, 2),
+		name_or_hex(method_name(class, method), method, 2),
+		name_or_hex(attribute_name(class, attribute), attribute, 4),
+	};
+
+	row->id = reply_number(reply, MADCORE_A_LID);
+	row->count = reply_number(reply, MADCORE_A_COUNT);
+	row->excess = reply_number(reply, MADCORE_A_EXCESS);
+	row->label = format("%s %s %s", words[0], words[1], words[2]);
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		free(words[i]);
+	if (row->about) {
+		put_number(row->about, "lid", row->id);
+		put_operation(row->about, class, method, attribute);
+	}
 }
 
 static void take_qp(const struct reply *reply, void *context)
 {
 	struct taking *taking = context;
 
+	if (taking->selection->special_qps_only && reply_number(reply, MADCORE_A_QPN) > 1)
+		return;
 	taking->qp = reply;
 	if (taking->selection->sections[SECTION_PORTS])
 		add_row(taking, SECTION_PORTS, reply);
@@ -119,10 +116,12 @@ static void take_agent(const struct reply *reply, void *context)
 	row->id = id;
 	row->label = owner_text(reply);
 	row->count = reply_number(reply, MADCORE_A_OUTSTANDING);
+	row->backlog = reply_number(reply, MADCORE_A_BACKLOG);
 	if (row->about) {
 		put_number(row->about, "id", id);
 		put_owner(row->about, reply);
 		put_number(row->about, "outstanding", row->count);
+		put_number(row->about, "backlog", row->backlog);
 	}
 }
 
@@ -147,6 +146,21 @@ static int compare_timeouts(const void *a, const void *b)
 	       strverscmp(left->label, right->label);
 }
 
+/* By what is certain, or in a large fabric a newcomer would outrank an old flood. */
+static int compare_sources(const void *a, const void *b)
+{
+	const struct row *left = a, *right = b;
+
+	return compare(right->count - right->excess, left->count - left->excess) ?:
+	       compare_timeouts(a, b);
+}
+
+static void sort_rows(struct rows *rows, int (*order)(const void *a, const void *b))
+{
+	if (rows->count)
+		qsort(rows->at, rows->count, sizeof(*rows->at), order);
+}
+
 static void add_up_equal_rows(struct rows *rows)
 {
 	struct row *kept = rows->at;
@@ -169,7 +183,6 @@ static void add_up_equal_rows(struct rows *rows)
 void snapshot_take(struct snapshot *snapshot, const struct selection *selection)
 {
 	struct taking taking = { .snapshot = snapshot, .selection = selection };
-	struct rows *timeouts = &snapshot->sections[SECTION_TIMEOUTS];
 
 	*snapshot = (struct snapshot){};
 	catalogue_load();
@@ -179,11 +192,13 @@ void snapshot_take(struct snapshot *snapshot, const struct selection *selection)
 		dump(MADCORE_CMD_CLASS_GET, &selection->scope, take_class, &taking);
 	if (selection->sections[SECTION_AGENTS])
 		dump(MADCORE_CMD_AGENT_GET, &selection->scope, take_agent, &taking);
+	if (selection->sections[SECTION_SOURCES])
+		dump(MADCORE_CMD_SOURCE_GET, &selection->scope, take_source, &taking);
 
 	for (enum section section = 0; section < SECTION_TIMEOUTS; section++)
 		add_up_equal_rows(&snapshot->sections[section]);
-	if (timeouts->count)
-		qsort(timeouts->at, timeouts->count, sizeof(*timeouts->at), compare_timeouts);
+	sort_rows(&snapshot->sections[SECTION_TIMEOUTS], compare_timeouts);
+	sort_rows(&snapshot->sections[SECTION_SOURCES], compare_sources);
 }
 
 void snapshot_free(struct snapshot *snapshot)

@@ -10,6 +10,7 @@ enum section {
 	SECTION_CLASSES,
 	SECTION_AGENTS,
 	SECTION_TIMEOUTS,
+	SECTION_SOURCES,
 	NUM_SECTIONS
 };
 
@@ -19,11 +20,12 @@ struct row {
 	uint32_t port;
 	uint32_t qpn;
 	uint32_t id;		/* the class or the agent */
-	char *label;		/* the class, the owner or the destination, in words */
+	char *label;		/* the class, the owner, the destination or the source, in words */
 	json_object *about;	/* the same in JSON, with -j */
-	__u64 *figures;	/* NULL for a destination */
-	__u64 count;		/* an agent's outstanding sends, or a destination's timeouts */
-	__u64 excess;	/* so many of those timeouts may be another destination's */
+	__u64 *figures;		/* NULL for a destination or a source */
+	__u64 count;		/* an agent's outstanding sends, or those timeouts or requests */
+	__u64 excess;		/* so many of the last two may be another's */
+	__u64 backlog;		/* of an agent's descriptor */
 };
 
 struct rows {
@@ -36,12 +38,14 @@ struct selection {
 	const char *device;	/* as it was named, or NULL */
 	struct scope scope;
 	bool sections[NUM_SECTIONS];
+	bool by_default;	/* no section was named */
+	bool special_qps_only;	/* so that no sum ever falls */
 	bool by_qp;		/* else a port's QPs are added up */
 	int class;		/* or -1 */
 	uint32_t agent;		/* or 0 */
 };
 
-/* Destinations are in order of their timeouts, all else in that of compare_rows(). */
+/* Destinations and sources are in order of their counts, all else in that of compare_rows(). */
 struct snapshot {
 	struct rows sections[NUM_SECTIONS];
 };
@@ -57,8 +61,5 @@ __u64 row_activity(const struct row *row);
 /* stats.c. Leaves the scope to the caller. Only top has the last two; else they are NULL. */
 void parse_selection(char **words, struct selection *selection, const char **interval,
 		     const char **count);
-
-/* prometheus.c */
-void prometheus_print(const struct snapshot *snapshot);
 
 #endif

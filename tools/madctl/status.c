@@ -1,25 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Most of this comes from sysfs, so that it works under the stock layer too. */
-#include <endian.h>
-
 #include "args.h"
 #include "output.h"
 #include "ports.h"
-
-#define CAPABILITY_IS_SM	0x2
 
 struct lookup {
 	const struct port *port;
 	json_object *record;
 };
-
-static __u64 port_number(const struct port *port, const char *file)
-{
-	char text[ATTRIBUTE_SIZE];
-	__u64 value;
-
-	return read_number(port_attribute(port, file, text), &value) ? value : 0;
-}
 
 static void put_usage(const struct reply *reply, void *context)
 {
@@ -36,18 +24,6 @@ static void put_usage(const struct reply *reply, void *context)
 	put_number(record, "sa_waiting", reply_number(reply, MADCORE_A_SA_WAITING));
 }
 
-/* A string in JSON too, where many readers keep only 53 bits of a number. */
-static void put_guid(json_object *record, const uint8_t *gid)
-{
-	__u64 guid;
-	char *text;
-
-	memcpy(&guid, gid + sizeof(guid), sizeof(guid));
-	text = format("0x%016llx", (__u64)be64toh(guid));
-	put_text(record, "guid", text);
-	free(text);
-}
-
 static void put_state(json_object *record, const struct port *port)
 {
 	struct lookup lookup = { port, record };
@@ -55,31 +31,29 @@ static void put_state(json_object *record, const struct port *port)
 	uint8_t gid[GID_SIZE];
 
 	put_port(record, port->device, port->num);
-	/* "4: ACTIVE" */
-	port_attribute(port, "state", text);
-	put_text(record, "state", text + strspn(text, "0123456789: "));
+	put_text(record, "state", port_state_name(port, "state", text));
 	put_text(record, "link_layer", port_attribute(port, "link_layer", text));
 	put_number(record, "lid", port_number(port, "lid"));
 	put_number(record, "sm_lid", port_number(port, "sm_lid"));
 	port_gid(port, gid);
 	if (!strcmp(text, "Ethernet") || record)
 		put_gid(record, "gid", gid);
+	/* A string in JSON too, where many readers keep only 53 bits of a number. */
 	if (strcmp(text, "Ethernet"))
-		put_guid(record, gid);
+		put_taken(record, "guid", format("0x%016llx", port_guid(port)));
 	if (link_open())
 		dump(MADCORE_CMD_PORT_GET, NULL, put_usage, &lookup);
-	put_flag(record, "is_sm", port_number(port, "cap_mask") & CAPABILITY_IS_SM);
+	put_flag(record, "is_sm", port_is_sm(port));
 }
 
 static void run_status(char **words)
 {
-	static const struct keyword none[1];
 	json_object *record, *list = NULL;
 	char text[ATTRIBUTE_SIZE];
 	struct ports ports;
 
 	take_command(&words, "show");
-	ports = sysfs_ports(parse_keywords(words, none));
+	ports = sysfs_ports(parse_device(words, NULL));
 
 	record = record_begin();
 	put_text(record, "layer", module_origin("ib_core"));

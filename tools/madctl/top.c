@@ -74,7 +74,7 @@ static void print_section(FILE *to, const struct view *view, enum section sectio
 	if (!view->selection.sections[section])
 		return;
 	fputc('\n', to);
-	if (section == SECTION_TIMEOUTS) {
+	if (section >= SECTION_TIMEOUTS) {
 		if (shown.count > DESTINATIONS_SHOWN && view->selection.sections[SECTION_AGENTS])
 			shown.count = DESTINATIONS_SHOWN;
 		report_section(to, section, &shown, 0);
@@ -105,6 +105,7 @@ static void print_frame(FILE *to, const struct view *view, const char *keys)
 	print_section(to, view, SECTION_PORTS, seconds);
 	print_section(to, view, SECTION_CLASSES, seconds);
 	print_section(to, view, SECTION_TIMEOUTS, seconds);
+	print_section(to, view, SECTION_SOURCES, seconds);
 	print_section(to, view, SECTION_AGENTS, seconds);
 }
 

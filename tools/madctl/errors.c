@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Messages, and memory that is there or ends the program. */
 #include <errno.h>
+#include <setjmp.h>
 #include <stdarg.h>
+#include <syslog.h>
 
 #include "text.h"
 
 const char *help_topic;
 void (*before_dying)(void);
+struct options options;
+
+static jmp_buf *attempting;
+static char *attempt_error;
 
 void *must(void *memory)
 {
@@ -52,6 +58,9 @@ void *append(void *array, size_t *count, size_t size)
 	char *safe = text_for_terminal(text);
 
 	fprintf(stderr, "madctl: %s\n", safe);
+	/* udev shows nobody what its programs print. */
+	if (options.boot)
+		syslog(LOG_ERR, "%s", safe);
 	free(safe);
 	free(text);
 }
@@ -65,6 +74,28 @@ void say(const char *format, ...)
 	va_end(args);
 }
 
+char *attempt(void (*run)(char **words), char **words)
+{
+	jmp_buf place;
+
+	attempt_error = NULL;
+	attempting = &place;
+	if (!setjmp(place))
+		run(words);
+	attempting = NULL;
+	return attempt_error;
+}
+
+/* Returns only outside attempt(). */
+[[gnu::format(printf, 1, 0)]] static void vfail(const char *format, va_list args)
+{
+	if (attempting) {
+		attempt_error = vformat(format, args);
+		longjmp(*attempting, 1);
+	}
+	vsay(format, args);
+}
+
 void die(const char *format, ...)
 {
 	va_list args;
@@ -72,7 +103,7 @@ void die(const char *format, ...)
 	if (before_dying)
 		before_dying();
 	va_start(args, format);
-	vsay(format, args);
+	vfail(format, args);
 	va_end(args);
 	exit(EXIT_FAILURE);
 }
@@ -82,7 +113,7 @@ void bad_usage(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	vsay(format, args);
+	vfail(format, args);
 	va_end(args);
 	fprintf(stderr, "Try 'madctl %s%s--help'.\n", help_topic ?: "", help_topic ? " " : "");
 	exit(EXIT_USAGE);
