@@ -44,7 +44,7 @@ clean:
 	@. scripts/common.sh && rm -rf "$$BUILD"
 
 clean-cache:
-	@. scripts/common.sh && cd "$$CACHE" 2>/dev/null && rm -rf apt kernels package root toolchains; true
+	@. scripts/common.sh && cd "$$CACHE" 2>/dev/null && rm -rf apt kernels monitoring package root toolchains; true
 
 clean clean-cache: SHELL := /bin/bash
 

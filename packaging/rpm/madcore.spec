@@ -101,6 +101,9 @@ madcore-modules sync --auto || :
 %transfiletriggerpostun dkms -- /lib/modules /usr/lib/modules /usr/src
 [ ! -x /usr/sbin/madcore-modules ] || madcore-modules sync --auto || :
 
+%preun tools
+[ "$1" -ne 0 ] || systemctl disable --now madcore-metrics.timer 2>/dev/null || :
+
 %post -n libmadcore -p /sbin/ldconfig
 
 %postun -n libmadcore -p /sbin/ldconfig
@@ -120,6 +123,10 @@ madcore-modules sync --auto || :
 %license COPYING
 %{_sbindir}/madcore-report
 %{_sbindir}/madctl
+%{_prefix}/lib/systemd/system/madcore-metrics.*
+%{_prefix}/lib/udev/rules.d/90-madcore.rules
+%{_libexecdir}/madcore-tools
+%{_datadir}/madcore-tools
 %{_datadir}/bash-completion/completions/madctl
 %{_mandir}/man8/madcore-report.8*
 %{_mandir}/man8/madctl.8*
