@@ -9,7 +9,7 @@
 #include "hca.h"
 
 #define FAILING_ATTRIBUTE	0xdead
-#define MAX_SPARES		8
+#define MAX_SPARES		21
 
 /* The kernel's parameter lock guards this once the module is live. */
 static struct test_hca wire;
@@ -18,6 +18,10 @@ static struct test_hca spare_hcas[MAX_SPARES];
 static unsigned int spares;
 module_param(spares, uint, 0444);
 MODULE_PARM_DESC(spares, "Further devices of eight ports each, to use up device numbers");
+
+static bool plane;
+module_param(plane, bool, 0444);
+MODULE_PARM_DESC(plane, "The first port of each further device has only QP0");
 
 static bool must_fail(void *context, const struct madsim_packet *packet)
 {
@@ -91,7 +95,11 @@ module_exit(wire_exit);
 
 static int __init wire_init(void)
 {
-	static const struct madsim_config spare = { .name = "spare%d", .nr_ports = 8 };
+	const struct madsim_config spare = {
+		.name = "spare%d",
+		.nr_ports = 8,
+		.kind[1] = plane ? MADSIM_PORT_QP0_ONLY : MADSIM_PORT_IB,
+	};
 	int ret = spares > MAX_SPARES ? -EINVAL : plug_wire();
 	unsigned int i;
 

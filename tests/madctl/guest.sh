@@ -15,6 +15,8 @@ STEPS=${STEPS:-layers,arguments,figures,rights,settings,capture,scale,fabric}
 AGENTS=${AGENTS:-4000}
 REDIRECTS=${REDIRECTS:-144000}
 # shellcheck disable=SC2034 # for the steps
+CONF=/etc/madcore/settings.conf
+# shellcheck disable=SC2034
 NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 
 # json EXPECTED JQ-FILTER ARG...: of "madctl -j ARG...".
@@ -89,6 +91,10 @@ dumping_sockets() {
 # is_in_a_dump NAME: of stall. Other processes, such as top, may be in dumps too.
 is_in_a_dump() {
 	grep -Fx -f <(dumping_sockets) <(readlink "/proc/${stalled_pid[$1]}/fd"/*)
+}
+
+make_etc_writable() {
+	[ -d /tmp/etc ] || { cp -a /etc /tmp/etc && mount --bind /tmp/etc /etc; }
 }
 
 plug() {

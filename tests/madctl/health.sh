@@ -45,10 +45,18 @@ counts() {
 	eventually json true ".ports[] | $1 > 0" stats "$HOST" port
 }
 
+loads_a_redirect_early() {
+	make_etc_writable && mkdir -p "${CONF%/*}" &&
+		echo "redirect add $(fabric_guid 1) class perf lid 70 to lid 90 pkey 0x8005" >"$CONF" &&
+		madctl set --load && rm "$CONF" && json 0 length redirect &&
+		printf '%s\n' 'Default=0x7fff : ALL=full;' 'Other=0x5 : ALL=full;' >/tmp/two.conf
+}
+
 waits_for_an_sm() {
 	fabric_spawn early madctl events trap 64,65 </dev/null && heard early 'is not active; waiting' &&
-		unhealthy 'port: the link is up, but no SM' && fabric_start_sm 0 && fabric_await_sm 0 'SUBNET UP' &&
-		heard early ' port_up lid ' && heard early ' sm_changed sm_lid ' && heard early accepted && fabric_end early
+		unhealthy 'port: the link is up, but no SM' && fabric_start_sm 0 --Pconfig /tmp/two.conf &&
+		fabric_await_sm 0 'SUBNET UP' && heard early ' port_up lid ' && heard early ' sm_changed sm_lid ' &&
+		heard early accepted && fabric_end early
 }
 
 names_the_sm() {
@@ -65,7 +73,7 @@ ranks_sources() {
 	madctl-load "$HOST" paths 40 && madctl-load "${HCA_NAME}2" paths 20 &&
 		json "[[$(fabric_lid 1),\"PathRecord\",40],[$(fabric_lid 2),\"PathRecord\",20]]" \
 			'.sources[:2] | map([.lid, .attribute_name, .requests])' stats "${HCA_NAME}0" sources &&
-		madctl stats sources | tee /out/sources | grep -E " $(fabric_lid 1) +SubnAdm Get PathRecord +40\$"
+		prints " $(fabric_lid 1) +SubnAdm Get PathRecord +40\$" madctl stats sources
 }
 
 shows_a_route() {
@@ -86,7 +94,6 @@ sa_is_stopped() {
 	done
 	json '[11,["saquery"]]' '[length, (map(.process) | unique)]' failures "$HOST" attribute NodeRecord &&
 		unhealthy 'sm: .*no answer' && grep '^FAIL .* sa: no answer' /tmp/check &&
-		cp /tmp/check /out/check && madctl failures >/out/failures && madctl agent "$HOST" >/out/agent &&
 		grep '^note .* failures: 11 like that of saquery.*: the SA was down, stuck or overloaded$' /tmp/check
 }
 
@@ -200,7 +207,7 @@ adapter_stalls() {
 
 sm_is_killed() {
 	fabric_end sm0 KILL && { on 1 saquery -c || :; } &&
-		prints ' status 0x000c .* Method/Attribute combination not supported$' last_failure &&
+		prints ' status 0x000c .* Method/Attribute combo not supported$' last_failure &&
 		counts .counters.error_reply && unhealthy 'sm: ' since 1s && grep '^FAIL .* sa: .*no SA runs there' /tmp/check
 }
 
@@ -217,7 +224,9 @@ is_a_limited_member() {
 
 require "three HCAs are cabled" bring_up
 require "cgroups are mounted" mount_cgroups
+vital "a saved redirect is loaded before the port has its P_Key" loads_a_redirect_early
 symptom '"is not active", or no line at all' waits_for_an_sm
+check "that redirect is in force once the SM has given the P_Key" eventually json '[90]' 'map(.to.lid)' redirect
 check "check names the SM, and times it and the SA" names_the_sm
 check "stats sources ranks the nodes that ask the SA" ranks_sources
 check "capture and failures show a directed route, whose silence is no fault of this host" shows_a_route
@@ -238,7 +247,7 @@ symptom '"this port was down"' cable_is_pulled
 check "once it is back, subscribers end with the true state" ends_with_the_true_state
 check "events follows a rename" follows_a_rename
 symptom '"stuck in the adapter'\''s send queue"' adapter_stalls
-symptom '"Method/Attribute combination not supported", from the SM'\''s LID' sm_is_killed
+symptom '"Method/Attribute combo not supported", from the SM'\''s LID' sm_is_killed
 check "events tells of another SM" another_sm_takes_over
 symptom '"is not a full member"' is_a_limited_member
 require "the listener ends" fabric_end all

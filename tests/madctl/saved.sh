@@ -2,12 +2,6 @@
 # shellcheck shell=bash
 # The settings file, and udev. Loading the modules anew stands for a reboot.
 
-CONF=/etc/madcore/settings.conf
-
-make_etc_writable() {
-	[ -d /tmp/etc ] || { cp -a /etc /tmp/etc && mount --bind /tmp/etc /etc; }
-}
-
 guid_of_port() {
 	madctl -j status "wire0/$1" | jq -r '.ports[].guid'
 }
@@ -107,6 +101,17 @@ ports_are_named_in_any_form() {
 		json "$(madctl -j status wire0/2 | jq '.ports[].gid')" '.[].to.gid' redirect wire0/2
 }
 
+# subscribes PORT [ARG...]
+subscribes() {
+	fabric_spawn events madctl events "${@:2}" </dev/null &&
+		eventually prints "^$1 .*madctl\[$(pid_of events)\]" madctl agent subscribers && fabric_end events
+}
+
+events_finds_a_port_among_many() {
+	rmmod test_wire && load_ours test_wire spares=21 plane=1 && subscribes spare0/2 && subscribes spare20/8 spare20/8 &&
+		exits 1 'need a port with an SA' madctl events spare0/1
+}
+
 wrong_words_get_the_right_ones() {
 	exits 2 'keywords are: class, method, attribute' madctl capture lids 5 sent x &&
 		exits 2 "'lids' is neither a keyword (class, " madctl capture lids 5 &&
@@ -125,4 +130,5 @@ check "a link to the file is followed" a_link_is_followed
 check "a file that is not text is named, and left alone" other_encodings_are_refused
 check "a port or a GUID is taken in any form that the tools print" ports_are_named_in_any_form
 check "a wrong word gets the list of right ones" wrong_words_get_the_right_ones
+check "events passes over a port without an SA, and works on the 171st" events_finds_a_port_among_many
 require "the file is removed" rm $CONF
