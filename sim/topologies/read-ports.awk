@@ -32,7 +32,7 @@ function take_report_end(    end, field, kind, id) {
 	if (kind != "Switch") {
 		port_guid[id, report_port] = substr(id, 3)
 		note_once("report", FNR, "this report has no node GUIDs, so each port of an adapter " \
-			  "becomes a node with that port's GUID")
+			  "becomes a node of its own")
 	}
 	return id
 }

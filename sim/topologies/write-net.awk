@@ -102,28 +102,34 @@ function claim_guid(kind, guid, id) {
 	guid_owner[kind, guid] = id
 }
 
-# ibsim numbers an adapter's ports from the GUID that it is defined with, its base GUID, and can
-# later change only the node's. So the base GUID is chosen for the first cabled port.
+# ibsim gives an adapter's port the node's GUID plus the port number. Partitions name ports, so
+# it is the node's GUID that gives way, to suit the first cabled port.
 function claim_given_guids(id,    port) {
-	claim_guid("node", base_guid[id] = substr(id, 3), id)
+	claim_guid("node", node_guid[id] = substr(id, 3), id)
 	if (type[id] == "Switch")
 		claim_guid("port", substr(id, 3), id)
 	for (port = ports[id]; type[id] != "Switch" && port; port--) {
 		if ((id, port) in peer && port_guid[id, port] != "") {
 			claim_guid("port", port_guid[id, port], id)
-			base_guid[id] = hex_add(port_guid[id, port], -port)
+			node_guid[id] = hex_add(port_guid[id, port], -port)
 		}
 	}
-	if (base_guid[id] "" == substr(id, 3))
-		base_owner[base_guid[id]] = id
+	if (node_guid[id] "" == substr(id, 3))
+		node_with[node_guid[id]] = id
+}
+
+function simulated_id(id) {
+	return substr(id, 1, 2) node_guid[id]
 }
 
 function claim_derived_guids(id,    port, guid) {
-	while (base_guid[id] in base_owner && base_owner[base_guid[id]] != id)
-		base_guid[id] = hex_add(base_guid[id], 256)
-	base_owner[base_guid[id]] = id
+	while (node_guid[id] in node_with && node_with[node_guid[id]] != id)
+		node_guid[id] = hex_add(node_guid[id], 256)
+	node_with[node_guid[id]] = id
+	if (simulated_id(id) != id)
+		note_once("node GUID", defined_at[id], "ibsim derives port GUIDs from the node's, so that becomes 0x" node_guid[id])
 	for (port = 1; type[id] != "Switch" && port <= ports[id]; port++) {
-		guid = hex_add(base_guid[id], port)
+		guid = hex_add(node_guid[id], port)
 		if (!((id, port) in peer) || port_guid[id, port] "" == guid)
 			continue
 		if (port_guid[id, port] != "")
@@ -176,7 +182,7 @@ function write_cable(id, port,    tail) {
 	# ibsim reads no rate for a router, so let it accept any.
 	if (type[id] == "Rt")
 		tail = "w=31 s=7 e=7"
-	printf "[%d] \"%s\"[%d] # %s\n", port, peer[id, port], peer_port[id, port], tail >net
+	printf "[%d] \"%s\"[%d] # %s\n", port, simulated_id(peer[id, port]), peer_port[id, port], tail >net
 	cable_ends++
 }
 
@@ -188,8 +194,8 @@ function write_node(id,    port) {
 	write_property(id, "vendid")
 	write_property(id, "devid")
 	write_property(id, "sysimgguid")
-	print GUID_KEY[type[id]] "=0x" base_guid[id] >net
-	printf "%s %d \"%s\" # %s", type[id], ports[id], id, spelled_description(id) >net
+	print GUID_KEY[type[id]] "=0x" node_guid[id] >net
+	printf "%s %d \"%s\" # %s", type[id], ports[id], simulated_id(id), spelled_description(id) >net
 	if (type[id] == "Switch") {
 		printf " %s port 0 lid %d lmc 0", enhanced[id] ? "enhanced" : "base", lid[id, 0] >net
 		switches++
@@ -213,11 +219,8 @@ END {
 	net = ENVIRON["DIR"] "/net"
 	for (i = 1; i <= nodes; i++)
 		write_node(node[i])
-	for (i = 1; i <= nodes; i++)
-		if (base_guid[node[i]] "" != substr(node[i], 3))
-			printf "do Guid \"%s\" 0x%s\n", node[i], substr(node[i], 3) >net
 	count_notes()
 	for (i = 1; i <= hosts; i++)
-		print host[i], neighbour(host[i]), description[host[i]] >(ENVIRON["DIR"] "/hosts")
+		print simulated_id(host[i]), simulated_id(neighbour(host[i])), description[host[i]] >(ENVIRON["DIR"] "/hosts")
 	print nodes, switches + 0, all_ports, cable_ends / 2 >(ENVIRON["DIR"] "/size")
 }

@@ -99,8 +99,8 @@ reads_ports_report() {
 	prints 'no node GUIDs' import "$FORMS/ports.txt" report && prints '^4 1 13 3$' cat report/size &&
 		net_has report 'Switch 8 "S-0200000000000a00" # "leaf - A" base port 0 lid 1 lmc 0' &&
 		net_has report '[1] "S-0200000000000a00"[1] # lid 2 lmc 0 "" lid 0 4xEDR' &&
-		net_has report 'Ca 1 "H-0200000000000201" # "bob'\''s HCA-1"' &&
-		net_has report caguid=0x0200000000000301 && net_has report 'do Guid "H-0200000000000302" 0x0200000000000302'
+		net_has report 'Ca 1 "H-0200000000000200" # "bob'\''s HCA-1"' &&
+		net_has report caguid=0x0200000000000301
 }
 
 check "the default tree has 40 nodes" prints_times 40 '^(Switch|Ca)' fat-tree
@@ -115,14 +115,14 @@ require "the example imports" import "$EXAMPLE" example
 check "it has 9 nodes, 2 switches, 117 ports and 10 cables" prints '^9 2 117 10$' cat example/size
 check "the first host is where the dump was taken" prints 'login mlx5_0$' head -n 1 example/hosts
 check "an aggregation node is not taken for a host" prints_times 0 Aggregation cat example/hosts
-check "NDR becomes HDR" net_has example '[3] "H-0200c90300a10010"[1] # lid 0 4xHDR'
-check "a chosen host's cable moves from port 2 to port 1" net_has example '[1] "H-0200c90300a20000"[1] # lid 0 4xFDR10'
+check "NDR becomes HDR" net_has example '[3] "H-0200c90300a1000f"[1] # lid 0 4xHDR'
+check "a chosen host's cable moves from port 2 to port 1" net_has example '[1] "H-0200c90300a20001"[1] # lid 0 4xFDR10'
 check "another host's cable stays on port 2" net_has example '[2] "H-0200c90300a30000"[2] # lid 0 4xFDR'
 check "a LID in a description is not a port's" net_has example '[1] "S-0200c90300f00200"[3] # lid 0 lmc 0 "" lid 0 1xSDR'
 check "quotes in a description are kept" \
 	net_has example 'Switch 40 "S-0200c90300f00200" # rack "A" switch base port 0 lid 7 lmc 0'
-check "a port keeps its GUID, which may be its node's" \
-	net_has example caguid=0x0200c90300a1000f
+check "a node's GUID gives way to its port's, with a note" \
+	prints "from the node's, so that becomes 0x0200c90300f00107" import "$EXAMPLE" example
 check "a port GUID that ibsim cannot hold gets a note" \
 	prints 'cannot keep this port.s GUID, and gives it 0x0200c90300a40002' import_edited 's/c90300a40002/c90300a40009/'
 check "ends that disagree on the rate get a note" \
