@@ -108,8 +108,8 @@ subscribes() {
 }
 
 events_finds_a_port_among_many() {
-	rmmod test_wire && load_ours test_wire spares=21 plane=1 && subscribes spare0/2 && subscribes spare20/8 spare20/8 &&
-		exits 1 'need a port with an SA' madctl events spare0/1
+	rmmod test_wire && load_ours test_wire spares=21 plane=1 && subscribes spare0/2 spare0 &&
+		subscribes spare20/8 spare20/8 && exits 1 'need a port with an SA' madctl events spare0/1
 }
 
 wrong_words_get_the_right_ones() {

@@ -65,7 +65,7 @@ shows_the_cm() {
 	prints '^rxe0/1 state ACTIVE link_layer Ethernet ' madctl status &&
 		prints '^rxe0/1 +1 .* \[ib_cm\] .* ComMgt/2 Send$' madctl agent rxe0 &&
 		prints '^rxe0/1 +ComMgt +[1-9][0-9]+ +[1-9][0-9]+ ' madctl stats class &&
-		complains 'need an InfiniBand port' madctl events
+		complains 'need a port with an SA' madctl events
 }
 
 captures_a_rejection() {

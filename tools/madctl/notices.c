@@ -384,6 +384,12 @@ static void take_event(struct watch *watch, enum kind kind, int subscription)
 	watch->count -= event.type == MADCORE_EVENT_NOTICE;
 }
 
+static void require_ours(const char *module)
+{
+	if (strcmp(module_origin(module), "madcore"))
+		die("events need madcore's ib_core and ib_umad to be loaded; see 'madctl status'");
+}
+
 static void run_events(char **words)
 {
 	struct watch watch = { .filter = MADCORE_TRAP_FILTER(MADCORE_ANY_NUMBER) };
@@ -392,13 +398,12 @@ static void run_events(char **words)
 
 	parse_watch(words, &watch);
 	nodes_read_map();
-	if (strcmp(module_origin("ib_core"), "madcore") ||
-	    strcmp(module_origin("ib_umad"), "madcore"))
-		die("events need madcore's ib_core and ib_umad to be loaded; see 'madctl status'");
+	require_ours("ib_core");
 	ports = mad_ports_in_detail(watch.device);
 	watch.port = *choose_port(&ports);
 	watch.port.device = format("%s", watch.port.device);
 	ports_free(&ports);
+	require_ours("ib_umad");
 	watch.guid = port_guid(&watch.port);
 	watch.sm_lid = watch.port.sm_lid;
 	port_parse_gid(&watch.port, "gid", watch.issuer, watch.filter.issuer_gid);
