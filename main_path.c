@@ -23,5 +23,6 @@
 #include "rmpp/reassembly.c"
 #include "sa/pacer.c"
 #include "agent/retry.c"
+#include "agent/response.c"
 #include "agent/post.c"
 #include "agent/receive.c"

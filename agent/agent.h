@@ -14,13 +14,15 @@ bool mad_attr_receives_smps(const struct madcore_agent_attr *attr);
 
 /* retry.c; all but mad_retry_modify() under qp->lock */
 extern const struct mad_txn_ops mad_retry_ops;
-extern const struct madcore_agent_attr mad_resolver_attr;
 void mad_retry_probe_timer(struct mad_timer *timer);
 void mad_retry_qp_rebuilt(struct mad_qp *qp);
 int mad_retry_start(struct mad_send *send, u32 window);
+int mad_retry_modify(struct mad_send *send, u32 timeout_ms);
+
+/* response.c; under qp->lock */
+extern const struct madcore_agent_attr mad_resolver_attr;
 bool mad_retry_rx(struct mad_send *send, struct mad_recv *packet);
 bool mad_retry_handle_status(struct mad_send *send, struct mad_recv *response);
-int mad_retry_modify(struct mad_send *send, u32 timeout_ms);
 
 /* local.c */
 int mad_post_local(struct mad_send *send);

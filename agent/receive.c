@@ -14,7 +14,7 @@
  *	   Without one, a Get or Set is answered as unsupported.
  *	6. The security module and the agent's limit must let it in.
  *	7. An RMPP packet is taken in, and only a whole message goes on.
- *	8. A response ends its request, unless retry.c acts on its status.
+ *	8. A response ends its request, unless response.c acts on its status.
  *	9. It is queued for the agent's recv_handler.
  *
  * The client gets the buffer that the hardware has filled. The numbers such as C126 are

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What becomes of a request after its post: retries, pacing, BUSY and redirects. This is
- * the only file that repeats, pauses or readdresses one; mad/transaction.c carries each
- * attempt to the hardware and back. All of it runs under qp->lock.
+ * What becomes of a request after its post: its waits and its attempts. response.c brings the
+ * events that come in a packet, and mad/transaction.c carries each attempt to the hardware and
+ * back. All of it runs under qp->lock.
  *
  * Waits for	Event				Next
  * ---------	-----------------------------	------------------------------------------
@@ -42,79 +42,18 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
-#include "agent/agent.h"
+#include "agent/retry.h"
 #include "mad/flow.h"
 #include "mad/match.h"
 #include "mad/rate_limit.h"
 #include "mad/trace.h"
-#include "mad/wire.h"
-#include "redirect/follow.h"
-#include "sa/sa.h"
 
-/* Times are the low 32 bits of jiffies. This is 12 days at the least. */
-#define MAX_WAIT		BIT(30)
 /* However long a caller would wait, it gets its BUSY or redirect, or its query leaves. */
 #define MAX_DEFERRAL		(30 * HZ)
 #define MAX_PATIENCE		(30U * HZ)
 /* How often in its patience a paced query looks at the SA's round trip, and at the SM's LID. */
 #define PATIENCE_CHECKS		16
 #define MAX_TRIAL		(1U * HZ)
-
-#define FIRST_BACKOFF_MS	10U
-#define MAX_BACKOFF_MS		1000U
-#define MAX_DOUBLINGS		7
-
-#define LOOKUP_ATTEMPTS		3U
-
-#define COMMON_STATUS_BITS	0x00ff
-
-enum mad_retry_wait {
-	MAD_WAIT_RESPONSE,
-	MAD_WAIT_EXTENDED,
-	MAD_WAIT_PACER,
-	MAD_WAIT_BACKOFF,
-	MAD_WAIT_LOOKUP,
-} __packed;
-
-/* Where a request's present address has come from. */
-enum mad_addr_source {
-	MAD_ADDR_CLIENT,	/* the client's, and it has had no other */
-	MAD_ADDR_CACHE,
-	MAD_ADDR_FALLBACK,	/* the client's again */
-	MAD_ADDR_REDIRECT,
-	MAD_ADDR_NEW_SM,
-} __packed;
-
-/* From a request's first BUSY or redirect to its end. */
-struct mad_deferral {
-	struct mad_recv *saved_reply;
-	u32 began;
-	u32 due;
-	u8 doublings;
-	struct mad_send *lookup;
-	struct mad_redirect_trail trail;
-};
-
-/* In the control buffer of a managed send. */
-struct mad_retry {
-	struct mad_sa_ticket ticket;
-	struct mad_deferral *deferral;
-	union {
-		u32 wait_ends;		/* in RESPONSE, EXTENDED and BACKOFF */
-		u32 held_since;		/* in PACER */
-	};
-	u32 delay;			/* added by pacing and by a silent cached target */
-	enum mad_retry_wait wait;
-	enum mad_addr_source source;
-	bool has_reply;			/* something has come from its present address */
-	bool follows_sm;		/* it is paced, and for the SM wherever that moves */
-};
-
-static struct mad_retry *retry_of(const struct mad_send *send)
-{
-	BUILD_BUG_ON(sizeof(struct mad_retry) > MAD_SEND_CB_SIZE);
-	return (struct mad_retry *)send->cb;
-}
 
 static struct mad_send *send_of_ticket(struct mad_sa_ticket *ticket)
 {
@@ -123,39 +62,9 @@ static struct mad_send *send_of_ticket(struct mad_sa_ticket *ticket)
 	return container_of(cb, struct mad_send, cb);
 }
 
-static struct mad_qp_services *services_of(const struct mad_send *send)
-{
-	return mad_qp_services(mad_send_qp(send));
-}
-
-static struct mad_redirect_cache *cache_of(const struct mad_send *send)
-{
-	return services_of(send)->redirects;
-}
-
-static u64 now_of(const struct mad_send *send)
-{
-	return mad_timers_now(&mad_send_qp(send)->timers);
-}
-
-static u32 time_until(const struct mad_send *send, u32 time)
-{
-	return max_t(s32, time - (u32)now_of(send), 0);
-}
-
-static u32 timeout_of(const struct mad_send *send)
-{
-	return mad_jiffies(send->timeout_ms) - 1;
-}
-
 static u32 time_for(const struct mad_send *send, u64 attempts)
 {
 	return min_t(u64, attempts * timeout_of(send), MAX_WAIT);
-}
-
-static bool is_read(const struct mad_send *send)
-{
-	return mad_is_read(mad_send_hdr(send));
 }
 
 static struct mad_recv *saved_reply(const struct mad_send *send)
@@ -163,12 +72,6 @@ static struct mad_recv *saved_reply(const struct mad_send *send)
 	const struct mad_deferral *deferral = retry_of(send)->deferral;
 
 	return deferral ? deferral->saved_reply : NULL;
-}
-
-static void mad_retry_manage(struct mad_send *send)
-{
-	*retry_of(send) = (struct mad_retry){};
-	send->managed = true;
 }
 
 /* The timer */
@@ -204,22 +107,30 @@ static u64 mad_retry_deadline(const struct mad_send *send)
 	return now_of(send) + wait;
 }
 
-static noinline void mad_retry_pause(struct mad_send *send, enum mad_retry_wait wait)
+noinline void mad_retry_pause(struct mad_send *send, enum mad_retry_wait wait)
 {
 	retry_of(send)->wait = wait;
 	mad_txn_pause(send, mad_retry_deadline(send));
 }
 
-/* A cached target that may be stale gets one attempt, which leaves time for the origin. */
-static bool is_on_trial(const struct mad_send *send)
-{
-	return retry_of(send)->source == MAD_ADDR_CACHE && !retry_of(send)->has_reply &&
-	       is_read(send);
-}
-
 static u32 trial_time(const struct mad_send *send)
 {
 	return min(patience_of(send), MAX_TRIAL) + 1;
+}
+
+/*
+ * @attempt_left is of the present attempt. A tool stops listening just before its time is
+ * up. And it repeats a Set whose answer is late, so that must have most of a timeout.
+ */
+void mad_retry_set_due(struct mad_send *send, u32 attempt_left)
+{
+	struct mad_deferral *deferral = retry_of(send)->deferral;
+	u32 reserve = is_read(send) ? timeout_of(send) / 8 : timeout_of(send) / 4 * 3;
+	u64 left = (u64)attempt_left + (u64)timeout_of(send) * send->retries_left;
+
+	left -= min_t(u64, left, reserve);
+	deferral->due = now_of(send) +
+			min_t(u64, left, time_until(send, deferral->began + MAX_DEFERRAL));
 }
 
 static __flatten u64 mad_retry_waits(struct mad_send *send, u32 ms, u64 now)
@@ -233,25 +144,12 @@ static __flatten u64 mad_retry_waits(struct mad_send *send, u32 ms, u64 now)
 
 /* Pacing */
 
-static struct mad_sa_pacer *pacer_of(struct mad_qp *qp)
-{
-	struct mad_sa_pacer *pacer = &mad_qp_services(qp)->sa->pacer;
-
-	pacer->max_size = mad_port_param(qp->port, MAX_SA_WINDOW);
-	return pacer;
-}
-
 /* Only reads: anything else must leave even if its caller goes away. */
 static bool mad_retry_is_paced(const struct mad_send *send)
 {
 	return mad_send_hdr(send)->mgmt_class == IB_MGMT_CLASS_SUBN_ADM && is_read(send) &&
 	       !send->segments && mad_agent_services(mad_send_agent(send))->sa_flows &&
 	       mad_port_param(mad_send_qp(send)->port, PACE_SA);
-}
-
-static bool goes_to_sm(const struct mad_send *send)
-{
-	return mad_sa_is_at(services_of(send)->sa, mad_send_hdr(send)->mgmt_class, &send->to);
 }
 
 static u32 mad_retry_patience(const struct mad_send *send)
@@ -273,7 +171,7 @@ static void stop_holding(struct mad_send *send)
 	retry->wait = MAD_WAIT_RESPONSE;
 }
 
-static void mad_retry_leave_pacer(struct mad_send *send)
+void mad_retry_leave_pacer(struct mad_send *send)
 {
 	stop_holding(send);
 	mad_sa_pacer_leave(&services_of(send)->sa->pacer, &retry_of(send)->ticket);
@@ -299,7 +197,7 @@ static noinline void mad_retry_arm_probe(struct mad_qp *qp)
  * Sends what the pacer lets go. A send that the driver refuses ends, and so comes back
  * here, but only one level deep: mad_txn_resume() does not nest.
  */
-static void mad_retry_run_pacer(struct mad_qp *qp)
+void mad_retry_run_pacer(struct mad_qp *qp)
 {
 	struct mad_sa_pacer *pacer = &mad_qp_services(qp)->sa->pacer;
 	struct mad_sa_ticket *ticket;
@@ -341,14 +239,6 @@ static bool mad_retry_enter_pacer(struct mad_send *send)
 
 /* Attempts and outcomes */
 
-static void drop_saved_reply(struct mad_deferral *deferral)
-{
-	if (deferral && deferral->saved_reply) {
-		mad_recv_free(deferral->saved_reply);
-		deferral->saved_reply = NULL;
-	}
-}
-
 static void mad_retry_attempt(struct mad_send *send)
 {
 	if (!send->managed) {
@@ -365,8 +255,8 @@ static void mad_retry_attempt(struct mad_send *send)
 }
 
 /* Starts again with @ah, of which it takes over a reference. NULL is the client's address. */
-static void mad_retry_readdress(struct mad_send *send, struct mad_ah *ah,
-				enum mad_addr_source source)
+void mad_retry_readdress(struct mad_send *send, struct mad_ah *ah,
+			 enum mad_addr_source source)
 {
 	struct mad_retry *retry = retry_of(send);
 	struct mad_qp *qp = mad_send_qp(send);
@@ -381,7 +271,7 @@ static void mad_retry_readdress(struct mad_send *send, struct mad_ah *ah,
 	mad_retry_run_pacer(qp);
 }
 
-static void mad_retry_fall_back(struct mad_send *send)
+void mad_retry_fall_back(struct mad_send *send)
 {
 	mad_stat_inc_send(send, MAD_STAT_REDIRECT_FELL_BACK);
 	mad_retry_readdress(send, NULL, MAD_ADDR_FALLBACK);
@@ -411,7 +301,7 @@ static bool mad_retry_follow_sm(struct mad_send *send)
 }
 
 /* Ends the request with its saved reply, or else as a timeout. */
-static void mad_retry_fail(struct mad_send *send)
+void mad_retry_fail(struct mad_send *send)
 {
 	struct mad_recv *reply = send->managed ? saved_reply(send) : NULL;
 	struct mad_retry *retry = retry_of(send);
@@ -436,7 +326,7 @@ static bool has_retry(const struct mad_send *send)
 }
 
 /* Whether the sender's rate limits leave no room to send the window again. */
-static bool mad_retry_is_over_limit(struct mad_send *send)
+bool mad_retry_is_over_limit(struct mad_send *send)
 {
 	const struct mad_window *window = &send->window;
 	struct mad_agent *agent = mad_send_agent(send);
@@ -611,328 +501,6 @@ const struct mad_txn_ops mad_retry_ops = {
 	.waits = mad_retry_waits,
 	.ended = mad_retry_ended,
 };
-
-/* BUSY and redirects */
-
-/* Whether a response can match @send, and the layer will see the whole of that response. */
-static bool can_be_managed(const struct mad_send *send)
-{
-	return mad_has_agent_number(send) && !(send->buf.mad_agent->flags & IB_MAD_USER_RMPP);
-}
-
-static bool follows_redirects(const struct mad_send *send)
-{
-	return !(mad_send_agent(send)->options & MADCORE_AGENT_NO_REDIRECT) &&
-	       mad_port_param(mad_send_qp(send)->port, FOLLOW_REDIRECTS);
-}
-
-/* An RMPP receiver would take the repeated request for a duplicate, and ignore it. */
-static bool retries_busy(const struct mad_send *send)
-{
-	return !(mad_send_agent(send)->options & MADCORE_AGENT_NO_BUSY_RETRY) &&
-	       mad_port_param(mad_send_qp(send)->port, RETRY_BUSY) && !send->segments;
-}
-
-/*
- * @attempt_left is of the present attempt. A tool stops listening just before its time is
- * up. And it repeats a Set whose answer is late, so that must have most of a timeout.
- */
-static void mad_retry_set_due(struct mad_send *send, u32 attempt_left)
-{
-	struct mad_deferral *deferral = retry_of(send)->deferral;
-	u32 reserve = is_read(send) ? timeout_of(send) / 8 : timeout_of(send) / 4 * 3;
-	u64 left = (u64)attempt_left + (u64)timeout_of(send) * send->retries_left;
-
-	left -= min_t(u64, left, reserve);
-	deferral->due = now_of(send) +
-			min_t(u64, left, time_until(send, deferral->began + MAX_DEFERRAL));
-}
-
-/* Creates the deferral at a request's first BUSY or redirect. NULL without memory. */
-static struct mad_deferral *mad_retry_defer(struct mad_send *send)
-{
-	struct mad_retry *retry = retry_of(send);
-	u32 attempt_left = timeout_of(send);
-	struct mad_deferral *deferral;
-
-	if (send->managed && retry->deferral)
-		return retry->deferral;
-	deferral = kzalloc(sizeof(*deferral), GFP_ATOMIC | __GFP_NOWARN);
-	if (!deferral)
-		return NULL;
-
-	if (send->state == MAD_SEND_AWAITING_RESPONSE)
-		attempt_left = send->managed ? time_until(send, retry->wait_ends) :
-			       clamp_t(s64, send->timer.deadline - now_of(send), 0, MAX_WAIT);
-	if (send->managed)
-		attempt_left -= min(attempt_left, retry->delay);
-	if (!send->managed)
-		mad_retry_manage(send);
-	retry->deferral = deferral;
-	deferral->began = now_of(send);
-	mad_retry_set_due(send, attempt_left);
-	return deferral;
-}
-
-static void save_reply(struct mad_deferral *deferral, struct mad_recv *reply)
-{
-	drop_saved_reply(deferral);
-	deferral->saved_reply = reply;
-}
-
-static bool mad_retry_back_off(struct mad_send *send, struct mad_recv *busy)
-{
-	struct mad_deferral *deferral = mad_retry_defer(send);
-	u32 ms, left = deferral ? time_until(send, deferral->due) : 0;
-
-	if (left < 2 || mad_retry_is_over_limit(send))
-		return false;
-	/* Jitter of up to half, so that requests refused together do not return together. */
-	ms = min(FIRST_BACKOFF_MS << deferral->doublings, MAX_BACKOFF_MS);
-	ms -= reciprocal_scale(get_random_u32(), ms / 2 + 1);
-	deferral->doublings += deferral->doublings < MAX_DOUBLINGS;
-
-	save_reply(deferral, busy);
-	mad_retry_leave_pacer(send);
-	mad_txn_rewind(send);
-	retry_of(send)->wait_ends = now_of(send) + min_t(u32, msecs_to_jiffies(ms), left / 2);
-	mad_retry_pause(send, MAD_WAIT_BACKOFF);
-	mad_retry_run_pacer(mad_send_qp(send));
-	return true;
-}
-
-/*
- * The resolver asks the SA for the LID of a redirect's target. Its query is paced and
- * redirected like any other, except that it never starts a lookup of its own. The query's
- * context[0] is the request that waits for it, or NULL.
- */
-static struct mad_send *mad_resolver_post(struct mad_send *request)
-{
-	struct mad_agent *agent = mad_send_agent(request);
-	struct mad_agent *resolver = services_of(request)->resolver;
-	struct mad_deferral *deferral = retry_of(request)->deferral;
-	u32 ms = jiffies_to_msecs(time_until(request, deferral->due));
-	struct mad_send *query;
-
-	if (!resolver || agent == resolver || !mad_agent_can_post(resolver))
-		return NULL;
-	query = mad_sa_path_query_create(resolver, &services_of(request)->sa->route,
-					 &deferral->trail.target);
-	if (IS_ERR(query))
-		return NULL;
-
-	query->buf.context[0] = request;
-	query->buf.timeout_ms = max(ms / LOOKUP_ATTEMPTS, 1U);
-	query->buf.retries = LOOKUP_ATTEMPTS - 1;
-	mad_match_choose_tid(query);
-	if (!mad_agent_check_pkey(agent, query->pkey_index) && !mad_retry_start(query, 1))
-		return query;
-	mad_txn_undo_post(query);
-	mad_sa_request_free(query);
-	return NULL;
-}
-
-static bool mad_retry_start_lookup(struct mad_send *send)
-{
-	struct mad_deferral *deferral = retry_of(send)->deferral;
-
-	mad_retry_leave_pacer(send);
-	mad_retry_pause(send, MAD_WAIT_LOOKUP);
-	deferral->lookup = mad_resolver_post(send);
-	if (!deferral->lookup)
-		mad_stat_inc_send(send, MAD_STAT_REDIRECT_NO_PATH);
-	return deferral->lookup;
-}
-
-/* Acts on the verdict about the redirect that is the saved reply. */
-static void mad_retry_follow(struct mad_send *send, enum mad_redirect_verdict verdict)
-{
-	struct mad_deferral *deferral = retry_of(send)->deferral;
-	struct mad_ah *ah = NULL;
-
-	if (verdict == MAD_REDIRECT_NEEDS_LID && mad_retry_start_lookup(send))
-		return;
-	if (verdict == MAD_REDIRECT_FOLLOW)
-		verdict = mad_redirect_resolve(cache_of(send), &deferral->trail, send, &ah);
-	if (verdict == MAD_REDIRECT_FOLLOW) {
-		mad_retry_readdress(send, ah, MAD_ADDR_REDIRECT);
-		return;
-	}
-
-	/* libibmad would go round a loop for ever. */
-	if (verdict == MAD_REDIRECT_LOOP) {
-		mad_stat_drop(mad_send_qp(send), mad_send_agent(send), deferral->saved_reply,
-			      MAD_DROP_REDIRECT_LOOP);
-		drop_saved_reply(deferral);
-	}
-	mad_redirect_forget(cache_of(send), send);
-	mad_retry_fail(send);
-}
-
-/* Tells the request that waits for @query, if any, that the SA has named @lid, or 0. */
-static void mad_resolver_done(struct ib_mad_send_buf *query, u32 lid)
-{
-	struct mad_qp *qp = mad_agent_of(query->mad_agent)->qp;
-	struct mad_send *send;
-
-	spin_lock_irq(&qp->lock);
-	send = query->context[0];
-	query->context[0] = NULL;
-	if (send) {
-		retry_of(send)->deferral->lookup = NULL;
-		retry_of(send)->deferral->trail.target.lid = lid;
-		/* The request of an agent that cannot post is about to be cancelled. */
-		if (mad_agent_can_post(mad_send_agent(send)))
-			mad_retry_follow(send, MAD_REDIRECT_FOLLOW);
-	}
-	spin_unlock_irq(&qp->lock);
-}
-
-static void mad_resolver_recv_handler(struct ib_mad_agent *resolver, struct ib_mad_send_buf *query,
-				      struct ib_mad_recv_wc *wc)
-{
-	if (query)
-		mad_resolver_done(query, mad_sa_path_dlid(mad_recv_of(wc)));
-	mad_recv_free(mad_recv_of(wc));
-}
-
-static void mad_resolver_send_handler(struct ib_mad_agent *resolver, struct ib_mad_send_wc *wc)
-{
-	mad_resolver_done(wc->send_buf, 0);
-	mad_sa_request_free(mad_send_of(wc->send_buf));
-}
-
-const struct madcore_agent_attr mad_resolver_attr = {
-	.qp_type = IB_QPT_GSI,
-	.options = MADCORE_AGENT_FULL_TID,
-	.send_handler = mad_resolver_send_handler,
-	.recv_handler = mad_resolver_recv_handler,
-};
-
-/* A sender can choose its SGID, but not its LID. The SA answers its well-known GID from its own. */
-static bool mad_retry_is_from_dest(const struct mad_send *send, const struct mad_recv *packet)
-{
-	return packet->wc.slid == send->to.lid && packet->wc.src_qp == send->to.qpn &&
-	       (!send->to.has_grh || goes_to_sm(send) ||
-		mad_sa_is_well_known(services_of(send)->sa, &send->to) ||
-		mad_source_peer(mad_send_qp(send)->port, packet) == send->to.peer);
-}
-
-static bool mad_retry_redirected(struct mad_send *send, struct mad_recv *redirect)
-{
-	struct mad_deferral *deferral = mad_retry_defer(send);
-
-	if (!deferral || !time_until(send, deferral->due)) {
-		mad_stat_inc_send(send, deferral ? MAD_STAT_REDIRECT_TOO_LATE :
-						MAD_STAT_REDIRECT_NO_PATH);
-		return false;
-	}
-	deferral->trail.no_cache |= !mad_retry_is_from_dest(send, redirect) ||
-				    !mad_is_query(mad_send_hdr(send)) ||
-				    retry_of(send)->source == MAD_ADDR_NEW_SM;
-	save_reply(deferral, redirect);
-	mad_retry_follow(send, mad_redirect_read(&deferral->trail, send, redirect));
-	return true;
-}
-
-/* Received packets */
-
-static bool is_busy(const struct ib_mad_hdr *hdr)
-{
-	return hdr->status == cpu_to_be16(IB_MGMT_MAD_STATUS_BUSY);
-}
-
-static bool says_not_executed(const struct ib_mad_hdr *hdr)
-{
-	return is_busy(hdr) || mad_redirect_is_reply(hdr) ||
-	       hdr->status == cpu_to_be16(IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD) ||
-	       hdr->status == cpu_to_be16(IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB);
-}
-
-/* For each packet that matches a managed send. Returns false if the packet is stale. */
-bool mad_retry_rx(struct mad_send *send, struct mad_recv *packet)
-{
-	const struct ib_mad_hdr *hdr = &packet->hdr;
-	struct mad_retry *retry = retry_of(send);
-	bool rmpp = mad_rmpp_active(hdr), was_on_trial = is_on_trial(send);
-	bool rmpp_control = rmpp && mad_rmpp_hdr(hdr)->rmpp_type != IB_MGMT_RMPP_TYPE_DATA;
-
-	/* A true answer counts from anywhere; the rest is about an attempt that is over. */
-	if (retry->wait == MAD_WAIT_LOOKUP ||
-	    (retry->source != MAD_ADDR_CLIENT && !mad_retry_is_from_dest(send, packet)))
-		return !rmpp_control && !says_not_executed(hdr);
-	if (rmpp_control && send->state == MAD_SEND_PAUSED)
-		return false;
-
-	packet->reply_qkey = mad_send_qkey(send);
-	retry->has_reply = true;
-	/* A held retry keeps its place until the whole of a late answer has come. */
-	if (rmpp && retry->wait == MAD_WAIT_PACER)
-		return true;
-	if (mad_sa_pacer_answered(pacer_of(mad_send_qp(send)), &retry->ticket, is_busy(hdr),
-				  now_of(send)))
-		mad_stat_inc_send(send, MAD_STAT_SA_WINDOW_CUT);
-	/* The rest of a message may take a whole timeout, and the window has room meanwhile. */
-	if (rmpp) {
-		if ((was_on_trial || retry->wait == MAD_WAIT_EXTENDED) &&
-		    send->state == MAD_SEND_AWAITING_RESPONSE)
-			mad_txn_advance(send);
-		mad_retry_run_pacer(mad_send_qp(send));
-	}
-	return true;
-}
-
-/* The client did not ask the cached target, so only the origin can refuse it. */
-static bool is_refusal_by_cached_target(const struct mad_send *send, const struct ib_mad_hdr *hdr)
-{
-	if (!send->managed || retry_of(send)->source != MAD_ADDR_CACHE)
-		return false;
-	return is_read(send) ? be16_to_cpu(hdr->status) & COMMON_STATUS_BITS :
-			       says_not_executed(hdr);
-}
-
-/*
- * The narrowed query of a Tavor has found no path, where its client's might. The pause
- * lets our ACK of an empty table arrive first: until then the SA cannot use the TID again.
- */
-static bool mad_retry_as_posted(struct mad_send *send, struct mad_recv *response)
-{
-	if (!send->wire_copy || send->skips_wire_copy ||
-	    (!response->hdr.status && response->mad_wc.mad_len > IB_MGMT_SA_HDR))
-		return false;
-	send->skips_wire_copy = true;
-	return mad_retry_back_off(send, response);
-}
-
-/* For a whole response that has a status or answers a wire copy. True if it takes that over. */
-noinline bool mad_retry_handle_status(struct mad_send *send, struct mad_recv *response)
-{
-	const struct ib_mad_hdr *hdr = &response->hdr;
-	u8 class = hdr->mgmt_class;
-
-	/* The CM redirects each connection by itself. */
-	if (!cache_of(send) || class == IB_MGMT_CLASS_CM || !send->timeout_ms ||
-	    !mad_is_response(hdr) || !can_be_managed(send) || !mad_send_query_dest(send)->known)
-		return false;
-
-	/* The response has come to the LID that the request left from. */
-	if (!send->to.has_path_bits)
-		send->to.path_bits = response->wc.dlid_path_bits;
-	if (is_busy(hdr))
-		mad_stat_inc_send(send, MAD_STAT_BUSY);
-	if (is_refusal_by_cached_target(send, hdr)) {
-		if (mad_redirect_is_reply(hdr))
-			mad_redirect_forget(cache_of(send), send);
-		mad_recv_free(response);
-		mad_retry_fall_back(send);
-		return true;
-	}
-	if (mad_redirect_is_reply(hdr))
-		return follows_redirects(send) && mad_retry_redirected(send, response);
-	if (is_busy(hdr))
-		return retries_busy(send) && mad_retry_back_off(send, response);
-	return mad_retry_as_posted(send, response);
-}
 
 /* The client's calls */
 
