@@ -17,6 +17,7 @@ extern const struct mad_txn_ops mad_retry_ops;
 void mad_retry_probe_timer(struct mad_timer *timer);
 void mad_retry_qp_rebuilt(struct mad_qp *qp);
 int mad_retry_start(struct mad_send *send, u32 window);
+bool mad_retry_acked(struct mad_send *send, const struct mad_window *before);
 int mad_retry_modify(struct mad_send *send, u32 timeout_ms);
 
 /* response.c; under qp->lock */

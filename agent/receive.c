@@ -265,6 +265,9 @@ static noinline enum mad_drop mad_rx_rmpp_ack(struct mad_rx_match match, struct 
 	u32 window_end = be32_to_cpu(mad_rmpp_hdr(&ack->hdr)->paylen_newwin);
 	u32 segment = rmpp_segment_number(ack);
 	struct mad_send *send = match.send;
+	enum rmpp_ack_verdict verdict;
+	struct mad_window before;
+	bool repeats;
 
 	if (!send || !send->segments) {
 		/* C125: an ACK of segment 0 gives our response its first window. */
@@ -274,9 +277,17 @@ static noinline enum mad_drop mad_rx_rmpp_ack(struct mad_rx_match match, struct 
 		return MAD_DROP_RMPP_NO_TRANSFER;
 	}
 
-	switch (rmpp_apply_ack(&send->window, segment, window_end)) {
+	before = send->window;
+	verdict = rmpp_apply_ack(&send->window, segment, window_end);
+	repeats = segment == send->window.acked && window_end == send->window.end &&
+		  mad_retry_acked(send, &before);
+
+	switch (verdict) {
 	case RMPP_ACK_STALE:
-		return MAD_DROP_RMPP_DUPLICATE;
+		if (!repeats)
+			return MAD_DROP_RMPP_DUPLICATE;
+		mad_txn_acked(send, false);
+		break;
 	case RMPP_ACK_TOO_FAR:
 		return mad_rx_rmpp_reject(match.agent->qp, send, ack, IB_MGMT_RMPP_STATUS_S2B);
 	case RMPP_ACK_WIDENED:

@@ -37,7 +37,8 @@
  * still listens. A request that is not a read drops it on being sent again, as it may no
  * longer be true that the request was not executed.
  *
- * A send that meets nothing but silence needs no state, and is not "managed".
+ * A send that meets nothing but silence needs none of this, and is not "managed". Such a send
+ * with RMPP probes for lost segments while it waits for an ACK, at no cost in retries.
  */
 #include <linux/random.h>
 #include <linux/slab.h>
@@ -47,6 +48,7 @@
 #include "mad/match.h"
 #include "mad/rate_limit.h"
 #include "mad/trace.h"
+#include "rmpp/recovery.h"
 
 /* However long a caller would wait, it gets its BUSY or redirect, or its query leaves. */
 #define MAX_DEFERRAL		(30 * HZ)
@@ -72,6 +74,61 @@ static struct mad_recv *saved_reply(const struct mad_send *send)
 	const struct mad_deferral *deferral = retry_of(send)->deferral;
 
 	return deferral ? deferral->saved_reply : NULL;
+}
+
+/* Lost RMPP segments */
+
+static struct rmpp_recovery *recovery_of(const struct mad_send *send)
+{
+	BUILD_BUG_ON(sizeof(struct rmpp_recovery) > MAD_SEND_CB_SIZE);
+	return (struct rmpp_recovery *)send->cb;
+}
+
+static bool recovers(const struct mad_send *send)
+{
+	return send->segments && !send->managed &&
+	       mad_port_param(mad_send_qp(send)->port, RMPP_RECOVERY);
+}
+
+static bool mad_retry_may_send(struct mad_send *send, u32 packets)
+{
+	struct mad_agent *agent = mad_send_agent(send);
+
+	return !mad_rate_limited(&agent->owner) || mad_rate_admit_retry(agent, packets);
+}
+
+/* The timer of an unmanaged send has expired. Returns false if that was its deadline. */
+static bool mad_retry_probe(struct mad_send *send)
+{
+	u32 segment = send->segments ? rmpp_recovery_probe(recovery_of(send), send, now_of(send)) : 0;
+
+	if (!segment)
+		return false;
+	if (mad_retry_may_send(send, 1)) {
+		mad_stat_inc_send(send, MAD_STAT_RMPP_PROBED);
+		send->window.again = segment;
+	}
+	mad_txn_resume(send);
+	return true;
+}
+
+/* An ACK has made the window of @before. Returns true if there are segments to send again. */
+bool mad_retry_acked(struct mad_send *send, const struct mad_window *before)
+{
+	struct mad_window *window = &send->window;
+	u32 count;
+
+	if (send->managed)
+		return false;
+	count = rmpp_recovery_ack(recovery_of(send), before, window, now_of(send));
+	if (!count || !recovers(send) || !mad_retry_may_send(send, count))
+		return false;
+	mad_stat_inc_send(send, MAD_STAT_RMPP_GAP);
+	if (count == 1)
+		window->again = window->acked + 1;
+	else
+		window->next = window->acked + 1;
+	return true;
 }
 
 /* The timer */
@@ -135,6 +192,9 @@ void mad_retry_set_due(struct mad_send *send, u32 attempt_left)
 
 static __flatten u64 mad_retry_waits(struct mad_send *send, u32 ms, u64 now)
 {
+	if (!send->managed)
+		return recovers(send) ? rmpp_recovery_wait(recovery_of(send), send, ms, now) :
+					now + mad_jiffies(ms);
 	mad_sa_pacer_on_wire(&retry_of(send)->ticket, now);
 	retry_of(send)->wait = MAD_WAIT_RESPONSE;
 	retry_of(send)->wait_ends = now + (is_on_trial(send) ? trial_time(send) :
@@ -329,10 +389,8 @@ static bool has_retry(const struct mad_send *send)
 bool mad_retry_is_over_limit(struct mad_send *send)
 {
 	const struct mad_window *window = &send->window;
-	struct mad_agent *agent = mad_send_agent(send);
 
-	return mad_rate_limited(&agent->owner) &&
-	       !mad_rate_admit_retry(agent, min(window->end, window->count) - window->acked);
+	return !mad_retry_may_send(send, min(window->end, window->count) - window->acked);
 }
 
 /* Takes the window back to the last ACK. */
@@ -428,7 +486,8 @@ static void mad_retry_expired(struct mad_send *send)
 	struct mad_retry *retry = retry_of(send);
 
 	if (!send->managed) {
-		mad_retry_no_response(send);
+		if (!mad_retry_probe(send))
+			mad_retry_no_response(send);
 		return;
 	}
 	if (saved_reply(send) && !time_until(send, retry->deferral->due)) {
@@ -559,6 +618,8 @@ int mad_retry_start(struct mad_send *send, u32 window)
 
 	lockdep_assert_held(&mad_send_qp(send)->lock);
 
+	if (unlikely(send->segments))
+		*recovery_of(send) = (struct rmpp_recovery){};
 	if (mad_retry_applies(send))
 		mad_retry_prepare(send);
 	if (unlikely(!mad_flow_admit(send))) {
@@ -580,6 +641,8 @@ static void mad_retry_set_timeout(struct mad_send *send, u32 timeout_ms)
 	send->buf.timeout_ms = timeout_ms;
 	if (send->managed && retry_of(send)->deferral)
 		mad_retry_set_due(send, timeout_of(send));
+	if (!send->managed && send->segments)
+		rmpp_recovery_end_wait(recovery_of(send));
 	if (send->state == MAD_SEND_PAUSED)
 		mad_txn_pause(send, mad_retry_deadline(send));
 	else

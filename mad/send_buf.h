@@ -41,6 +41,7 @@ struct mad_window {
 	u32 acked;	/* the receiver has all up to here */
 	u32 end;	/* the receiver takes all up to here */
 	u32 next;	/* the next to hand to the hardware */
+	u32 again;	/* an earlier one that goes before @next, or 0 */
 };
 
 #define MAD_SEND_CB_SIZE	56
@@ -64,7 +65,7 @@ struct mad_send {
 	struct mad_hnode hnode;		/* in mux->pending */
 	struct list_head same_tid;	/* with @shares_tid */
 	struct mad_address to;		/* with @dest_valid: see mad_send_query_dest() */
-	u8 cb[MAD_SEND_CB_SIZE] __aligned(8);	/* with @managed: the manager's, like skb->cb */
+	u8 cb[MAD_SEND_CB_SIZE] __aligned(8);	/* the layer above's, like skb->cb */
 	u32 posted_us;
 	u32 timeout_ms;
 	u32 max_retries;

@@ -14,9 +14,10 @@
  * CANCELLED		its packet is posted		ENDED
  * IN_HARDWARE		the last packet completes	(*)
  *			the send queue stands still	ENDED, as a timeout
- * AWAITING_ACK		an ACK moves the window		(*)
- * AWAITING_ACK,	the timer			txn_ops->expired(), which retries
- * AWAITING_RESPONSE,					(*), pauses, holds or ends it
+ * AWAITING_ACK		an ACK moves the window, or	(*)
+ *			shows a gap
+ * AWAITING_ACK,	the timer			txn_ops->expired(), which probes or
+ * AWAITING_RESPONSE,					retries (*), pauses, holds or ends it
  * PAUSED
  * PAUSED		mad_txn_resume()		(*)
  * any but IDLE		response, cancel, RMPP abort,	ENDED
@@ -98,8 +99,8 @@ static void mad_txn_wait(struct mad_send *send, enum mad_send_state state, u32 m
 
 	mad_txn_set_state(send, state);
 	mad_timer_arm_at(timers, &send->timer,
-			 unlikely(send->managed) ? mux_of(send)->txn_ops->waits(send, ms, now) :
-						   now + mad_jiffies(ms));
+			 unlikely(send->managed || state == MAD_SEND_AWAITING_ACK) ?
+			 mux_of(send)->txn_ops->waits(send, ms, now) : now + mad_jiffies(ms));
 }
 
 /* This is (*) in the table. A wait starts afresh, and time in the hardware is no part of it. */
@@ -109,7 +110,7 @@ static void mad_txn_next_state(struct mad_send *send)
 
 	if (unlikely(send->state == MAD_SEND_CANCELLED)) {
 		mad_txn_end(send, IB_WC_WR_FLUSH_ERR, 0);
-	} else if (window->next <= min(window->end, window->count)) {
+	} else if (window->next <= min(window->end, window->count) || unlikely(window->again)) {
 		if (send->state != MAD_SEND_QUEUED)
 			mad_txn_enter_backlog(send);
 	} else if (send->in_hardware) {
@@ -261,12 +262,14 @@ static noinline void mad_txn_refused(struct mad_send *send)
 static int mad_txn_transmit(struct mad_qp *qp, struct mad_send *send, bool waited)
 {
 	struct ib_ud_wr *wr = mad_sq_next_wr(&qp->sq);
+	u32 number = send->window.next;
 	void *packet, *rest;
 	int ret;
 
 	/* RMPP segments and wire copies have headers of their own. */
 	if (unlikely(send->segments)) {
-		packet = mad_send_segment(send, send->window.next);
+		number = send->window.again ?: number;
+		packet = mad_send_segment(send, number);
 		rest = packet + IB_MGMT_MAD_HDR;
 	} else if (unlikely(send->wire_copy) && !send->skips_wire_copy) {
 		packet = send->wire_copy;
@@ -286,14 +289,15 @@ static int mad_txn_transmit(struct mad_qp *qp, struct mad_send *send, bool waite
 		return ret;
 
 	mad_stat_inc_send(send, MAD_STAT_SENT);
-	mad_trace(transmit, qp, packet, send->window.next);
+	mad_trace(transmit, qp, packet, number);
 	if (waited)
 		trace_ib_mad_send_done_resend(send);
 	else
 		trace_ib_mad_ib_send_mad(send);
 	if (mad_tapped())
 		mad_tap_sent(send, packet, rest);
-	send->window.next++;
+	send->window.next += !send->window.again;
+	send->window.again = 0;
 	send->in_hardware++;
 	send->transmitted = true;
 	return 0;
@@ -363,6 +367,7 @@ void mad_txn_rewind(struct mad_send *send)
 	send->window.acked = 0;
 	send->window.end = 1;
 	send->window.next = 1;
+	send->window.again = 0;
 }
 
 /* Rewinds the send for another address. Takes over a reference on @ah; NULL is the client's. */

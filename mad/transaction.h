@@ -11,7 +11,7 @@ struct mad_txn_ops {
 	void (*expired)(struct mad_send *send);
 	/* Flow control has let a held send go. It is paused, and has no timer. */
 	void (*released)(struct mad_send *send);
-	/* A managed send starts to wait for @ms. Returns when its timer is to expire. */
+	/* A send waits @ms for an ACK, or a managed one for anything. Returns the timer's time. */
 	u64 (*waits)(struct mad_send *send, u32 ms, u64 now);
 	/* A managed send has its outcome. */
 	void (*ended)(struct mad_send *send);

@@ -33,6 +33,8 @@ enum mad_switch {
 	  MAD_PER_PORT | MAD_SWITCH, "Pace queries to the SA (on, off)")		\
 	X(FLOW_CONTROL, flow_control, COMPAT_STOCK_HAS_FLOW_CONTROL, MAD_OFF, MAD_ON,	\
 	  MAD_PER_PORT | MAD_SWITCH, "Limit an agent's outstanding requests (on, off)")	\
+	X(RMPP_RECOVERY, rmpp_recovery, MAD_ON, MAD_OFF, MAD_ON,			\
+	  MAD_PER_PORT | MAD_SWITCH, "Repeat lost RMPP segments early (on, off)")	\
 	X(TAVOR, tavor, MAD_AUTO, MAD_OFF, MAD_AUTO, MAD_PER_PORT | MAD_SWITCH,		\
 	  "Ask for a path MTU of 1K where it is free (auto, on, off)")			\
 	X(MAX_REDIRECTS, max_redirects, 3072, 0, SZ_4M, MAD_PER_PORT,			\

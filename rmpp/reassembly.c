@@ -336,6 +336,19 @@ static noinline struct mad_recv *rmpp_finish(struct rmpp_reassembly *reassembly)
 	return message;
 }
 
+/* Two equal ACKs: see recovery.c. A stock sender only notes the progress. */
+static noinline void rmpp_report_gap(struct rmpp_reassembly *reassembly,
+				     const struct mad_recv *segment)
+{
+	struct rmpp_receiver *rx = &reassembly->rx;
+
+	if (!mad_port_param(reassembly->table->qp->port, RMPP_RECOVERY))
+		return;
+	rx->acked = rx->contiguous;
+	rmpp_send_ack(reassembly->table, segment, rx->acked, rx->window_end);
+	rmpp_send_ack(reassembly->table, segment, rx->acked, rx->window_end);
+}
+
 /* The receiver has taken @segment. Returns the message if that is whole now. */
 static struct mad_recv *rmpp_segment_kept(struct rmpp_reassembly *reassembly,
 					  struct mad_recv *segment,
@@ -353,6 +366,8 @@ static struct mad_recv *rmpp_segment_kept(struct rmpp_reassembly *reassembly,
 
 	if (verdict != RMPP_SEGMENT_KEPT)
 		rmpp_send_ack(table, segment, reassembly->rx.acked, reassembly->rx.window_end);
+	else if (rmpp_receiver_has_new_gap(&reassembly->rx))
+		rmpp_report_gap(reassembly, segment);
 	if (verdict == RMPP_SEGMENT_ENDS_WINDOW)
 		mad_timer_arm(&table->qp->timers, &reassembly->timer, REASSEMBLY_TIME_MS);
 	if (verdict == RMPP_SEGMENT_ENDS_MESSAGE) {

@@ -54,8 +54,10 @@ enum rmpp_segment_verdict rmpp_receiver_add(struct rmpp_receiver *rx, struct mad
 	/* C118: what is beyond the window is dropped, and a repeat draws a fresh ACK. */
 	if (number > rx->window_end)
 		return RMPP_SEGMENT_PAST_WINDOW;
-	if (number <= rx->acked || finished)
+	if (number <= rx->acked || finished) {
+		rx->acked = rx->contiguous;
 		return RMPP_SEGMENT_ACKED_BEFORE;
+	}
 	if (number <= rx->contiguous)
 		return RMPP_SEGMENT_DUPLICATE;
 	/* C119: an early segment is kept. */
@@ -73,6 +75,15 @@ enum rmpp_segment_verdict rmpp_receiver_add(struct rmpp_receiver *rx, struct mad
 	rx->acked = rx->contiguous;
 	rx->window_end += rx->grant;
 	return RMPP_SEGMENT_ENDS_WINDOW;
+}
+
+/* After RMPP_SEGMENT_KEPT. True once for each missing segment that holds others up. */
+bool rmpp_receiver_has_new_gap(struct rmpp_receiver *rx)
+{
+	if (likely(list_empty(&rx->early)) || rx->gap == rx->contiguous + 1)
+		return false;
+	rx->gap = rx->contiguous + 1;
+	return true;
 }
 
 /* C121: the headers once, then the data of all segments, less the padding of the last. */

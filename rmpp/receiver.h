@@ -12,6 +12,7 @@ struct rmpp_receiver {
 	u32 contiguous;
 	u32 acked;
 	u32 window_end;
+	u32 gap;			/* the last segment that was reported missing */
 	u32 grant;			/* what each new window adds */
 };
 
@@ -28,6 +29,7 @@ enum rmpp_segment_verdict {
 
 void rmpp_receiver_init(struct rmpp_receiver *rx, u32 grant);
 enum rmpp_segment_verdict rmpp_receiver_add(struct rmpp_receiver *rx, struct mad_recv *segment);
+bool rmpp_receiver_has_new_gap(struct rmpp_receiver *rx);
 struct mad_recv *rmpp_receiver_take_message(struct rmpp_receiver *rx);
 void rmpp_receiver_discard(struct rmpp_receiver *rx, struct list_head *garbage);
 

@@ -60,5 +60,6 @@ enum rmpp_ack_verdict rmpp_apply_ack(struct mad_window *window, u32 segment, u32
 	window->acked = segment;
 	window->end = window_end;
 	window->next = max(window->next, segment + 1);
+	window->again = 0;
 	return segment == window->count ? RMPP_ACK_FINAL : RMPP_ACK_PROGRESS;
 }

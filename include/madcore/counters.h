@@ -76,7 +76,9 @@
 	X(PORT_DOWN,		port_down)		\
 	X(SEND_ABORTED,		send_aborted)		\
 	X(LATE_REPLY,		late_reply)		\
-	X(RATE_LIMITED,		rate_limited)
+	X(RATE_LIMITED,		rate_limited)		\
+	X(RMPP_PROBED,		rmpp_probed)		\
+	X(RMPP_GAP,		rmpp_gap)
 
 #define MAD_DROP_ENUM(name, label)	MAD_DROP_##name,
 #define MAD_STAT_ENUM(name, label)	MAD_STAT_##name,
