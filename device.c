@@ -23,6 +23,8 @@ static void mad_port_event(struct ib_event_handler *handler, struct ib_event *ev
 	if (event->event == IB_EVENT_DEVICE_FATAL || event->element.port_num != port->num)
 		return;
 
+	/* This handler is the device's first, so no client has yet asked again. */
+	mad_services_flush_paths(port);
 	mad_port_update(port, event->event == IB_EVENT_PORT_ERR);
 	if (may_have_new_lids(event->event))
 		mad_services_update_lids(port);
@@ -75,6 +77,7 @@ static int mad_add_port(struct ib_device *device, u32 num)
 	ib_register_event_handler(&port->event_handler);
 
 	/* For what has happened to the port until now. */
+	mad_services_flush_paths(port);
 	mad_port_update(port, false);
 	mad_services_update_lids(port);
 	mad_settings_retry(port);

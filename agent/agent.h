@@ -12,6 +12,11 @@ struct mad_agent *mad_agent_open(struct mad_qp *qp, const struct madcore_agent_a
 void mad_agent_close(struct mad_agent *agent);
 bool mad_attr_receives_smps(const struct madcore_agent_attr *attr);
 
+/* share.c; under qp->lock. retry.h has more. */
+void mad_share_note_tid(const struct mad_send *send);
+void mad_share_answered(struct mad_send *send, struct mad_recv *answer);
+void mad_share_check_late(struct mad_qp *qp, struct mad_recv *response);
+
 /* retry.c; all but mad_retry_modify() under qp->lock */
 extern const struct mad_txn_ops mad_retry_ops;
 void mad_retry_probe_timer(struct mad_timer *timer);

@@ -34,8 +34,10 @@ static int mad_post_to_wire(struct mad_qp *qp, struct mad_send *send)
 		if (ret)
 			return ret;
 	}
-	if (mad_send_hdr(send)->mgmt_class == IB_MGMT_CLASS_SUBN_ADM)
+	if (mad_send_hdr(send)->mgmt_class == IB_MGMT_CLASS_SUBN_ADM) {
+		mad_share_note_tid(send);
 		mad_path_narrow_for_tavor(send);
+	}
 	if (unlikely(send->segments))
 		window = rmpp_first_window(mad_qp_services(qp)->rmpp, send);
 

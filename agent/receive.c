@@ -227,10 +227,12 @@ static bool mad_rx_copy_report(struct mad_qp *qp, const struct mad_recv *recv)
 }
 
 static noinline void mad_rx_count_drop(struct mad_qp *qp, struct mad_agent *agent,
-				       const struct mad_recv *recv, enum mad_drop reason)
+				       struct mad_recv *recv, enum mad_drop reason)
 {
-	if (reason == MAD_DROP_UNMATCHED)
+	if (reason == MAD_DROP_UNMATCHED && mad_is_response(&recv->hdr)) {
 		mad_failure_check_late(qp, recv);
+		mad_share_check_late(qp, recv);
+	}
 	mad_stat_drop(qp, agent, recv, reason);
 }
 
@@ -431,7 +433,10 @@ static void mad_rx_dispatch(struct mad_qp *qp, struct mad_recv *recv)
 			return;
 		mad_failure_check_reply(match.send, recv);
 	}
-	mad_txn_answered(match.send, recv);
+	if (match.send->managed)
+		mad_share_answered(match.send, recv);
+	else
+		mad_txn_answered(match.send, recv);
 }
 
 __flatten void mad_receive(struct mad_qp *qp, struct mad_recv **batch, unsigned int count)

@@ -45,6 +45,7 @@ static struct mad_deferral *mad_retry_defer(struct mad_send *send)
 		attempt_left -= min(attempt_left, retry->delay);
 	if (!send->managed)
 		mad_retry_manage(send);
+	mad_share_leave(send);
 	retry->deferral = deferral;
 	deferral->began = now_of(send);
 	mad_retry_set_due(send, attempt_left);

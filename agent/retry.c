@@ -6,7 +6,9 @@
  *
  * Waits for	Event				Next
  * ---------	-----------------------------	------------------------------------------
- * (its post)					ATTEMPT, at the cached target if it has one
+ * (its post)					ends with a cached path, or else
+ *						ATTEMPT, at the cached target if it has one
+ * SHARED	its time is up			ATTEMPT
  * PACER	its turn, or no patience left	RESPONSE
  * RESPONSE	silence, at a cached target	ATTEMPT at the origin, if it is a read
  *		silence, with retries left	ATTEMPT, or EXTENDED if the SA may be slow
@@ -17,7 +19,8 @@
  * BACKOFF	its time is up			ATTEMPT
  * LOOKUP	the SA names a LID		ATTEMPT at the target
  *		it does not			ends with the saved reply
- * any		an answer			ends with it
+ * any		an answer, or that of an	ends with it
+ *		identical path query
  *		a refusal by a cached target	ATTEMPT at the origin
  *		BUSY				saves it; BACKOFF
  *		no path for a narrowed query	saves it; BACKOFF, then the query as posted
@@ -28,7 +31,8 @@
  *
  * ATTEMPT leads to PACER if the pacer holds the request, and otherwise sends it and leads to
  * RESPONSE. Only silence spends a retry. Time in PACER and EXTENDED is taken from the
- * query's patience, and not from any attempt.
+ * query's patience, and not from any attempt. For a path query that an identical one has just
+ * gone before, ATTEMPT leads to SHARED, or to RESPONSE without a packet: see share.c.
  *
  * Flow control comes before all of this. It holds a request at its post, and again before a
  * retry if others are held, and that time is no part of the request's.
@@ -237,10 +241,22 @@ void mad_retry_leave_pacer(struct mad_send *send)
 	mad_sa_pacer_leave(&services_of(send)->sa->pacer, &retry_of(send)->ticket);
 }
 
+static void mad_retry_send(struct mad_send *send)
+{
+	mad_share_sent(send);
+	mad_txn_resume(send);
+}
+
+/* The pacer has just released @send. */
 static noinline void mad_retry_send_held(struct mad_send *send)
 {
 	stop_holding(send);
-	mad_txn_resume(send);
+	if (mad_share_attempt(send) == MAD_SA_PATH_COVERED) {
+		mad_sa_pacer_take_back(&services_of(send)->sa->pacer, &retry_of(send)->ticket);
+		mad_share_wait(send, MAD_SA_PATH_COVERED);
+	} else {
+		mad_retry_send(send);
+	}
 }
 
 static noinline void mad_retry_arm_probe(struct mad_qp *qp)
@@ -299,8 +315,16 @@ static bool mad_retry_enter_pacer(struct mad_send *send)
 
 /* Attempts and outcomes */
 
+static void mad_retry_share(struct mad_send *send, enum mad_sa_path_verdict verdict)
+{
+	retry_of(send)->follows_sm |= mad_retry_is_paced(send) && goes_to_sm(send);
+	mad_share_wait(send, verdict);
+}
+
 static void mad_retry_attempt(struct mad_send *send)
 {
+	enum mad_sa_path_verdict verdict;
+
 	if (!send->managed) {
 		mad_txn_resume(send);
 		return;
@@ -308,10 +332,13 @@ static void mad_retry_attempt(struct mad_send *send)
 	if (!is_read(send))
 		drop_saved_reply(retry_of(send)->deferral);
 	retry_of(send)->wait = MAD_WAIT_RESPONSE;
-	if (mad_retry_enter_pacer(send))
+	verdict = mad_share_attempt(send);
+	if (verdict != MAD_SA_PATH_SEND)
+		mad_retry_share(send, verdict);
+	else if (mad_retry_enter_pacer(send))
 		mad_retry_pause(send, MAD_WAIT_PACER);
 	else
-		mad_txn_resume(send);
+		mad_retry_send(send);
 }
 
 /* Starts again with @ah, of which it takes over a reference. NULL is the client's address. */
@@ -321,6 +348,7 @@ void mad_retry_readdress(struct mad_send *send, struct mad_ah *ah,
 	struct mad_retry *retry = retry_of(send);
 	struct mad_qp *qp = mad_send_qp(send);
 
+	mad_share_leave(send);
 	mad_retry_leave_pacer(send);
 	retry->ticket.repeated = false;
 	retry->source = source;
@@ -370,6 +398,7 @@ void mad_retry_fail(struct mad_send *send)
 	    retry->wait == MAD_WAIT_RESPONSE)
 		mad_redirect_forget(cache_of(send), send);
 	if (!reply) {
+		mad_share_timed_out(send);
 		mad_txn_end(send, IB_WC_RESP_TIMEOUT_ERR, 0);
 		return;
 	}
@@ -504,7 +533,7 @@ static void mad_retry_expired(struct mad_send *send)
 				 mad_retry_deadline(send));
 	else if (retry->wait == MAD_WAIT_PACER)
 		mad_retry_send_held(send);
-	else if (retry->wait == MAD_WAIT_BACKOFF)
+	else if (retry->wait == MAD_WAIT_BACKOFF || retry->wait == MAD_WAIT_SHARED)
 		mad_retry_attempt(send);
 	else
 		mad_retry_no_response(send);
@@ -544,6 +573,7 @@ static __flatten void mad_retry_ended(struct mad_send *send)
 	struct mad_deferral *deferral = retry_of(send)->deferral;
 
 	send->managed = false;
+	mad_share_leave(send);
 	mad_retry_leave_pacer(send);
 	if (deferral) {
 		drop_saved_reply(deferral);
@@ -574,17 +604,18 @@ static bool mad_retry_applies(const struct mad_send *send)
 	return send->buf.timeout_ms && mad_is_query(hdr) && can_be_managed(send);
 }
 
-/* Manages a send that is paced, or that has a cached target. */
-static void mad_retry_prepare(struct mad_send *send)
+/* Manages a send that is paced or shared, or that has a cached target. Returns a cached answer. */
+static struct mad_recv *mad_retry_prepare(struct mad_send *send)
 {
+	bool shares = mad_share_applies(send);
 	struct mad_ah *target = NULL;
 
 	if (!mad_send_query_dest(send)->known)
-		return;
+		return NULL;
 	if (follows_redirects(send))
 		target = mad_redirect_find(cache_of(send), send);
-	if (!target && !mad_retry_is_paced(send))
-		return;
+	if (!target && !shares && !mad_retry_is_paced(send))
+		return NULL;
 
 	mad_retry_manage(send);
 	send->timeout_ms = send->buf.timeout_ms;
@@ -594,12 +625,26 @@ static void mad_retry_prepare(struct mad_send *send)
 		send->to = target->to;
 		retry_of(send)->source = MAD_ADDR_CACHE;
 	}
+	return shares ? mad_share_begin(send) : NULL;
+}
+
+static noinline void mad_retry_start_answered(struct mad_send *send, struct mad_recv *answer)
+{
+	mad_txn_start_paused(send);
+	mad_txn_read_clock(mad_send_qp(send));
+	mad_txn_answered(send, answer);
 }
 
 static int mad_retry_start_managed(struct mad_send *send, u32 window)
 {
+	enum mad_sa_path_verdict verdict = mad_share_attempt(send);
 	int ret;
 
+	if (verdict != MAD_SA_PATH_SEND) {
+		mad_txn_start_paused(send);
+		mad_retry_share(send, verdict);
+		return 0;
+	}
 	if (mad_retry_enter_pacer(send)) {
 		mad_txn_start_paused(send);
 		mad_retry_pause(send, MAD_WAIT_PACER);
@@ -608,20 +653,26 @@ static int mad_retry_start_managed(struct mad_send *send, u32 window)
 	ret = mad_txn_start(send, window);
 	if (ret)
 		mad_retry_ended(send);
+	else
+		mad_share_sent(send);
 	return ret;
 }
 
-/* As mad_txn_start(), but by way of the redirect cache, flow control and the pacer. */
+/* As mad_txn_start(), but by way of the caches, flow control, sharing and the pacer. */
 int mad_retry_start(struct mad_send *send, u32 window)
 {
+	struct mad_recv *answer;
 	int ret;
 
 	lockdep_assert_held(&mad_send_qp(send)->lock);
 
 	if (unlikely(send->segments))
 		*recovery_of(send) = (struct rmpp_recovery){};
-	if (mad_retry_applies(send))
-		mad_retry_prepare(send);
+	answer = mad_retry_applies(send) ? mad_retry_prepare(send) : NULL;
+	if (unlikely(answer)) {
+		mad_retry_start_answered(send, answer);
+		return 0;
+	}
 	if (unlikely(!mad_flow_admit(send))) {
 		mad_txn_start_paused(send);
 		mad_txn_hold(send);

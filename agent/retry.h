@@ -18,6 +18,7 @@ enum mad_retry_wait {
 	MAD_WAIT_PACER,
 	MAD_WAIT_BACKOFF,
 	MAD_WAIT_LOOKUP,
+	MAD_WAIT_SHARED,
 } __packed;
 
 /* Where a request's present address has come from. */
@@ -42,17 +43,27 @@ struct mad_deferral {
 /* In the control buffer of a managed send. */
 struct mad_retry {
 	struct mad_sa_ticket ticket;
+	struct mad_sa_path_member member;
 	struct mad_deferral *deferral;
 	union {
-		u32 wait_ends;		/* in RESPONSE, EXTENDED and BACKOFF */
+		u32 wait_ends;		/* in RESPONSE, EXTENDED, BACKOFF and SHARED */
 		u32 held_since;		/* in PACER */
 	};
-	u32 delay;			/* added by pacing and by a silent cached target */
+	u32 delay;			/* added by pacing, sharing and a silent cached target */
 	enum mad_retry_wait wait;
 	enum mad_addr_source source;
 	bool has_reply;			/* something has come from its present address */
 	bool follows_sm;		/* it is paced, and for the SM wherever that moves */
 };
+
+/* share.c */
+bool mad_share_applies(const struct mad_send *send);
+struct mad_recv *mad_share_begin(struct mad_send *send);
+enum mad_sa_path_verdict mad_share_attempt(struct mad_send *send);
+void mad_share_wait(struct mad_send *send, enum mad_sa_path_verdict verdict);
+void mad_share_sent(struct mad_send *send);
+void mad_share_leave(struct mad_send *send);
+void mad_share_timed_out(struct mad_send *send);
 
 /* retry.c */
 void mad_retry_pause(struct mad_send *send, enum mad_retry_wait wait);

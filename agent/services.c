@@ -19,7 +19,7 @@ static void mad_qp_free_services(struct mad_qp *qp)
 	mad_mux_cleanup(&services->mux);
 	rmpp_table_free(services->rmpp);
 	mad_redirect_cache_free(services->redirects);
-	kfree(services->sa);
+	mad_sa_free(services->sa);
 	kvfree_rcu(services, rcu);
 }
 
@@ -87,6 +87,8 @@ static void mad_qp_exit_services(struct mad_qp *qp)
 		mad_agent_close(services->resolver);
 	if (services->redirects)
 		mad_redirect_cache_stop(services->redirects);
+	if (services->sa)
+		mad_sa_path_cache_stop(&services->sa->paths);
 }
 
 static struct mad_qp *mad_qp_open(struct mad_port *port, enum ib_qp_type type, u16 pkey)
@@ -177,6 +179,14 @@ void mad_services_update_lids(struct mad_port *port)
 		return;
 	mad_sa_update(gsi->sa, &route);
 	mad_redirect_cache_flush(gsi->redirects, false);
+}
+
+/* No answer to an earlier path query will serve a later one. Returns how many were cached. */
+unsigned int mad_services_flush_paths(struct mad_port *port)
+{
+	struct mad_qp_services *gsi = mad_gsi_services(port);
+
+	return gsi ? mad_sa_path_cache_flush(&gsi->sa->paths) : 0;
 }
 
 /* The port's P_Key table has changed. */

@@ -50,12 +50,17 @@ struct mad_agent_services {
 	struct mad_agent agent;
 	struct list_head reassemblies;		/* under qp->lock */
 	struct mad_sa_flow *sa_flows;		/* NULL if the agent is not paced */
+
+	/* Under qp->lock, for share.c. */
+	u64 next_sa_tid;			/* above the lower half of the last */
+	bool reuses_tids;
 };
 
 int mad_services_start(struct mad_port *port);
 bool mad_services_hold(struct mad_port *port);
 void mad_services_put(struct mad_port *port);
 void mad_services_update_lids(struct mad_port *port);
+unsigned int mad_services_flush_paths(struct mad_port *port);
 void mad_services_check_pkeys(struct mad_port *port);
 void mad_services_link_changed(struct mad_port *port);
 void mad_subscriber_add(struct mad_qp *qp, struct mad_subscriber *subscriber);

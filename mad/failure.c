@@ -291,8 +291,6 @@ void mad_failure_check_late(struct mad_qp *qp, const struct mad_recv *unmatched)
 	struct mad_failure_entry *entry;
 	struct mad_failure *failure;
 
-	if (!mad_is_response(hdr))
-		return;
 	spin_lock(&failures->lock);
 	hash_for_each_possible(failures->unanswered, entry, unanswered, (__force u64)hdr->tid) {
 		failure = &entry->failure;

@@ -44,7 +44,7 @@ struct mad_window {
 	u32 again;	/* an earlier one that goes before @next, or 0 */
 };
 
-#define MAD_SEND_CB_SIZE	56
+#define MAD_SEND_CB_SIZE	88
 
 /*
  * A send buffer and its transaction. The client owns it while it is idle. From

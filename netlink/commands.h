@@ -31,6 +31,10 @@ int mad_nl_redirect_add(struct sk_buff *skb, struct genl_info *info);
 int mad_nl_redirect_del(struct sk_buff *skb, struct genl_info *info);
 int mad_nl_redirect_flush(struct sk_buff *skb, struct genl_info *info);
 
+/* paths.c */
+int mad_nl_path_get(struct sk_buff *skb, struct netlink_callback *cb);
+int mad_nl_path_flush(struct sk_buff *skb, struct genl_info *info);
+
 /* params.c */
 int mad_nl_put_params(struct sk_buff *skb, const struct mad_params *params);
 int mad_nl_setting_set(struct sk_buff *skb, struct genl_info *info);

@@ -81,12 +81,13 @@ static const struct nla_policy capture_policy[] = {
 	[MADCORE_A_BUFFER_SIZE] = { .type = NLA_U32 },
 };
 
-#define DUMP(command, handler, accepted) {			\
+#define DUMP(command, handler, accepted, ...) {			\
 	.cmd = MADCORE_CMD_##command,				\
 	.start = mad_nl_dump_start,				\
 	.dumpit = (handler),					\
 	.policy = accepted##_policy,				\
 	.maxattr = ARRAY_SIZE(accepted##_policy) - 1,		\
+	__VA_ARGS__						\
 }
 
 /* GENL_ADMIN_PERM asks for the capability in the initial user namespace. */
@@ -110,6 +111,9 @@ static const struct genl_ops commands[] = {
 	DUMP(FAILURE_GET, mad_nl_failure_get, failure),
 	DUMP(SOURCE_GET, mad_nl_source_get, port),
 	DUMP(SUBSCRIBER_GET, mad_nl_subscriber_get, port),
+	/* Paths tell whom other users connect to. */
+	DUMP(PATH_GET, mad_nl_path_get, port, .flags = GENL_ADMIN_PERM),
+	ADMIN(PATH_FLUSH, mad_nl_path_flush, port),
 	ADMIN(LIMIT_SET, mad_nl_limit_set, limit),
 	ADMIN(SETTING_SET, mad_nl_setting_set, setting),
 	ADMIN(REDIRECT_ADD, mad_nl_redirect_add, redirect),

@@ -33,6 +33,10 @@ enum mad_switch {
 	  MAD_PER_PORT | MAD_SWITCH, "Pace queries to the SA (on, off)")		\
 	X(FLOW_CONTROL, flow_control, COMPAT_STOCK_HAS_FLOW_CONTROL, MAD_OFF, MAD_ON,	\
 	  MAD_PER_PORT | MAD_SWITCH, "Limit an agent's outstanding requests (on, off)")	\
+	X(SHARE_PATHS, share_paths, MAD_ON, MAD_OFF, MAD_ON,				\
+	  MAD_PER_PORT | MAD_SWITCH, "Send identical path queries once (on, off)")	\
+	X(CACHE_PATHS, cache_paths, MAD_OFF, MAD_OFF, MAD_ON,				\
+	  MAD_PER_PORT | MAD_SWITCH, "Keep the answers to path queries (on, off)")	\
 	X(RMPP_RECOVERY, rmpp_recovery, MAD_ON, MAD_OFF, MAD_ON,			\
 	  MAD_PER_PORT | MAD_SWITCH, "Repeat lost RMPP segments early (on, off)")	\
 	X(TAVOR, tavor, MAD_AUTO, MAD_OFF, MAD_AUTO, MAD_PER_PORT | MAD_SWITCH,		\
@@ -41,6 +45,10 @@ enum mad_switch {
 	  "Entries in the redirect cache of a port")					\
 	X(REDIRECT_AGE_S, redirect_age_s, 300, 1, 86400, MAD_PER_PORT,			\
 	  "How long a redirect is remembered")						\
+	X(MAX_PATHS, max_paths, SZ_16K, 1, SZ_1M, MAD_PER_PORT,				\
+	  "Entries in the path cache of a port")					\
+	X(PATH_AGE_S, path_age_s, 60, 1, 86400, MAD_PER_PORT,				\
+	  "How long the path cache keeps an answer")					\
 	X(MAX_SA_WINDOW, max_sa_window, SZ_16K, 2, SZ_16K, MAD_PER_PORT,		\
 	  "Queries that a port may have outstanding at one SA")				\
 	X(MAX_QUEUED_RECEIVES, max_queued_receives, SZ_64K, 1, SZ_1G, 0,		\

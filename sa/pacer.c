@@ -154,6 +154,13 @@ void mad_sa_pacer_leave(struct mad_sa_pacer *pacer, struct mad_sa_ticket *ticket
 	ticket->state = MAD_SA_UNPACED;
 }
 
+/* The query that was released last is not sent after all. */
+void mad_sa_pacer_take_back(struct mad_sa_pacer *pacer, struct mad_sa_ticket *ticket)
+{
+	ticket->flow->window->sent_seq--;
+	mad_sa_pacer_leave(pacer, ticket);
+}
+
 /* It has been sent, and no answer has shown that it is gone. */
 bool mad_sa_ticket_in_flight(const struct mad_sa_ticket *ticket)
 {

@@ -92,6 +92,7 @@ struct mad_sa_ticket *mad_sa_pacer_release_next(struct mad_sa_pacer *pacer, u32 
 u32 mad_sa_pacer_time_to_probe(const struct mad_sa_pacer *pacer, u32 now);
 bool mad_sa_pacer_answered(struct mad_sa_pacer *pacer, struct mad_sa_ticket *ticket, bool busy,
 			   u32 now);
+void mad_sa_pacer_take_back(struct mad_sa_pacer *pacer, struct mad_sa_ticket *ticket);
 void mad_sa_pacer_leave(struct mad_sa_pacer *pacer, struct mad_sa_ticket *ticket);
 
 /* The hardware has sent the query. Its wait in the send queue is no part of a round trip. */

@@ -159,14 +159,30 @@ struct mad_sa_usage mad_sa_read_usage(struct mad_sa *sa)
 	return usage;
 }
 
-/* To be freed with kfree(). NULL without memory. */
+/* NULL without memory. */
 struct mad_sa *mad_sa_create(struct mad_qp *qp)
 {
 	struct mad_sa *sa = kzalloc(sizeof(*sa), GFP_KERNEL);
 
-	if (sa) {
-		sa->qp = qp;
-		mad_sa_pacer_init(&sa->pacer);
+	if (!sa)
+		return NULL;
+	sa->qp = qp;
+	mad_sa_pacer_init(&sa->pacer);
+	if (!mad_htable_init(&sa->path_groups, &qp->lock)) {
+		if (!mad_sa_path_cache_init(&sa->paths, qp))
+			return sa;
+		mad_htable_destroy(&sa->path_groups);
 	}
-	return sa;
+	kfree(sa);
+	return NULL;
+}
+
+/* @sa may be NULL. Its cache has been stopped. */
+void mad_sa_free(struct mad_sa *sa)
+{
+	if (!sa)
+		return;
+	mad_sa_path_cache_destroy(&sa->paths);
+	mad_htable_destroy(&sa->path_groups);
+	kfree(sa);
 }

@@ -8,6 +8,8 @@
 
 #include "mad/agent.h"
 #include "sa/pacer.h"
+#include "sa/path_cache.h"
+#include "sa/path_group.h"
 
 /* The way from a port to its SA. */
 struct mad_sa_route {
@@ -25,6 +27,8 @@ struct mad_sa {
 	/* Under qp->lock. */
 	struct mad_sa_route route;
 	struct mad_sa_pacer pacer;
+	struct mad_htable path_groups;
+	struct mad_sa_path_cache paths;
 };
 
 /* The pacing of the SA at the SM's LID. */
@@ -35,6 +39,7 @@ struct mad_sa_usage {
 };
 
 struct mad_sa *mad_sa_create(struct mad_qp *qp);
+void mad_sa_free(struct mad_sa *sa);
 struct mad_sa_usage mad_sa_read_usage(struct mad_sa *sa);
 int mad_sa_update(struct mad_sa *sa, struct mad_sa_route *route);
 int mad_sa_pkey_index(const struct mad_port *port, u16 *index);

@@ -78,7 +78,9 @@
 	X(LATE_REPLY,		late_reply)		\
 	X(RATE_LIMITED,		rate_limited)		\
 	X(RMPP_PROBED,		rmpp_probed)		\
-	X(RMPP_GAP,		rmpp_gap)
+	X(RMPP_GAP,		rmpp_gap)		\
+	X(PATH_SHARED,		path_shared)		\
+	X(PATH_CACHE_HIT,	path_cache_hit)
 
 #define MAD_DROP_ENUM(name, label)	MAD_DROP_##name,
 #define MAD_STAT_ENUM(name, label)	MAD_STAT_##name,

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016 # the dollars are awk's
 # madctl as it is installed: help, the manual page and completion. Nothing here asks the kernel.
 
-OBJECTS=(agent capture check events failures limit names redirect set stats status top)
+OBJECTS=(agent capture check events failures limit names path redirect set stats status top)
 root=$OUT/root
 PATH=$root/usr/sbin:$PATH
 

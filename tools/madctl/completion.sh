@@ -30,7 +30,7 @@ _madctl_words() {
 
 	case $1:$2 in
 	:*)
-		printf '%s\n' agent capture check events failures help limit names redirect set stats status top
+		printf '%s\n' agent capture check events failures help limit names path redirect set stats status top
 		return ;;
 	*:dev)
 		_madctl_ports
@@ -47,6 +47,9 @@ _madctl_words() {
 		return ;;
 	limit:limit)
 		printf '%s\n' show add del
+		return ;;
+	path:path)
+		printf '%s\n' show flush
 		return ;;
 	redirect:redirect)
 		printf '%s\n' show flush add del offers
@@ -66,6 +69,7 @@ _madctl_words() {
 	failures)	echo "$filters" ;;
 	limit)		echo uid cgroup smp gs ;;
 	events)		echo generic trap producer subject vendor device_id type lid gid count ;;
+	path)		echo lid ;;
 	redirect)	echo class oui lid gid qpn to qkey pkey sl tclass flow all ;;
 	stats)		echo "$sections" ;;
 	top)		echo "$sections" interval count ;;

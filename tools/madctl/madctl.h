@@ -38,8 +38,8 @@ struct object {
 };
 
 extern const struct object agent_object, capture_object, check_object, events_object,
-	failures_object, limit_object, names_object, redirect_object, set_object, stats_object,
-	status_object, top_object;
+	failures_object, limit_object, names_object, path_object, redirect_object, set_object,
+	stats_object, status_object, top_object;
 
 /* These escape what they print, so their arguments may be anybody's text. */
 [[gnu::format(printf, 1, 2)]] void say(const char *format, ...);

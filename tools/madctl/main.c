@@ -9,7 +9,7 @@
 static const struct object * const objects[] = {
 	&agent_object, &stats_object, &status_object, &top_object, &redirect_object, &set_object,
 	&events_object, &capture_object, &names_object, &failures_object, &check_object,
-	&limit_object,
+	&limit_object, &path_object,
 };
 
 static const struct object *object;

@@ -178,40 +178,13 @@ static void show_entries(char **words)
 	list(MADCORE_CMD_REDIRECT_GET, device, show_entry, &wanted);
 }
 
-static void count_flushed(const struct reply *reply, void *count)
-{
-	*(__u64 *)count = reply_number(reply, MADCORE_A_COUNT);
-}
-
 static void flush_entries(char **words)
 {
 	const char *all = NULL;
 	const struct keyword keywords[] = { BARE_KEYWORD("all", &all), {} };
 	const char *device = parse_keywords(words, keywords);
-	struct ports ports = mad_ports(device);
 
-	list_begin();
-	for (const struct port *port = ports.at; port < ports.at + ports.count; port++) {
-		struct scope scope = scope_of_port(port);
-		struct nl_msg *request = request_new(MADCORE_CMD_REDIRECT_FLUSH, &scope);
-		json_object *record;
-		__u64 count = 0;
-		int error;
-
-		if (all)
-			request_put(request, MADCORE_A_PERMANENT, "", 0);
-		error = request_try(request, count_flushed, &count);
-		if (error == EOPNOTSUPP && (!device || ports.count > 1))
-			continue;
-		if (error)
-			die("cannot flush %s/%u: %s", port->device, port->num, request_error());
-		record = record_begin();
-		put_port(record, port->device, port->num);
-		put_number(record, "flushed", count);
-		record_end(record);
-	}
-	list_end();
-	ports_free(&ports);
+	ports_flush(MADCORE_CMD_REDIRECT_FLUSH, device, all);
 }
 
 /* Leaves a GUID without its prefix, and returns the GID as it was typed. */

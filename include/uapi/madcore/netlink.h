@@ -45,6 +45,10 @@ enum madcore_cmd {
 	MADCORE_CMD_FAILURE_GET,
 	MADCORE_CMD_SOURCE_GET,
 	MADCORE_CMD_SUBSCRIBER_GET,
+
+	/* A dump and a request, which both need CAP_NET_ADMIN. */
+	MADCORE_CMD_PATH_GET,
+	MADCORE_CMD_PATH_FLUSH,
 };
 
 /* One set for all commands and all nests. "Many" may be repeated. */
@@ -131,6 +135,7 @@ enum madcore_attr {
 	MADCORE_A_LATE_US,		/* u64 */
 	MADCORE_A_TID,			/* u64; if it fits in 32 bits, only those are compared */
 	MADCORE_A_STATUS,		/* u32: a MAD's status, or MADCORE_ANY_ERROR */
+	MADCORE_A_PATH_RECORD,		/* 64 bytes, as on the wire */
 
 	__MADCORE_A_END
 };
