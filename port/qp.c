@@ -25,15 +25,15 @@ int mad_qp_init(struct mad_qp *qp, struct mad_port *port, enum ib_qp_type type, 
 	INIT_LIST_HEAD(&qp->garbage);
 	mad_poller_init(qp);
 	mad_repair_init(qp);
-	mad_rq_init(qp);
 
 	if (port->device->ops.process_mad && type != IB_QPT_UD) {
 		qp->driver_output = kmalloc(port->mad_size, GFP_KERNEL);
 		if (!qp->driver_output)
 			return -ENOMEM;
 	}
-	ret = mad_sq_init(qp) ?: mad_verbs_create(qp);
+	ret = mad_rq_init(qp) ?: mad_sq_init(qp) ?: mad_verbs_create(qp);
 	if (ret) {
+		mad_rq_free_pool(qp);
 		mad_sq_free_buffers(qp);
 		mad_qp_cleanup(qp);
 		return ret;
@@ -94,6 +94,7 @@ void mad_qp_destroy(struct mad_qp *qp)
 		return;
 	}
 	mad_rq_release(qp);
+	mad_rq_free_pool(qp);
 	mad_sq_free_buffers(qp);
 }
 

@@ -29,6 +29,7 @@ struct mad_recv {
 		struct {
 			struct hlist_node posted;
 			u64 dma;
+			void *bounce;		/* from rq->pool, if there is one */
 		};
 		struct {
 			struct mad_link link;		/* for the present owner's queue */

@@ -1,4 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The hardware fills the buffer that the client will get, which is mapped only meanwhile. But
+ * behind an IOMMU a mapping costs far more than a copy. There it fills a bounce buffer that
+ * stays mapped, so that it can never reach a client's.
+ */
+#include <linux/dmapool.h>
+#include <linux/iommu.h>
+
 #include "port/qp.h"
 #include "port/recv_buf.h"
 
@@ -15,10 +23,38 @@ static struct mad_recv *buffer_of(u64 wr_id)
 	return (void *)(unsigned long)wr_id;
 }
 
+static noinline bool mad_rq_get_bounce(struct mad_qp *qp, struct mad_recv *recv)
+{
+	dma_addr_t dma = 0;
+
+	recv->bounce = dma_pool_zalloc(qp->rq.pool, REFILL_GFP, &dma);
+	recv->dma = dma;
+	return recv->bounce;
+}
+
+static noinline void mad_rq_put_bounce(struct mad_qp *qp, struct mad_recv *recv)
+{
+	memcpy((void *)recv + offsetof(struct mad_recv, grh), recv->bounce, buffer_size(qp));
+	dma_pool_free(qp->rq.pool, recv->bounce, recv->dma);
+}
+
+static bool mad_rq_map(struct mad_qp *qp, struct mad_recv *recv)
+{
+	struct ib_device *device = qp->port->device;
+
+	if (qp->rq.pool)
+		return mad_rq_get_bounce(qp, recv);
+	recv->dma = ib_dma_map_single(device, &recv->grh, buffer_size(qp), DMA_FROM_DEVICE);
+	return !ib_dma_mapping_error(device, recv->dma);
+}
+
 /* The hardware has given up a buffer, or has refused it. */
 static inline void mad_rq_take(struct mad_qp *qp, struct mad_recv *recv)
 {
-	ib_dma_unmap_single(qp->port->device, recv->dma, buffer_size(qp), DMA_FROM_DEVICE);
+	if (qp->rq.pool)
+		mad_rq_put_bounce(qp, recv);
+	else
+		ib_dma_unmap_single(qp->port->device, recv->dma, buffer_size(qp), DMA_FROM_DEVICE);
 	__hlist_del(&recv->posted);
 	memset(recv->cb, 0, sizeof(recv->cb));
 	qp->rq.count--;
@@ -57,16 +93,13 @@ void mad_rq_complete(struct mad_qp *qp, const struct ib_wc *wc, const struct ib_
 /* Maps the buffers from the last to the first, and returns where their chain starts. */
 static struct ib_recv_wr *mad_rq_build_chain(struct mad_qp *qp, unsigned int count)
 {
-	struct ib_device *device = qp->port->device;
 	struct mad_rq *rq = &qp->rq;
 	struct ib_recv_wr *wr = rq->wrs + MAD_POLL_BATCH;
-	unsigned int size = buffer_size(qp);
 	struct mad_recv *recv;
 
 	while (count) {
 		recv = rq->batch[count - 1];
-		recv->dma = ib_dma_map_single(device, &recv->grh, size, DMA_FROM_DEVICE);
-		if (unlikely(ib_dma_mapping_error(device, recv->dma)))
+		if (unlikely(!mad_rq_map(qp, recv)))
 			break;
 		hlist_add_head(&recv->posted, &rq->posted);
 		rq->count++;
@@ -124,8 +157,16 @@ void mad_rq_release(struct mad_qp *qp)
 	}
 }
 
-void mad_rq_init(struct mad_qp *qp)
+static bool is_behind_iommu(struct device *dma_device)
 {
+	struct iommu_domain *domain = dma_device ? iommu_get_domain_for_dev(dma_device) : NULL;
+
+	return domain && domain->type & __IOMMU_DOMAIN_DMA_API;
+}
+
+int mad_rq_init(struct mad_qp *qp)
+{
+	struct device *dma_device = qp->port->device->dma_device;
 	struct mad_rq *rq = &qp->rq;
 	unsigned int i;
 
@@ -136,4 +177,14 @@ void mad_rq_init(struct mad_qp *qp)
 		rq->wrs[i].sg_list = &rq->sges[i];
 		rq->wrs[i].num_sge = 1;
 	}
+	if (!is_behind_iommu(dma_device))
+		return 0;
+	rq->pool = dma_pool_create("ib_mad_recv", dma_device, buffer_size(qp), sizeof(u64), 0);
+	return rq->pool ? 0 : -ENOMEM;
+}
+
+/* The device is still there, and has no buffer. */
+void mad_rq_free_pool(struct mad_qp *qp)
+{
+	dma_pool_destroy(qp->rq.pool);
 }

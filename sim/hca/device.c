@@ -177,6 +177,7 @@ static struct madsim_dev *madsim_hca_alloc(const struct madsim_config *config,
 	INIT_LIST_HEAD(&hca->attachments);
 	madsim_init(&hca->dev, &madsim_hca_ops, config, ops, peer);
 	hca->dev.ibdev = &hca->ibdev;
+	madsim_dma_init(&hca->dev);
 	describe_to_core(&hca->dev);
 	return &hca->dev;
 
@@ -245,7 +246,6 @@ static bool change_state(struct madsim_dev *dev, enum madsim_dev_state from,
 
 static int madsim_hca_plug(struct madsim_dev *dev)
 {
-	struct device *dma_device = dev->config.real_dma ? &to_hca(dev)->parent->dev : NULL;
 	int ret;
 
 	if (!change_state(dev, MADSIM_CREATED, MADSIM_PLUGGING))
@@ -253,7 +253,7 @@ static int madsim_hca_plug(struct madsim_dev *dev)
 
 	ret = dev->config.is_switch ? pad_switch_port_data(dev->ibdev) : bind_roce_ports(dev);
 	if (!ret)
-		ret = ib_register_device(dev->ibdev, dev->name, dma_device);
+		ret = ib_register_device(dev->ibdev, dev->name, to_hca(dev)->dma_device);
 	change_state(dev, MADSIM_PLUGGING, ret ? MADSIM_UNPLUGGED : MADSIM_PLUGGED);
 	return ret ?: madsim_trap_agent_start(dev);
 }
@@ -285,6 +285,7 @@ static void madsim_hca_free(struct madsim_dev *dev)
 
 	destroy_workqueue(hca->wq);
 	kfree(hca->payload);
+	put_device(hca->dma_device);
 	ib_dealloc_device(&hca->ibdev);
 	platform_device_unregister(parent);
 }

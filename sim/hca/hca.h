@@ -8,7 +8,6 @@
 #ifndef MADSIM_HCA_H
 #define MADSIM_HCA_H
 
-#include <linux/dma-direct.h>
 #include <linux/irq_work.h>
 #include <linux/platform_device.h>
 #include <linux/workqueue.h>
@@ -41,6 +40,8 @@ struct madsim_hca {
 	struct ib_device ibdev;
 	struct madsim_dev dev;
 	struct platform_device *parent;
+	struct device *dma_device;	/* a reference, with real_dma */
+	struct iommu_domain *iommu;	/* if that translates for it */
 	struct workqueue_struct *wq;
 	u8 *payload;			/* of the packet that is being sent */
 	struct madsim_trap_agent *trap_agent;
@@ -181,6 +182,10 @@ static inline bool madsim_ring_is_full(const struct madsim_ring *ring)
 /* device.c */
 void madsim_count(struct madsim_dev *dev, u32 *counter, int change);
 
+/* dma.c */
+void madsim_dma_init(struct madsim_dev *dev);
+void *madsim_dma_to_virt(struct madsim_dev *dev, u64 dma_addr);
+
 /* fault.c */
 int madsim_take_fault(struct madsim_dev *dev, enum madsim_verb verb);
 int __madsim_verb_error(struct madsim_dev *dev, enum madsim_verb verb);
@@ -232,15 +237,9 @@ void madsim_detach_all(struct madsim_qp *qp);
 
 /* What follows is inline because it runs for every packet, and so in every benchmark. */
 
-/*
- * No IOMMU serves the parent device, so a real DMA address names the memory
- * that hardware would reach: under swiotlb=force, the bounce buffer.
- */
 static inline void *madsim_buffer(struct madsim_dev *dev, u64 dma_addr)
 {
-	if (dev->config.real_dma)
-		return phys_to_virt(dma_to_phys(&to_hca(dev)->parent->dev, dma_addr));
-	return (void *)(uintptr_t)dma_addr;
+	return dev->config.real_dma ? madsim_dma_to_virt(dev, dma_addr) : (void *)(uintptr_t)dma_addr;
 }
 
 /*
