@@ -351,6 +351,8 @@ static void fill_send(struct ib_mad_send_buf *buf, const struct outgoing *out)
 	for (i = 0; i < out->data_len; i++)
 		((u8 *)ib_get_rmpp_segment(buf, i / buf->seg_size + 1))[i % buf->seg_size] =
 			message_byte(i);
+	if (out->mark_at)
+		((u8 *)buf->mad)[out->mark_at] = 1;
 	buf->timeout_ms = out->timeout_ms;
 	buf->retries = out->retries;
 	buf->context[0] = (void *)out->tag;
@@ -374,12 +376,13 @@ struct ib_mad_send_buf *client_try_post(struct client *client, struct outgoing o
 	struct ib_mad_send_buf *buf;
 	int ret;
 
-	buf = ib_create_send_mad(agent, agent->qp->qp_num, 0, out.rmpp, IB_MGMT_SA_HDR,
-				 out.data_len, GFP_KERNEL, IB_MGMT_BASE_VERSION);
+	buf = ib_create_send_mad(agent, agent->qp->qp_num, out.pkey_index, out.rmpp,
+				 IB_MGMT_SA_HDR, out.data_len, GFP_KERNEL, IB_MGMT_BASE_VERSION);
 	if (IS_ERR(buf))
 		return buf;
 	fill_send(buf, &out);
 	rdma_ah_set_dlid(&to, out.dlid ?: PEER_LID);
+	rdma_ah_set_sl(&to, out.sl);
 	buf->ah = rdma_create_ah(mad_agent_of(agent)->qp->port->pd, &to, RDMA_CREATE_AH_SLEEPABLE);
 
 	ret = client_post_buffer(buf);

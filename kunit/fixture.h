@@ -61,6 +61,9 @@ struct outgoing {
 	u8 method;
 	u16 attribute;
 	u32 dlid;
+	u16 pkey_index;
+	u8 sl;
+	unsigned int mark_at;	/* this byte of the MAD is 1 */
 	int timeout_ms;
 	int retries;
 	bool rmpp;

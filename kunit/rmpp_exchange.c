@@ -9,6 +9,7 @@ enum action {
 	END,
 	/* We do this. */
 	POST_REQUEST,	/* segments, timeout; 2 retries */
+	POST_SET,	/* likewise */
 	POST_RESPONSE,	/* segments; 2 retries */
 	WAIT,		/* ms */
 	/* The peer does this. */
@@ -34,7 +35,7 @@ struct step {
 
 static const struct exchange {
 	const char *name;
-	struct step steps[20];
+	struct step steps[24];
 } exchanges[] = {
 	{ "a response in two windows", {
 		{ POST_RESPONSE, 6 }, { SENT_DATA, 1, 1 }, { PEER_ACK, 1, 4 }, { SENT_DATA, 2, 4 },
@@ -99,6 +100,55 @@ static const struct exchange {
 
 KUNIT_ARRAY_PARAM_DESC(exchanges, exchanges, name);
 
+/* Those above are with rmpp_recovery off, and so as on the stock layer. */
+#define OPENS(count)	{ POST_RESPONSE, count }, { SENT_DATA, 1, 1 }, { PEER_ACK, 1, 9 }, \
+			{ SENT_DATA, 2, 9 }
+
+static const struct exchange recoveries[] = {
+	{ "a probe finds the gap, and one segment fills it", {
+		OPENS(12), { WAIT, 4 }, { WAIT, 4 }, { SENT_DATA, 1, 1 }, { PEER_ACK, 4, 9 },
+		{ SENT_DATA, 5, 5 }, { PEER_ACK, 9, 17 }, { SENT_DATA, 10, 12 }, { PEER_ACK, 12, 17 },
+		SUCCEEDED } },
+	{ "a probe draws a lost ACK again", {
+		OPENS(10), { WAIT, 8 }, { SENT_DATA, 1, 1 }, { PEER_ACK, 9, 17 },
+		{ SENT_DATA, 10, 10 } } },
+	{ "two equal ACKs report a gap, and more change nothing", {
+		OPENS(9), { PEER_ACK, 4, 9 }, { PEER_ACK, 4, 9 }, { SENT_DATA, 5, 5 },
+		{ PEER_ACK, 4, 9 }, { PEER_ACK, 4, 9 }, { PEER_ACK, 7, 9 }, { PEER_ACK, 7, 9 },
+		{ SENT_DATA, 8, 8 }, { PEER_ACK, 9, 9 }, SUCCEEDED } },
+	{ "a receiver may acknowledge each segment", {
+		OPENS(9), { PEER_ACK, 2, 9 }, { PEER_ACK, 3, 9 }, { PEER_ACK, 4, 9 },
+		{ PEER_ACK, 9, 9 }, SUCCEEDED } },
+	{ "a run of losses has the rest of the window repeated", {
+		OPENS(9), { WAIT, 8 }, { SENT_DATA, 1, 1 }, { PEER_ACK, 4, 9 }, { SENT_DATA, 5, 5 },
+		{ WAIT, 8 }, { SENT_DATA, 4, 4 }, { PEER_ACK, 5, 9 }, { SENT_DATA, 6, 9 } } },
+	{ "a stalled receiver gets four probes, and the retries come on time", {
+		OPENS(9), { WAIT, 8 }, { SENT_DATA, 1, 1 }, { WAIT, 32 }, { SENT_DATA, 1, 1 },
+		{ WAIT, 128 }, { SENT_DATA, 1, 1 }, { WAIT, 512 }, { SENT_DATA, 1, 1 },
+		{ WAIT, 1320 }, { WAIT, 4 }, { SENT_DATA, 2, 9 }, { WAIT, 2000 }, { WAIT, 4 },
+		{ SENT_DATA, 2, 9 }, { WAIT, 2004 }, TIMED_OUT } },
+	{ "a slow receiver is given its round trip", {
+		{ POST_RESPONSE, 3 }, { SENT_DATA, 1, 1 }, { WAIT, 80 }, { PEER_ACK, 1, 2 },
+		{ SENT_DATA, 2, 2 }, { WAIT, 164 }, { WAIT, 4 }, { SENT_DATA, 1, 1 } } },
+	{ "a dead receiver gets two", {
+		{ POST_RESPONSE, 2 }, { SENT_DATA, 1, 1 }, { WAIT, 104 }, { SENT_DATA, 1, 1 },
+		{ WAIT, 416 }, { SENT_DATA, 1, 1 }, { WAIT, 1480 }, { WAIT, 4 }, { SENT_DATA, 1, 1 },
+		{ WAIT, 2000 } } },
+	{ "a Set is never begun again but by a retry", {
+		{ POST_SET, 3, 5000 }, { SENT_DATA, 1, 1 }, { WAIT, 1000 }, { PEER_ACK, 1, 3 },
+		{ SENT_DATA, 2, 3 }, { WAIT, 2000 }, { WAIT, 4 }, { SENT_DATA, 2, 3 } } },
+	{ "a Set is probed with its second segment", {
+		{ POST_SET, 3, 5000 }, { SENT_DATA, 1, 1 }, { PEER_ACK, 1, 3 }, { SENT_DATA, 2, 3 },
+		{ WAIT, 8 }, { SENT_DATA, 2, 2 } } },
+	{ "the receiver reports each gap once, and tells a probe how far it is", {
+		{ PEER_DATA, 1, 8 }, { SENT_ACK, 1, 65 }, { PEER_DATA, 2, 8 }, { PEER_DATA, 1, 8 },
+		{ SENT_ACK, 2, 65 }, { PEER_DATA, 4, 8 }, { SENT_ACK, 2, 65 }, { SENT_ACK, 2, 65 },
+		{ PEER_DATA, 5, 8 }, { PEER_DATA, 7, 8 }, { PEER_DATA, 3, 8 }, { SENT_ACK, 5, 65 },
+		{ SENT_ACK, 5, 65 } } },
+};
+
+KUNIT_ARRAY_PARAM_DESC(recoveries, recoveries, name);
+
 struct script {
 	struct fixture *f;
 	struct client *client;
@@ -128,8 +178,10 @@ static void act(struct script *s, const struct step *step)
 
 	switch (step->action) {
 	case POST_REQUEST:
+	case POST_SET:
 		s->tid = (u64)s->client->agent->hi_tid << 32 | 5;
-		s->peer_method = RESPONSE;
+		s->peer_method = step->action == POST_SET ? IB_MGMT_METHOD_SET | IB_MGMT_METHOD_RESP :
+							    RESPONSE;
 		fallthrough;
 	case POST_RESPONSE:
 		out.tid = s->tid;
@@ -207,7 +259,7 @@ static void expect(struct script *s, const struct step *step)
 	}
 }
 
-static void goes_as_scripted(struct kunit *test)
+static void run_script(struct kunit *test)
 {
 	const struct exchange *exchange = test->param_value;
 	struct script s = { test->priv, client_open_sa_server(test->priv, NULL, 0), PEER_TID,
@@ -229,8 +281,22 @@ static void goes_as_scripted(struct kunit *test)
 	}
 }
 
+static void goes_as_scripted(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	f->port->params.values[MAD_PARAM_RMPP_RECOVERY] = MAD_OFF;
+	run_script(test);
+}
+
+static void recovers_from_loss(struct kunit *test)
+{
+	run_script(test);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(goes_as_scripted, exchanges_gen_params),
+	KUNIT_CASE_PARAM(recovers_from_loss, recoveries_gen_params),
 	{}
 };
 

@@ -35,6 +35,9 @@
  * @full_tid: register with MADCORE_AGENT_FULL_TID
  * @redirect: the peer redirects whatever comes to its first address
  * @sa: the requests are queries to the SA
+ * @path: with @sa, for paths, and no two alike
+ * @loss: percent of the packets on the cable
+ * @packets: count those, and not the time
  * @gather: the device sleeps until a whole burst has been followed up
  * @smp: what waits behind the slow handler is an SMP
  */
@@ -49,6 +52,9 @@ struct job {
 	u32 full_tid;
 	u32 redirect;
 	u32 sa;
+	u32 path;
+	u32 loss;
+	u32 packets;
 	u32 gather;
 	u32 smp;
 };
@@ -167,5 +173,9 @@ void run_receives(void);
 void run_isolation(void);
 void run_rmpp_send(void);
 void run_rmpp_receive(void);
+void run_path_hits(void);
+void open_cable(void);
+void run_transfers(void);
+void close_cable(void);
 
 #endif

@@ -68,6 +68,9 @@ static const struct command {
 	{ "isolation", run_isolation },
 	{ "rmpp-send", run_rmpp_send },
 	{ "rmpp-receive", run_rmpp_receive },
+	{ "path-hit", run_path_hits },
+	{ "cable", open_cable },
+	{ "transfer", run_transfers, true },
 	{ "serve", start_serving },
 	{ "start", meter_start, true },
 	{ "stop", stop_meter, true },
@@ -84,7 +87,7 @@ static const struct setting {
 	SETTING(load, LOAD_MAX), SETTING(count, SZ_16M), SETTING(size, SZ_16M),
 	SETTING(agents, AGENTS_MAX), SETTING(bare, 1), SETTING(shuffle, 1), SETTING(full_tid, 1),
 	SETTING(redirect, 1), SETTING(sa, 1), SETTING(smp, 1), SETTING(claims, SZ_4K),
-	SETTING(gather, 1),
+	SETTING(gather, 1), SETTING(path, 1), SETTING(loss, 100), SETTING(packets, 1),
 };
 
 static int parse_setting(struct job *parsed, char *word)
@@ -188,6 +191,7 @@ static void __exit bench_exit(void)
 {
 	debugfs_remove(control);
 	end_serving();
+	close_cable();
 }
 module_exit(bench_exit);
 

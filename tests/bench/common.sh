@@ -10,7 +10,7 @@
 HERE=$TOP/tests/bench
 ROWS=${BENCH_ROWS:-$HERE/rows}
 OUT=$(realpath -m "${BENCH_OUT:-$BUILD/bench}")
-GUESTS=(counted fabric wall)
+GUESTS=(counted iommu fabric wall)
 
 # plan GUEST STACK: prints "ROW STACK JOB..." for all that one boot has to measure.
 plan() {

@@ -4,7 +4,7 @@
 
 BEGIN {
 	divisor["us"] = 1e3
-	divisor["million"] = 1e6
+	divisor["million"] = divisor["ms"] = 1e6
 }
 
 FILENAME != ARGV[ARGC - 1] {
@@ -41,7 +41,7 @@ function figure(row, stack,    value) {
 function spread(row,    stack, n, percent, most) {
 	most = -1
 	for (n = split(stacks_of[row], stack, " "); n; n--) {
-		if (samples[row, stack[n]] < 2)
+		if (samples[row, stack[n]] < 2 || !lowest[row, stack[n]])
 			continue
 		percent = 100 * (highest[row, stack[n]] / lowest[row, stack[n]] - 1)
 		if (percent > most)
@@ -51,7 +51,7 @@ function spread(row,    stack, n, percent, most) {
 }
 
 function with_commas(value,    text) {
-	text = sprintf(value < 10 ? "%.1f" : "%.0f", value)
+	text = sprintf(value < 10 && value != int(value) ? "%.1f" : "%.0f", value)
 	while (match(text, /[0-9][0-9][0-9][0-9](,|$)/))
 		text = substr(text, 1, RSTART) "," substr(text, RSTART + 1)
 	return text

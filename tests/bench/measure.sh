@@ -15,12 +15,12 @@ tell() {
 	echo "$*" >$CONTROL
 }
 
-# umad_job plain|batched load=N count=N
+# umad_job plain|batched load=N count=N [lids=N]
 umad_job() {
 	local status=0
 
 	tell serve gather=1 "$2" "$3" || return
-	bench-umad $CONTROL "$1" "${2#load=}" "${3#count=}" >&2 || status=$?
+	bench-umad $CONTROL "$1" "${2#load=}" "${3#count=}" ${4:+"${4#lids=}"} >&2 || status=$?
 	tell end && [ $status -eq 0 ] && cat $CONTROL
 }
 
@@ -36,11 +36,43 @@ captured_job() {
 		grep -E '^madctl: [1-9][0-9]* captured, 0 missed$' "$FABRIC_LOGS/capture.out" >&2 && cat $CONTROL
 }
 
+# cached_job JOB...
+cached_job() {
+	local switch=/sys/module/ib_core/parameters/mad_cache_paths
+
+	echo on >$switch && run_job "$@" && echo off >$switch
+}
+
+# lossy_job reports|silent SETTING...: a silent receiver reports no gap unasked, like a stock one.
+lossy_job() {
+	tell cable "${@:2}" && { [ "$1" = reports ] || madctl set bench1/1 rmpp_recovery off >&2; } &&
+		tell transfer && cat $CONTROL
+}
+
+# figure_of NAME TEXT: TEXT has NAME=NUMBER.
+figure_of() {
+	[[ $2 =~ (^| )$1=([0-9]+) ]] && echo "${BASH_REMATCH[2]} 1"
+}
+
+# start_job FIGURE LOAD...: on the model SA of the parity suite.
+start_job() {
+	local result status=0
+
+	load_ours parity_sa || return
+	result=$(sa-load <<<"${*:2}") && figure_of "$1" "${result#*: }" || status=$?
+	rmmod parity_sa && return $status
+}
+
 # run_job JOB...: prints "TOTAL OPERATIONS" or "failed: REASON".
 run_job() {
 	case $1 in
 	umad)		umad_job "${@:2}" ;;
 	captured)	captured_job "${@:2}" ;;
+	cached)		cached_job "${@:2}" ;;
+	lossy)		lossy_job "${@:2}" ;;
+	start)		start_job "${@:2}" ;;
+	rdma-cm)	rdma_cm_job "${@:2}" ;;
+	lossy-saquery)	lossy_saquery_job "${@:2}" ;;
 	sweep)		sweep_job "$2" ;;
 	saquery)	saquery_job "$2" ;;
 	*)		tell "$@" && cat $CONTROL ;;
@@ -68,8 +100,8 @@ for line in "${plan[@]}"; do
 		result=$(run_job $job)
 		echo "$row $stack $result" >>/out/figures
 		echo "    $row, $stack: $result"
-		# A fabric is new only once.
-		[[ $job != sweep* ]] || break
+		# A fabric is new only once, and the others are too slow to repeat.
+		[[ $job != sweep* && $job != *rdma-cm* && $job != lossy-saquery* ]] || break
 	done
 	if [[ -f /out/stretch && $result != failed* ]]; then
 		mv /out/stretch "/out/$row.$stack.counts"

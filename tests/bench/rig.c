@@ -2,6 +2,7 @@
 /* A new device for each job, its agents, and the checks that every job must pass. */
 
 #include <linux/module.h>
+#include <rdma/ib_sa.h>
 
 #include "bench.h"
 
@@ -172,7 +173,7 @@ void init_header(struct ib_mad_hdr *hdr, u8 class, u8 method)
 		.mgmt_class = class,
 		.class_version = class == IB_MGMT_CLASS_SUBN_ADM ? 2 : 1,
 		.method = method,
-		.attr_id = cpu_to_be16(ATTRIBUTE),
+		.attr_id = cpu_to_be16(job.path ? IB_SA_ATTR_PATH_REC : ATTRIBUTE),
 	};
 }
 

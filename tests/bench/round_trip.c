@@ -49,6 +49,7 @@ static __always_inline struct ib_mad_send_buf *post_request(struct ib_mad_agent 
 	hdr = request->mad;
 	*hdr = client.header;
 	hdr->tid = cpu_to_be64((u64)agent->hi_tid << 32 | number);
+	hdr->attr_mod = (__force __be32)number;
 	request->ah = rig.ah;
 	request->timeout_ms = timeout_ms;
 	if (expect(!ib_post_send_mad(request, NULL), "a request was refused"))

@@ -5,10 +5,10 @@
 function cell(row, stack) {
 	if ((row, stack) in failure)
 		return "FAILED"
-	if (!figure(row, stack))
-		return ""
 	if (samples[row, stack])
 		return with_commas(figure(row, stack))
+	if (!figure(row, stack))
+		return ""
 	borrowed = 1
 	return with_commas(figure(row, stack)) "*"
 }
@@ -30,6 +30,8 @@ function add_row(row,    ratio) {
 	lines++
 	columns = 0
 	ratio = figure(row, "madcore") ? figure(row, "stock") / figure(row, "madcore") : 0
+	if (ratio && unit[row] == "successes")
+		ratio = 1 / ratio
 	add(row)
 	add(title[row])
 	add(unit[row] == "instructions" ? "" : unit[row])

@@ -28,7 +28,7 @@ static struct test_hca hosts[MAX_HOSTS];
 static struct dentry *dir;
 static struct ib_sa_client client;
 static struct query queries[MAX_QUERIES];
-static u32 nr_queries, nr_hosts = 1, time_ms, kind, sm_lid = 1;
+static u32 nr_queries, nr_hosts = 1, time_ms, kind, same, sm_lid = 1;
 
 static atomic_t good_pending, resolved, resolved_at_first_host;
 static DECLARE_WAIT_QUEUE_HEAD(all_ended);
@@ -40,6 +40,11 @@ static bool to_sa(void *host, const struct madsim_packet *packet)
 	return true;
 }
 
+static u32 destination_of(u32 number)
+{
+	return same ? number % same : number;
+}
+
 static void query_ended(int status, struct sa_path_rec *path, COMPAT_SA_PATH_COUNT
 			void *context)
 {
@@ -48,7 +53,8 @@ static void query_ended(int status, struct sa_path_rec *path, COMPAT_SA_PATH_COU
 	WRITE_ONCE(query->pending, false);
 	if (!query->good)
 		return;
-	if (!status && (device || be64_to_cpu(path->dgid.global.interface_id) == query - queries)) {
+	if (!status && (device || be64_to_cpu(path->dgid.global.interface_id) ==
+				  destination_of(query - queries))) {
 		last_answer_ns = ktime_get_ns();
 		atomic_inc(&resolved);
 		atomic_add(!query->host, &resolved_at_first_host);
@@ -65,7 +71,7 @@ static struct sa_path_rec next_question(void)
 	path.dgid = path.sgid;
 	if (!device) {
 		path.dgid.global.subnet_prefix = cpu_to_be64(kind);
-		path.dgid.global.interface_id = cpu_to_be64(nr_queries);
+		path.dgid.global.interface_id = cpu_to_be64(destination_of(nr_queries));
 	}
 	return path;
 }
@@ -193,6 +199,7 @@ static int __init hosts_init(void)
 	}
 
 	debugfs_create_u32("hosts", 0600, dir, &nr_hosts);
+	debugfs_create_u32("same", 0600, dir, &same);
 	debugfs_create_u32("time", 0600, dir, &time_ms);
 	debugfs_create_u32("kind", 0600, dir, &kind);
 	debugfs_create_u64("last_answer_ns", 0400, dir, &last_answer_ns);

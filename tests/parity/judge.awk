@@ -52,6 +52,8 @@ function fault() {
 		return "fewer resolve"
 	if (sa_has_room() && loses_nothing() && ours["last_us"] > stock["last_us"] + delay_allowed_us())
 		return "the last answer is late"
+	if (load["same"] && load["rate"] == 1000 && (ours["resolved"] < load["count"] || ours["sent"] >= 200))
+		return "the job's queries are not shared"
 	# The rest is what pacing must gain.
 	if (!paced)
 		return ""

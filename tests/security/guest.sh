@@ -61,6 +61,7 @@ check "an RMPP segment with a denied P_Key gets no ACK" counts drop_denied 1 seg
 check "a response with a denied P_Key does not end its request" counts drop_denied 1 response
 check "a redirect to a denied P_Key is delivered, not followed" counts redirect_denied 1 redirect
 check "a redirect that another agent has cached gives no access to its P_Key" security-test cached
+check "a path with a denied P_Key is neither shared nor taken from the cache" counts path_cache_hit 1 path
 check "a redirection takes no request that its owner could not receive" security-test redirection
 check "a capture shows nothing that its owner could not receive" captures_by_label
 # Last, as the port goes on asking the SA about these, which a capture would show.

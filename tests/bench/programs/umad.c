@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Usage: bench-umad CONTROL plain|batched LOAD COUNT
+ * Usage: bench-umad CONTROL plain|batched LOAD COUNT [LIDS]
  *
- * Keep LOAD requests outstanding at the benchmark's peer, and have the meter
- * behind the file CONTROL measure COUNT round trips. A TID holds the
- * request's slot, and above that the number of times the slot was used.
+ * Keep LOAD requests outstanding at the benchmark's peer, to LIDS of its LIDs in turn, and
+ * have the meter behind the file CONTROL measure COUNT round trips. A TID holds the request's
+ * slot, and above that the number of times the slot was used.
  */
 
 #include <endian.h>
@@ -27,6 +27,7 @@
 #define BATCH		32
 #define WARM_UP		2048
 #define MAX_LOAD	4096
+#define MAX_LIDS	32768
 #define MAX_COUNT	16000000
 #define MAD_SIZE	sizeof(struct umad_packet)
 #define MESSAGE_SIZE	(sizeof(struct ib_user_mad) + MAD_SIZE)
@@ -35,7 +36,7 @@ struct message {
 	__u64 words[MESSAGE_SIZE / sizeof(__u64)];
 };
 
-static int fd, agent;
+static int fd, agent, lids = 1;
 static __u32 tids[MAX_LOAD];
 static struct message requests[BATCH], responses[BATCH];
 static struct madcore_umad_buffer to_send[BATCH], to_receive[BATCH];
@@ -80,6 +81,10 @@ static void follow_up(int n)
 
 static void send_one(void)
 {
+	static unsigned int sent;
+
+	if (lids > 1)
+		((struct ib_user_mad *)requests)->addr.lid = htobe16(PEER_LID + sent++ % lids);
 	if (umad_send(fd, agent, requests, MAD_SIZE, TIMEOUT_MS, 0))
 		err(EXIT_FAILURE, "umad_send");
 }
@@ -138,11 +143,13 @@ int main(int argc, char **argv)
 	void (*run)(int count);
 	int control, load, count;
 
-	if (argc != 5 || (strcmp(argv[2], "plain") && strcmp(argv[2], "batched")))
-		errx(EXIT_FAILURE, "usage: bench-umad CONTROL plain|batched LOAD COUNT");
+	if (argc < 5 || argc > 6 || (strcmp(argv[2], "plain") && strcmp(argv[2], "batched")))
+		errx(EXIT_FAILURE, "usage: bench-umad CONTROL plain|batched LOAD COUNT [LIDS]");
 	run = strcmp(argv[2], "plain") ? run_batched : run_plain;
 	load = parse_count(argv[3], MAX_LOAD);
 	count = parse_count(argv[4], MAX_COUNT);
+	if (argv[5])
+		lids = parse_count(argv[5], MAX_LIDS);
 
 	control = open(argv[1], O_WRONLY);
 	if (control < 0)

@@ -19,6 +19,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 /* libibumad gives this name to a structure of its own. */
@@ -28,7 +29,7 @@
 #include "cable.h"
 
 #define COUNT(array)	(sizeof(array) / sizeof(*(array)))
-#define MAX_LENGTH	(300 * 1000)
+#define MAX_LENGTH	(1024 * 1024)
 #define OUI		0x001405
 #define RMPP_ACTIVE	1
 #define PATIENCE_MS	120000
@@ -49,12 +50,15 @@ static const struct kind {
 /* Around the end of a segment of each class, and of the first windows. */
 static const unsigned int lengths[] = {
 	0, 1, 199, 200, 201, 215, 216, 217, 1000, 3001, 5003, 13000, 13001, 14041, 26000, 100001,
-	MAX_LENGTH,
+	300000, MAX_LENGTH,
 };
 
-/* A loss costs up to 2 s, and a receiver gives a message 40. So these stay short. */
+/* A loss costs the stock layer up to 2 s, and it gives a message 40. So these stay short. */
 #define LOSSY_LENGTHS	13
 #define LOSS		0.04
+/* The last length is for this alone. */
+#define TABLE_LOSS	0.01
+#define MADCORE_LID	1
 
 struct message {
 	struct ib_user_mad_hdr hdr;
@@ -222,7 +226,7 @@ static void ask(int fd, union exchange exchange)
 static void run_round(int fd, bool lossy)
 {
 	const char *name = lossy ? "with loss" : "without loss";
-	unsigned int count = lossy ? LOSSY_LENGTHS : COUNT(lengths);
+	unsigned int count = lossy ? LOSSY_LENGTHS : COUNT(lengths) - 1;
 	unsigned int intact[COUNT(kinds)] = {}, pending = 0;
 	static struct message message;
 	struct cable_counts counts;
@@ -250,6 +254,37 @@ static void run_round(int fd, bool lossy)
 		       "");
 }
 
+/* At 2 s for each loss, the stock receiver would give up halfway. */
+static void run_table(int fd)
+{
+	const unsigned int segments = MAX_LENGTH / UMAD_LEN_SA_DATA + 1;
+	const char *name = "a table of 1 MiB with 1% loss";
+	static struct message message;
+	struct timespec start, end;
+	struct cable_counts counts;
+
+	cable_lose(TABLE_LOSS, lid);
+	cable_meet();
+	if (lid != MADCORE_LID) {
+		clock_gettime(CLOCK_MONOTONIC, &start);
+		ask(fd, (union exchange){{ 2, 0, COUNT(lengths) - 1, lid }});
+		report(is_intact(&message, take(fd, &message, 2 * PATIENCE_MS), true), name,
+		       "it is intact", "");
+		clock_gettime(CLOCK_MONOTONIC, &end);
+		printf("# it took %.2f s\n",
+		       end.tv_sec - start.tv_sec + (end.tv_nsec - start.tv_nsec) / 1e9);
+	}
+	cable_meet();
+
+	counts = cable_take_counts();
+	if (lid != MADCORE_LID)
+		return;
+	printf("# sent %u segments for %u, and lost %u\n", counts.segments, segments,
+	       counts.lost_segments);
+	report(counts.lost_segments, name, "segments are lost", "");
+	report(counts.segments < 2 * segments, name, "it takes fewer than twice the segments", "");
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t thread;
@@ -268,6 +303,7 @@ int main(int argc, char **argv)
 		errx(EXIT_FAILURE, "no thread for the server");
 	run_round(client, false);
 	run_round(client, true);
+	run_table(client);
 	printf("1..%u\n", results);
 	return !!failures;
 }

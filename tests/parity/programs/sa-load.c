@@ -27,14 +27,14 @@
 
 /* The model has a file for each up to HOSTS. */
 enum {
-	DELAY, JITTER, LOSS, RATE, QUEUE, HOSTS,
+	DELAY, JITTER, LOSS, RATE, QUEUE, SAME, HOSTS,
 	UMAD, TIME, RETRIES, COUNT, GAP, IGNORED, IGNORED_EACH_S, SLOW_FIRST, PAUSE, CHANGE,
 	LATER, CLOSE,
 	SETTINGS
 };
 
 static const char * const names[SETTINGS] = {
-	"delay", "jitter", "loss", "rate", "queue", "hosts",
+	"delay", "jitter", "loss", "rate", "queue", "same", "hosts",
 	"umad", "time", "retries", "count", "gap", "ignored", "ignored_each_s", "slow_first",
 	"pause", "change", "later", "close",
 };
@@ -106,7 +106,7 @@ static void open_umad(void)
 
 static void ask_through_umad(enum query_kind kind, int time_ms)
 {
-	__be64 dgid[] = { htobe64(kind), htobe64(user.asked) };
+	__be64 dgid[] = { htobe64(kind), htobe64(user.asked % (setting[SAME] ?: MAX_QUERIES)) };
 	struct packet packet = { .mad.mad_hdr = {
 		.base_version = UMAD_BASE_VERSION,
 		.mgmt_class = UMAD_CLASS_SUBN_ADM,

@@ -205,6 +205,34 @@ static void test_cached(void)
 		EXPECT_EQ(packet.hdr.pkey_index, 0);
 }
 
+static struct packet path_query(__u64 tid)
+{
+	return request(SA, GET, UMAD_SA_ATTR_PATH_REC, tid, FOR_EVER_MS);
+}
+
+/* Each query is open to all, but the answer comes under SECRET_PKEY. */
+static void test_path(void)
+{
+	int client = open_client(SA), confined = open_confined(CLIENT_PORT, SA, NO_METHOD);
+	int sa = open_server(SA, GET);
+	struct packet query;
+
+	write_line("/sys/module/ib_core/parameters/mad_cache_paths", "on");
+	put(client, path_query(1));
+	put(confined, path_query(1));
+	query = take(sa);
+	put(sa, with_pkey(reply_to(&query), SERVER_SECRET));
+	EXPECT_EQ(take(client).hdr.pkey_index, CLIENT_SECRET);
+	/* It asks by itself, where the other now has the cache's answer. */
+	take(sa);
+	put(client, path_query(2));
+	take(client);
+	put(confined, path_query(2));
+	take(sa);
+	expect_empty(confined);
+	write_line("/sys/module/ib_core/parameters/mad_cache_paths", "off");
+}
+
 static void test_redirection(void)
 {
 	const struct madcore_target target = { .lid = 0x77, .qpn = 1 };
@@ -304,7 +332,7 @@ int main(int argc, char **argv)
 		{ "segment", test_segment }, { "response", test_response },
 		{ "redirect", test_redirect }, { "cached", test_cached },
 		{ "redirection", test_redirection }, { "subscribers", test_subscribers },
-		{ "secrets", test_secrets }, {}
+		{ "secrets", test_secrets }, { "path", test_path }, {}
 	};
 
 	alarm(PATIENCE_S);
