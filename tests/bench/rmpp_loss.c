@@ -30,7 +30,7 @@ static enum ib_wc_status carry(void *unused, const struct madsim_packet *packet)
 	const struct ib_rmpp_mad *mad = packet->data;
 	unsigned int to = packet->dlid - PEER_LID;
 
-	if (to >= ENDS || !(ib_get_rmpp_flags(&mad->rmpp_hdr) & IB_MGMT_RMPP_FLAG_ACTIVE))
+	if (to >= ENDS || !(mad->rmpp_hdr.rmpp_rtime_flags & IB_MGMT_RMPP_FLAG_ACTIVE))
 		return IB_WC_SUCCESS;
 	atomic_inc(&link.packets);
 	if (reciprocal_scale(prandom_u32_state(&link.random[to]), 100) >= job.loss)

@@ -2,6 +2,7 @@
 #include <arpa/inet.h>
 #include <dirent.h>
 #include <endian.h>
+#include <errno.h>
 #include <glob.h>
 #include <unistd.h>
 

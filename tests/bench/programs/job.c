@@ -13,6 +13,7 @@
 #include <pthread.h>
 #include <rdma/rdma_user_cm.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -84,7 +84,7 @@ static void send_one(void)
 	static unsigned int sent;
 
 	if (lids > 1)
-		((struct ib_user_mad *)requests)->addr.lid = htobe16(PEER_LID + sent++ % lids);
+		umad_set_addr(requests, PEER_LID + sent++ % lids, 1, 0, UMAD_QKEY);
 	if (umad_send(fd, agent, requests, MAD_SIZE, TIMEOUT_MS, 0))
 		err(EXIT_FAILURE, "umad_send");
 }
