@@ -22,6 +22,7 @@
 #include "rmpp/receiver.c"
 #include "rmpp/reassembly.c"
 #include "sa/pacer.c"
+#include "sa/path_group.c"
 #include "agent/share.c"
 #include "agent/retry.c"
 #include "agent/response.c"

@@ -7,6 +7,7 @@
  * pass the answer to one off as the other's. So nobody counts on the queries of a program whose
  * TIDs have failed to rise, nor gets their answers.
  */
+#include <linux/hash.h>
 #include <rdma/ib_cm.h>
 
 #include "agent/retry.h"
@@ -78,39 +79,87 @@ static struct mad_recv *mad_share_copy(struct mad_send *send, const struct mad_r
 	return copy;
 }
 
+static void mad_share_key(const struct mad_send *send, struct mad_sa_path_key *key)
+{
+	const struct ib_gid_attr *sgid = mad_send_ah(send)->sgid_attr;
+
+	key->peer = send->to.peer;
+	key->lid = send->to.lid;
+	key->qpn = send->to.qpn;
+	key->qkey = send->to.qkey;
+	key->pkey_index = send->to.pkey_index;
+	key->path_bits = send->to.path_bits;
+	key->sl = send->to.sl;
+	key->sgid_index = sgid ? sgid->index + 1 : 0;
+	key->narrowed = !!send->wire_copy;
+	key->mad = *(struct ib_mad *)send->buf.mad;
+	key->mad.mad_hdr.tid = 0;
+}
+
+static u64 mix(u64 digest, u64 word)
+{
+	return rol64(digest * GOLDEN_RATIO_64, 32) ^ word;
+}
+
+/* Of the address, and of the MAD from its modifier to the end of the record. */
+static u64 mad_share_digest(const struct mad_send *send, u64 generation)
+{
+	const u64 *word = send->buf.mad + offsetofend(struct ib_mad_hdr, tid);
+	const u64 *end = send->buf.mad + IB_MGMT_SA_HDR + MAD_SA_PATH_RECORD_SIZE;
+	u64 digest = mix(mix(generation, send->to.peer), send->to.pkey_index);
+
+	while (word < end)
+		digest = mix(digest, *word++);
+	return digest;
+}
+
+static struct mad_send *any_member(const struct mad_sa_path_group *group)
+{
+	return send_of_member(list_empty(&group->others) ? group->waiting.next : group->others.next);
+}
+
+static noinline bool mad_share_identical(const struct mad_send *send, const struct mad_send *other)
+{
+	struct mad_sa_path_key key, other_key;
+
+	mad_share_key(send, &key);
+	mad_share_key(other, &other_key);
+	return mad_sa_path_keys_equal(&key, &other_key);
+}
+
+static noinline struct mad_recv *mad_share_cached(struct mad_send *send, u64 digest)
+{
+	const struct mad_recv *cached;
+	struct mad_sa_path_key key;
+	struct mad_recv *answer;
+
+	mad_share_key(send, &key);
+	cached = mad_sa_path_cache_find(&services_of(send)->sa->paths, digest, &key);
+	answer = cached ? mad_share_copy(send, cached) : NULL;
+	if (answer)
+		mad_stat_inc_send(send, MAD_STAT_PATH_CACHE_HIT);
+	return answer;
+}
+
 /* For a managed query that is being posted. Returns its cached answer, or else joins its group. */
 noinline struct mad_recv *mad_share_begin(struct mad_send *send)
 {
-	const struct ib_gid_attr *sgid = mad_send_ah(send)->sgid_attr;
-	struct mad_sa *sa = services_of(send)->sa;
-	struct mad_sa_path_key key = {
-		.generation = sa->paths.generation,
-		.peer = send->to.peer,
-		.lid = send->to.lid,
-		.qpn = send->to.qpn,
-		.qkey = send->to.qkey,
-		.pkey_index = send->to.pkey_index,
-		.path_bits = send->to.path_bits,
-		.sl = send->to.sl,
-		.sgid_index = sgid ? sgid->index + 1 : 0,
-		.narrowed = !!send->wire_copy,
-		.mad = *(struct ib_mad *)send->buf.mad,
-	};
-	const struct mad_recv *cached;
-	struct mad_recv *answer;
-
-	key.mad.mad_hdr.tid = 0;
-	cached = mad_sa_path_cache_find(&sa->paths, &key);
-	answer = cached ? mad_share_copy(send, cached) : NULL;
-	if (answer) {
-		mad_stat_inc_send(send, MAD_STAT_PATH_CACHE_HIT);
-		return answer;
-	}
 	/* A program posts in its own context. */
-	mad_sa_path_join(&sa->path_groups, member_of(send), &key,
-			 mad_port_param(sa->qp->port, SHARE_PATHS),
-			 GFP_NOWAIT | __GFP_NOWARN |
-			 (mad_send_agent(send)->owner.pid ? __GFP_ACCOUNT : 0));
+	gfp_t gfp = GFP_NOWAIT | __GFP_NOWARN | (mad_send_agent(send)->owner.pid ? __GFP_ACCOUNT : 0);
+	struct mad_sa *sa = services_of(send)->sa;
+	u64 generation = sa->paths.generation, digest = mad_share_digest(send, generation);
+	struct mad_recv *answer = sa->paths.count ? mad_share_cached(send, digest) : NULL;
+	bool shares = mad_port_param(sa->qp->port, SHARE_PATHS);
+	struct mad_sa_path_group *group;
+
+	if (answer)
+		return answer;
+	group = shares ? mad_sa_path_find(&sa->path_groups, digest) : NULL;
+	if (!group || group->generation != generation || !mad_share_identical(send, any_member(group)))
+		group = mad_sa_path_group_create(shares && !group ? &sa->path_groups : NULL, digest,
+						 generation, gfp);
+	if (group)
+		mad_sa_path_join(&sa->path_groups, group, member_of(send));
 	return NULL;
 }
 
@@ -206,13 +255,25 @@ void mad_share_leave(struct mad_send *send)
 }
 
 /* Any other reply may be of the moment, or one that each caller treats in its own way. */
-static bool holds_for_all(const struct mad_sa_path_key *key, const struct mad_recv *reply)
+static bool holds_for_all(const struct mad_send *send, const struct mad_recv *reply)
 {
 	const struct ib_mad_hdr *hdr = &reply->hdr;
 
-	return hdr->method == IB_MGMT_METHOD_GET_RESP && hdr->attr_id == key->mad.mad_hdr.attr_id &&
-	       !mad_rmpp_active(hdr) && reply->wc.slid == key->lid && reply->wc.src_qp == key->qpn &&
-	       (!hdr->status || (hdr->status == cpu_to_be16(SA_STATUS_NO_RECORDS) && !key->narrowed));
+	if (hdr->method != IB_MGMT_METHOD_GET_RESP || hdr->attr_id != mad_send_hdr(send)->attr_id ||
+	    mad_rmpp_active(hdr) || reply->wc.slid != send->to.lid || reply->wc.src_qp != send->to.qpn)
+		return false;
+	return !hdr->status || (hdr->status == cpu_to_be16(SA_STATUS_NO_RECORDS) && !send->wire_copy);
+}
+
+static noinline void mad_share_keep(struct mad_sa *sa, const struct mad_sa_path_group *group,
+				    const struct mad_recv *answer)
+{
+	struct mad_sa_path_key key;
+
+	if (answer->hdr.status || group->generation != sa->paths.generation)
+		return;
+	mad_share_key(any_member(group), &key);
+	mad_sa_path_cache_add(&sa->paths, group->digest, &key, answer);
 }
 
 /*
@@ -228,8 +289,8 @@ static void mad_share_answer(struct mad_sa *sa, struct mad_sa_path_group *group,
 	struct mad_recv *copy;
 	LIST_HEAD(others);
 
-	if (!answer->hdr.status)
-		mad_sa_path_cache_add(&sa->paths, &group->key, answer);
+	if (mad_port_param(sa->qp->port, CACHE_PATHS))
+		mad_share_keep(sa, group, answer);
 	list_splice_init(&group->waiting, &group->others);
 	while (members--) {
 		send = send_of_member(group->others.next);
@@ -261,8 +322,7 @@ void mad_share_answered(struct mad_send *send, struct mad_recv *answer)
 	struct mad_sa_path_member *member = member_of(send);
 
 	if (unlikely(member->group) && member->has_sent &&
-	    !mad_agent_services(mad_send_agent(send))->reuses_tids &&
-	    holds_for_all(&member->group->key, answer))
+	    !mad_agent_services(mad_send_agent(send))->reuses_tids && holds_for_all(send, answer))
 		mad_share_answer(services_of(send)->sa, member->group, send, answer);
 	else
 		mad_txn_answered(send, answer);
@@ -279,7 +339,7 @@ void mad_share_check_late(struct mad_qp *qp, struct mad_recv *response)
 	group = mad_sa_path_find_tid(&sa->path_groups, response->hdr.tid);
 	if (!group)
 		return;
-	if (holds_for_all(&group->key, response))
+	if (holds_for_all(any_member(group), response))
 		mad_share_answer(sa, group, NULL, response);
 	else
 		mad_share_let_down(group);

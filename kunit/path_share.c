@@ -298,7 +298,7 @@ KUNIT_ARRAY_PARAM_DESC(hold_cases, hold_cases, name);
 
 static void held_queries_are_shared_too(struct kunit *test)
 {
-	const unsigned int paths = 100, askers = 4;
+	const unsigned int paths = 80, askers = 4;
 	const struct hold_case *c = test->param_value;
 	struct fixture *f = test->priv;
 	struct client *client = open_asker(f);
@@ -308,7 +308,7 @@ static void held_queries_are_shared_too(struct kunit *test)
 	f->port->params.values[c->param] = MAD_ON;
 	for (i = 0; i < paths * askers; i++)
 		ask_as(client, (struct outgoing){ .tid = i + 1, .timeout_ms = 60000,
-						  .mark_at = IB_MGMT_SA_HDR + 64 + i / askers });
+						  .mark_at = IB_MGMT_MAD_HDR + 12 + i / askers });
 	KUNIT_EXPECT_GT(test, fixture_events(f, PACED) + fixture_events(f, FLOW_HELD), 0);
 	for (; (query = fixture_take(f)); sent++)
 		reply(f, PEER_LID, (struct ib_rmpp_mad *)query->data, 0);

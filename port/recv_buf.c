@@ -66,12 +66,16 @@ struct mad_recv *mad_recv_copy(const struct mad_port *port, const struct mad_rec
 {
 	struct mad_recv *copy = mad_recv_alloc(port, GFP_ATOMIC | __GFP_NOWARN);
 
-	if (copy) {
-		copy->wc = recv->wc;
-		copy->grh = recv->grh;
-		copy->reply_qkey = recv->reply_qkey;
+	if (!copy)
+		return NULL;
+	copy->wc = recv->wc;
+	copy->grh = recv->grh;
+	copy->reply_qkey = recv->reply_qkey;
+	/* A copy of known size is much shorter. */
+	if (length == sizeof(struct ib_mad))
+		*copy->mad_wc.recv_buf.mad = *recv->mad_wc.recv_buf.mad;
+	else
 		memcpy(mad_recv_mad(copy), mad_recv_mad(recv), length);
-	}
 	return copy;
 }
 

@@ -34,7 +34,14 @@ static noinline bool mad_rq_get_bounce(struct mad_qp *qp, struct mad_recv *recv)
 
 static noinline void mad_rq_put_bounce(struct mad_qp *qp, struct mad_recv *recv)
 {
-	memcpy((void *)recv + offsetof(struct mad_recv, grh), recv->bounce, buffer_size(qp));
+	struct packet { struct ib_grh grh; struct ib_mad mad; };
+	void *to = (void *)recv + offsetof(struct mad_recv, grh);
+
+	/* A copy of known size is much shorter. */
+	if (likely(!qp->port->opa))
+		*(struct packet *)to = *(struct packet *)recv->bounce;
+	else
+		memcpy(to, recv->bounce, buffer_size(qp));
 	dma_pool_free(qp->rq.pool, recv->bounce, recv->dma);
 }
 

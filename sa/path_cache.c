@@ -9,9 +9,11 @@
 #define FREED_PER_LOCK	256
 
 struct mad_sa_path_entry {
-	struct mad_hnode by_key;
+	struct mad_hnode by_digest;
 	struct mad_hnode by_dlid;
 	unsigned long id;		/* in by_age */
+	u64 digest;
+	u64 generation;
 	u64 added;			/* in jiffies */
 	u64 hits;
 	struct mad_recv *answer;
@@ -29,7 +31,7 @@ static u64 time_left(const struct mad_sa_path_cache *cache, const struct mad_sa_
 	u64 age = mad_timers_now(&cache->qp->timers) - entry->added;
 	u64 limit = (u64)mad_port_param(cache->qp->port, PATH_AGE_S) * HZ;
 
-	if (entry->key.generation != cache->generation ||
+	if (entry->generation != cache->generation ||
 	    !mad_port_param(cache->qp->port, CACHE_PATHS))
 		return 0;
 	return limit - min(age, limit);
@@ -38,11 +40,11 @@ static u64 time_left(const struct mad_sa_path_cache *cache, const struct mad_sa_
 static void mad_sa_path_cache_remove(struct mad_sa_path_cache *cache,
 				     struct mad_sa_path_entry *entry)
 {
-	mad_htable_del(&cache->index, &entry->by_key);
+	mad_htable_del(&cache->index, &entry->by_digest);
 	mad_htable_del(&cache->index, &entry->by_dlid);
 	xa_erase(&cache->by_age, entry->id);
 	cache->count--;
-	cache->current_count -= entry->key.generation == cache->generation;
+	cache->current_count -= entry->generation == cache->generation;
 	mad_recv_free(entry->answer);
 	kfree(entry);
 }
@@ -73,9 +75,9 @@ static void mad_sa_path_cache_sweep(struct mad_timer *timer)
 		mad_timer_arm(&cache->qp->timers, timer, done ? SWEEP_MS : 0);
 }
 
-static u32 hash_key(const struct mad_sa_path_cache *cache, const struct mad_sa_path_key *key)
+static u32 hash_digest(const struct mad_sa_path_cache *cache, u64 digest)
 {
-	return mad_htable_hash(&cache->index, key, sizeof(*key)) & ~MAD_HASH_SECOND_KEY;
+	return mad_htable_quick_hash(&cache->index, digest) & ~MAD_HASH_SECOND_KEY;
 }
 
 static u32 hash_dlid(const struct mad_sa_path_cache *cache, u32 dlid)
@@ -83,9 +85,9 @@ static u32 hash_dlid(const struct mad_sa_path_cache *cache, u32 dlid)
 	return mad_htable_hash(&cache->index, &dlid, sizeof(dlid)) | MAD_HASH_SECOND_KEY;
 }
 
-static bool has_key(const struct mad_hnode *node, const void *key)
+static bool has_digest(const struct mad_hnode *node, const void *digest)
 {
-	return mad_sa_path_keys_equal(&container_of(node, struct mad_sa_path_entry, by_key)->key, key);
+	return container_of(node, struct mad_sa_path_entry, by_digest)->digest == *(u64 *)digest;
 }
 
 static bool has_dlid(const struct mad_hnode *node, const void *dlid)
@@ -94,39 +96,33 @@ static bool has_dlid(const struct mad_hnode *node, const void *dlid)
 	       *(const u32 *)dlid;
 }
 
-static struct mad_sa_path_entry *entry_with(struct mad_sa_path_cache *cache,
-					    const struct mad_sa_path_key *key, u32 hash)
+static struct mad_sa_path_entry *entry_with(struct mad_sa_path_cache *cache, u64 digest)
 {
-	struct mad_hnode *node = mad_htable_find(&cache->index, hash, has_key, key);
+	struct mad_hnode *node =
+		mad_htable_find(&cache->index, hash_digest(cache, digest), has_digest, &digest);
 
-	return node ? container_of(node, struct mad_sa_path_entry, by_key) : NULL;
+	return node ? container_of(node, struct mad_sa_path_entry, by_digest) : NULL;
 }
 
 /* The answer, which lasts while the lock is held, or NULL. */
-const struct mad_recv *mad_sa_path_cache_find(struct mad_sa_path_cache *cache,
+const struct mad_recv *mad_sa_path_cache_find(struct mad_sa_path_cache *cache, u64 digest,
 					      const struct mad_sa_path_key *key)
 {
-	struct mad_sa_path_entry *entry;
+	struct mad_sa_path_entry *entry = entry_with(cache, digest);
 
-	entry = cache->count ? entry_with(cache, key, hash_key(cache, key)) : NULL;
-	if (!entry || !time_left(cache, entry))
+	if (!entry || !time_left(cache, entry) || !mad_sa_path_keys_equal(&entry->key, key))
 		return NULL;
 	entry->hits++;
 	return entry->answer;
 }
 
-/* Keeps a copy of @answer, which has a path, unless memory is short. */
-void mad_sa_path_cache_add(struct mad_sa_path_cache *cache, const struct mad_sa_path_key *key,
-			   const struct mad_recv *answer)
+/* Keeps a copy of @answer, a path that was asked for in this generation, if there is memory. */
+void mad_sa_path_cache_add(struct mad_sa_path_cache *cache, u64 digest,
+			   const struct mad_sa_path_key *key, const struct mad_recv *answer)
 {
+	struct mad_sa_path_entry *entry = entry_with(cache, digest);
 	struct mad_qp *qp = cache->qp;
-	struct mad_sa_path_entry *entry;
-	u32 hash;
 
-	if (!mad_port_param(qp->port, CACHE_PATHS) || key->generation != cache->generation)
-		return;
-	hash = hash_key(cache, key);
-	entry = entry_with(cache, key, hash);
 	if (entry)
 		mad_sa_path_cache_remove(cache, entry);
 	mad_sa_path_cache_trim(cache, mad_port_param(qp->port, MAX_PATHS) - 1);
@@ -143,8 +139,10 @@ void mad_sa_path_cache_add(struct mad_sa_path_cache *cache, const struct mad_sa_
 		return;
 	}
 	entry->key = *key;
+	entry->digest = digest;
+	entry->generation = cache->generation;
 	entry->added = mad_timers_now(&qp->timers);
-	mad_htable_add(&cache->index, &entry->by_key, hash);
+	mad_htable_add(&cache->index, &entry->by_digest, hash_digest(cache, digest));
 	mad_htable_add(&cache->index, &entry->by_dlid,
 		       hash_dlid(cache, be16_to_cpu(record_of(entry)->dlid)));
 	cache->count++;

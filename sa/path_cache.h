@@ -10,13 +10,11 @@
 #include "port/recv_buf.h"
 #include "sa/path_key.h"
 
-#define MAD_SA_PATH_RECORD_SIZE	64
-
 /* Under qp->lock. */
 struct mad_sa_path_cache {
 	struct mad_qp *qp;
 	u64 generation;			/* what was asked in an earlier one is stale */
-	struct mad_htable index;	/* by key, and by DLID */
+	struct mad_htable index;	/* by digest, and by DLID */
 	struct xarray by_age;		/* the oldest first */
 	unsigned long next_id;
 	unsigned int count;
@@ -35,10 +33,10 @@ int mad_sa_path_cache_init(struct mad_sa_path_cache *cache, struct mad_qp *qp);
 void mad_sa_path_cache_destroy(struct mad_sa_path_cache *cache);
 
 /* Under qp->lock. */
-const struct mad_recv *mad_sa_path_cache_find(struct mad_sa_path_cache *cache,
+const struct mad_recv *mad_sa_path_cache_find(struct mad_sa_path_cache *cache, u64 digest,
 					      const struct mad_sa_path_key *key);
-void mad_sa_path_cache_add(struct mad_sa_path_cache *cache, const struct mad_sa_path_key *key,
-			   const struct mad_recv *answer);
+void mad_sa_path_cache_add(struct mad_sa_path_cache *cache, u64 digest,
+			   const struct mad_sa_path_key *key, const struct mad_recv *answer);
 void mad_sa_path_cache_forget(struct mad_sa_path_cache *cache, u32 dlid);
 
 /* These take qp->lock. */

@@ -12,38 +12,49 @@
 /* One answer ends them all under the lock. Any more start a new group. */
 #define MAX_MEMBERS	1024
 
-static bool mad_sa_path_has_key(const struct mad_hnode *node, const void *key)
+static u32 mad_sa_path_hash(const struct mad_htable *groups, u64 digest)
 {
-	return mad_sa_path_keys_equal(&container_of(node, struct mad_sa_path_group, by_key)->key, key);
+	return mad_htable_quick_hash(groups, digest) & ~MAD_HASH_SECOND_KEY;
 }
 
-/* Unless it is @shared, the group is the member's alone. Without memory, it is in none. */
-void mad_sa_path_join(struct mad_htable *groups, struct mad_sa_path_member *member,
-		      const struct mad_sa_path_key *key, bool shared, gfp_t gfp)
+static bool mad_sa_path_has_digest(const struct mad_hnode *node, const void *digest)
 {
-	u32 hash = mad_htable_hash(groups, key, sizeof(*key)) & ~MAD_HASH_SECOND_KEY;
-	struct mad_sa_path_group *group;
-	struct mad_hnode *node;
+	return container_of(node, struct mad_sa_path_group, by_digest)->digest == *(u64 *)digest;
+}
 
-	node = shared ? mad_htable_find(groups, hash, mad_sa_path_has_key, key) : NULL;
-	if (node) {
-		group = container_of(node, struct mad_sa_path_group, by_key);
-	} else {
-		group = kzalloc(sizeof(*group), gfp);
-		if (!group)
-			return;
-		group->key = *key;
-		INIT_LIST_HEAD(&group->waiting);
-		INIT_LIST_HEAD(&group->others);
-		if (shared)
-			mad_htable_add(groups, &group->by_key, hash);
-	}
+struct mad_sa_path_group *mad_sa_path_find(struct mad_htable *groups, u64 digest)
+{
+	struct mad_hnode *node = mad_htable_find(groups, mad_sa_path_hash(groups, digest),
+						 mad_sa_path_has_digest, &digest);
 
+	return node ? container_of(node, struct mad_sa_path_group, by_digest) : NULL;
+}
+
+/* The caller then joins it. Others can find it in @groups, if that is given. */
+struct mad_sa_path_group *mad_sa_path_group_create(struct mad_htable *groups, u64 digest,
+						   u64 generation, gfp_t gfp)
+{
+	struct mad_sa_path_group *group = kzalloc(sizeof(*group), gfp);
+
+	if (!group)
+		return NULL;
+	group->digest = digest;
+	group->generation = generation;
+	INIT_LIST_HEAD(&group->waiting);
+	INIT_LIST_HEAD(&group->others);
+	if (groups)
+		mad_htable_add(groups, &group->by_digest, mad_sa_path_hash(groups, digest));
+	return group;
+}
+
+void mad_sa_path_join(struct mad_htable *groups, struct mad_sa_path_group *group,
+		      struct mad_sa_path_member *member)
+{
 	member->group = group;
 	member->counted = group->sent;
 	list_add_tail(&member->link, &group->others);
 	if (++group->members == MAX_MEMBERS)
-		mad_htable_del(groups, &group->by_key);
+		mad_htable_del(groups, &group->by_digest);
 }
 
 void mad_sa_path_leave(struct mad_htable *groups, struct mad_sa_path_member *member)
@@ -54,7 +65,7 @@ void mad_sa_path_leave(struct mad_htable *groups, struct mad_sa_path_member *mem
 	list_del(&member->link);
 	if (--group->members)
 		return;
-	mad_htable_del(groups, &group->by_key);
+	mad_htable_del(groups, &group->by_digest);
 	mad_htable_del(groups, &group->by_tid);
 	kfree(group);
 }

@@ -7,12 +7,13 @@
 #define MADCORE_SA_PATH_GROUP_H
 
 #include "lib/htable.h"
-#include "sa/path_key.h"
 
 /* It lasts as long as it has members. */
 struct mad_sa_path_group {
-	struct mad_hnode by_key;	/* while more can join */
+	struct mad_hnode by_digest;	/* while more can join */
 	struct mad_hnode by_tid;	/* with @orphan_tid */
+	u64 digest;			/* see path_key.h */
+	u64 generation;			/* of the port's path cache, when it began */
 	__be64 orphan_tid;		/* of a member that has left a query on the wire */
 	struct list_head waiting;	/* members that count on another's query */
 	struct list_head others;
@@ -20,7 +21,6 @@ struct mad_sa_path_group {
 	u32 sent;			/* queries so far */
 	u32 sent_at;			/* the last, with @on_wire */
 	bool on_wire;
-	struct mad_sa_path_key key;
 };
 
 /* One query. It starts as zeros. */
@@ -38,8 +38,11 @@ enum mad_sa_path_verdict {
 	MAD_SA_PATH_COVERED,	/* another's query serves as this attempt */
 };
 
-void mad_sa_path_join(struct mad_htable *groups, struct mad_sa_path_member *member,
-		      const struct mad_sa_path_key *key, bool shared, gfp_t gfp);
+struct mad_sa_path_group *mad_sa_path_find(struct mad_htable *groups, u64 digest);
+struct mad_sa_path_group *mad_sa_path_group_create(struct mad_htable *groups, u64 digest,
+						   u64 generation, gfp_t gfp);
+void mad_sa_path_join(struct mad_htable *groups, struct mad_sa_path_group *group,
+		      struct mad_sa_path_member *member);
 void mad_sa_path_leave(struct mad_htable *groups, struct mad_sa_path_member *member);
 enum mad_sa_path_verdict mad_sa_path_attempt(struct mad_sa_path_member *member, u32 slack, u32 now);
 void mad_sa_path_sent(struct mad_sa_path_member *member, u32 now);

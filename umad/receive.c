@@ -38,7 +38,11 @@ static void umad_copy_segments(struct umad_message *message, const struct ib_mad
 
 	message->length = recv->mad_len;
 	message->first_length = min_t(size_t, recv->mad_len, recv->mad_seg_size);
-	memcpy(message->mad, segment->mad, message->first_length);
+	/* A copy of known size is much shorter. */
+	if (likely(message->first_length == sizeof(struct ib_mad)))
+		*(struct ib_mad *)message->mad = *segment->mad;
+	else
+		memcpy(message->mad, segment->mad, message->first_length);
 	if (message->length == message->first_length)
 		return;
 

@@ -8,6 +8,7 @@
 static struct {
 	struct ib_mad_hdr header;
 	struct ib_mad_agent *agent;
+	u32 to_add;		/* to those that are outstanding */
 	atomic_t to_post;
 	atomic_t to_finish;
 	struct completion done;
@@ -46,7 +47,10 @@ static void ended(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 {
 	expect(wc->status == IB_WC_SUCCESS, "a query missed the cache");
 	ib_free_send_mad(wc->send_buf);
-	ask();
+	/* From here, as the job's thread would not get the CPU back between two. */
+	do {
+		ask();
+	} while (asker.to_add && asker.to_add--);
 	if (atomic_dec_and_test(&asker.to_finish))
 		complete(&asker.done);
 }
@@ -55,8 +59,8 @@ static bool ask_many(u32 count, u32 load)
 {
 	atomic_set(&asker.to_post, count);
 	atomic_set(&asker.to_finish, count);
-	while (load--)
-		ask();
+	asker.to_add = load - 1;
+	ask();
 	return await(&asker.done);
 }
 
