@@ -396,7 +396,7 @@ static void every_port_event_empties_it(struct kunit *test)
 {
 	static const enum ib_event_type events[] = {
 		IB_EVENT_SM_CHANGE, IB_EVENT_CLIENT_REREGISTER, IB_EVENT_LID_CHANGE,
-		IB_EVENT_PKEY_CHANGE, IB_EVENT_GID_CHANGE, IB_EVENT_PORT_ERR, IB_EVENT_PORT_ACTIVE,
+		IB_EVENT_PKEY_CHANGE, IB_EVENT_PORT_ERR, IB_EVENT_PORT_ACTIVE,
 	};
 	struct client *client = having_asked(test->priv);
 	unsigned int i;

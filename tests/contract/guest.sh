@@ -96,6 +96,8 @@ every_rule_is_covered() {
 }
 
 require "the $STACK core loads" load_core ${RECV_QUEUE:+"recv_queue_size=$RECV_QUEUE"}
+# The rules name each packet of a transfer, and the peer is slow enough to draw probes.
+[ "$STACK" = stock ] || require "RMPP recovery is off" tee $PARAMETERS/mad_rmpp_recovery <<<off
 # RoCE ports take their addresses from this interface.
 require "the loopback interface comes up" busybox ip link set lo up
 require "the adapters and the tests load" load_kernel_tests madcore_contract
