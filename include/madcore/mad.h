@@ -21,7 +21,8 @@
  * @MADCORE_AGENT_NO_REDIRECT: A redirect is delivered as the response, and the
  *	cache of redirects is not used.
  * @MADCORE_AGENT_NO_BUSY_RETRY: A BUSY reply is delivered as the response.
- * @MADCORE_AGENT_NO_PACING: Its requests are never held back, by pacing or flow control.
+ * @MADCORE_AGENT_NO_PACING: Its requests are never held back, by pacing or flow control,
+ *	and its path queries are neither shared nor answered from the cache.
  * @MADCORE_AGENT_OWN_QP: The agent gets a UD QP to itself, with the Q_Key of QP1
  *	and one P_Key, to be the target of a redirection. Its number is
  *	agent->qp->qp_num. Only with IB_QPT_GSI.

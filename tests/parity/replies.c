@@ -92,8 +92,8 @@ static void busy_for_an_rmpp_request(void)
 {
 	struct hca *hca = HCA();
 	struct client *client = CLIENT(hca, .rmpp = 1);
-	struct send *request = POST(client, .class = SA_CLASS, .rmpp = true, .data_len = 8,
-				    .timeout_ms = NEVER_MS);
+	struct send *request = POST(client, .class = SA_CLASS, .method = SET, .rmpp = true,
+				    .data_len = 8, .timeout_ms = NEVER_MS);
 	const struct madsim_packet *segment = next_rmpp(hca, RMPP_DATA, 1);
 	union mad *busy = mad_answer(segment);
 

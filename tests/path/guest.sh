@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 # shellcheck disable=SC2119 # no module needs parameters
-# Redirecting from user space, and path selectors. STEPS lists the parts: wire and fabric.
+# Redirecting from user space, path selectors and the path cache.
+# STEPS lists the parts: wire and fabric.
 
 set -o pipefail
 # shellcheck source=tests/lib/guest.sh
@@ -25,6 +26,8 @@ if [[ $STEPS == *fabric* ]] && wanted fabric; then
 	require "five software HCAs are plugged in" start_fabric
 	# shellcheck source=tests/path/tavor.sh
 	timed "the table against OpenSM" . /madcore/tests/path/tavor.sh
+	# shellcheck source=tests/path/cache.sh
+	timed "the cache" . /madcore/tests/path/cache.sh
 	# shellcheck source=tests/path/distributed.sh
 	timed "the distributed SA" . /madcore/tests/path/distributed.sh
 	require "the fabric stops" fabric_stop

@@ -41,7 +41,8 @@
  * @MADCORE_UMAD_NO_REDIRECT: A redirect is read as the response, and the cache of
  *	redirects is not used.
  * @MADCORE_UMAD_NO_BUSY_RETRY: A BUSY reply is read as the response.
- * @MADCORE_UMAD_NO_PACING: Its requests are never held back, by pacing or flow control.
+ * @MADCORE_UMAD_NO_PACING: Its requests are never held back, by pacing or flow control,
+ *	and its path queries are neither shared nor answered from the cache.
  */
 enum madcore_umad_agent_flag {
 	MADCORE_UMAD_USER_RMPP = 1 << 0,
