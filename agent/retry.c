@@ -104,8 +104,11 @@ static bool mad_retry_may_send(struct mad_send *send, u32 packets)
 /* The timer of an unmanaged send has expired. Returns false if that was its deadline. */
 static bool mad_retry_probe(struct mad_send *send)
 {
-	u32 segment = send->segments ? rmpp_recovery_probe(recovery_of(send), send, now_of(send)) : 0;
+	u32 segment;
 
+	if (!send->segments)
+		return false;
+	segment = rmpp_recovery_probe(recovery_of(send), send, now_of(send));
 	if (!segment)
 		return false;
 	if (mad_retry_may_send(send, 1)) {

@@ -115,7 +115,9 @@ static u64 mad_share_digest(const struct mad_send *send, u64 generation)
 
 static struct mad_send *any_member(const struct mad_sa_path_group *group)
 {
-	return send_of_member(list_empty(&group->others) ? group->waiting.next : group->others.next);
+	if (list_empty(&group->others))
+		return send_of_member(group->waiting.next);
+	return send_of_member(group->others.next);
 }
 
 static noinline bool mad_share_identical(const struct mad_send *send, const struct mad_send *other)
@@ -145,7 +147,7 @@ static noinline struct mad_recv *mad_share_cached(struct mad_send *send, u64 dig
 noinline struct mad_recv *mad_share_begin(struct mad_send *send)
 {
 	/* A program posts in its own context. */
-	gfp_t gfp = GFP_NOWAIT | __GFP_NOWARN | (mad_send_agent(send)->owner.pid ? __GFP_ACCOUNT : 0);
+	gfp_t account = mad_send_agent(send)->owner.pid ? __GFP_ACCOUNT : 0;
 	struct mad_sa *sa = services_of(send)->sa;
 	u64 generation = sa->paths.generation, digest = mad_share_digest(send, generation);
 	struct mad_recv *answer = sa->paths.count ? mad_share_cached(send, digest) : NULL;
@@ -155,9 +157,10 @@ noinline struct mad_recv *mad_share_begin(struct mad_send *send)
 	if (answer)
 		return answer;
 	group = shares ? mad_sa_path_find(&sa->path_groups, digest) : NULL;
-	if (!group || group->generation != generation || !mad_share_identical(send, any_member(group)))
+	if (!group || group->generation != generation ||
+	    !mad_share_identical(send, any_member(group)))
 		group = mad_sa_path_group_create(shares && !group ? &sa->path_groups : NULL, digest,
-						 generation, gfp);
+						 generation, GFP_NOWAIT | __GFP_NOWARN | account);
 	if (group)
 		mad_sa_path_join(&sa->path_groups, group, member_of(send));
 	return NULL;
@@ -259,10 +262,14 @@ static bool holds_for_all(const struct mad_send *send, const struct mad_recv *re
 {
 	const struct ib_mad_hdr *hdr = &reply->hdr;
 
-	if (hdr->method != IB_MGMT_METHOD_GET_RESP || hdr->attr_id != mad_send_hdr(send)->attr_id ||
-	    mad_rmpp_active(hdr) || reply->wc.slid != send->to.lid || reply->wc.src_qp != send->to.qpn)
+	if (reply->wc.slid != send->to.lid || reply->wc.src_qp != send->to.qpn)
 		return false;
-	return !hdr->status || (hdr->status == cpu_to_be16(SA_STATUS_NO_RECORDS) && !send->wire_copy);
+	if (hdr->method != IB_MGMT_METHOD_GET_RESP || hdr->attr_id != mad_send_hdr(send)->attr_id ||
+	    mad_rmpp_active(hdr))
+		return false;
+	if (hdr->status == cpu_to_be16(SA_STATUS_NO_RECORDS))
+		return !send->wire_copy;
+	return !hdr->status;
 }
 
 static noinline void mad_share_keep(struct mad_sa *sa, const struct mad_sa_path_group *group,

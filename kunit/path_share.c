@@ -274,8 +274,8 @@ static void a_reused_tid_misleads_nobody_else(struct kunit *test)
 	struct ib_rmpp_mad *another;
 
 	SET(f, CACHE_PATHS, MAD_ON);
-	client_post(program, (struct outgoing){ .tid = 1, .attribute = IB_SA_ATTR_PATH_REC,
-						.mark_at = IB_MGMT_SA_HDR });
+	client_post(program, (struct outgoing){
+		.tid = 1, .attribute = IB_SA_ATTR_PATH_REC, .mark_at = IB_MGMT_SA_HDR });
 	another = expect_one_sent(f);
 	ask(program, 1);
 	ask(victim, 1);
@@ -307,8 +307,9 @@ static void held_queries_are_shared_too(struct kunit *test)
 
 	f->port->params.values[c->param] = MAD_ON;
 	for (i = 0; i < paths * askers; i++)
-		ask_as(client, (struct outgoing){ .tid = i + 1, .timeout_ms = 60000,
-						  .mark_at = IB_MGMT_MAD_HDR + 12 + i / askers });
+		ask_as(client, (struct outgoing){
+			.tid = i + 1, .timeout_ms = 60000,
+			.mark_at = IB_MGMT_MAD_HDR + 12 + i / askers });
 	KUNIT_EXPECT_GT(test, fixture_events(f, PACED) + fixture_events(f, FLOW_HELD), 0);
 	for (; (query = fixture_take(f)); sent++)
 		reply(f, PEER_LID, (struct ib_rmpp_mad *)query->data, 0);
@@ -338,8 +339,8 @@ static bool is_cached(struct client *client, unsigned int number)
 	int before = replies(client, 0);
 	struct madsim_capture *query;
 
-	ask_as(client, (struct outgoing){ .tid = client_count(client) + 1,
-					  .mark_at = IB_MGMT_SA_HDR + number });
+	ask_as(client, (struct outgoing){
+		.tid = client_count(client) + 1, .mark_at = IB_MGMT_SA_HDR + number });
 	query = fixture_take(f);
 	if (query)
 		reply(f, PEER_LID, (struct ib_rmpp_mad *)query->data, 0);

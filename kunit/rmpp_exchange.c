@@ -107,8 +107,8 @@ KUNIT_ARRAY_PARAM_DESC(exchanges, exchanges, name);
 static const struct exchange recoveries[] = {
 	{ "a probe finds the gap, and one segment fills it", {
 		OPENS(12), { WAIT, 4 }, { WAIT, 4 }, { SENT_DATA, 1, 1 }, { PEER_ACK, 4, 9 },
-		{ SENT_DATA, 5, 5 }, { PEER_ACK, 9, 17 }, { SENT_DATA, 10, 12 }, { PEER_ACK, 12, 17 },
-		SUCCEEDED } },
+		{ SENT_DATA, 5, 5 }, { PEER_ACK, 9, 17 }, { SENT_DATA, 10, 12 },
+		{ PEER_ACK, 12, 17 }, SUCCEEDED } },
 	{ "a probe draws a lost ACK again", {
 		OPENS(10), { WAIT, 8 }, { SENT_DATA, 1, 1 }, { PEER_ACK, 9, 17 },
 		{ SENT_DATA, 10, 10 } } },
@@ -132,8 +132,8 @@ static const struct exchange recoveries[] = {
 		{ SENT_DATA, 2, 2 }, { WAIT, 164 }, { WAIT, 4 }, { SENT_DATA, 1, 1 } } },
 	{ "a dead receiver gets two", {
 		{ POST_RESPONSE, 2 }, { SENT_DATA, 1, 1 }, { WAIT, 104 }, { SENT_DATA, 1, 1 },
-		{ WAIT, 416 }, { SENT_DATA, 1, 1 }, { WAIT, 1480 }, { WAIT, 4 }, { SENT_DATA, 1, 1 },
-		{ WAIT, 2000 } } },
+		{ WAIT, 416 }, { SENT_DATA, 1, 1 }, { WAIT, 1480 }, { WAIT, 4 },
+		{ SENT_DATA, 1, 1 }, { WAIT, 2000 } } },
 	{ "a Set is never begun again but by a retry", {
 		{ POST_SET, 3, 5000 }, { SENT_DATA, 1, 1 }, { WAIT, 1000 }, { PEER_ACK, 1, 3 },
 		{ SENT_DATA, 2, 3 }, { WAIT, 2000 }, { WAIT, 4 }, { SENT_DATA, 2, 3 } } },
@@ -180,8 +180,8 @@ static void act(struct script *s, const struct step *step)
 	case POST_REQUEST:
 	case POST_SET:
 		s->tid = (u64)s->client->agent->hi_tid << 32 | 5;
-		s->peer_method = step->action == POST_SET ? IB_MGMT_METHOD_SET | IB_MGMT_METHOD_RESP :
-							    RESPONSE;
+		s->peer_method = step->action == POST_SET ?
+				 IB_MGMT_METHOD_SET | IB_MGMT_METHOD_RESP : RESPONSE;
 		fallthrough;
 	case POST_RESPONSE:
 		out.tid = s->tid;

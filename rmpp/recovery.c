@@ -68,9 +68,12 @@ static void rmpp_recovery_measure(struct rmpp_recovery *recovery, bool first, u6
 {
 	u32 rtt = now - recovery->began;
 
-	if (recovery->waiting)
-		recovery->rtt = first ? rtt * RTT_SCALE :
-					recovery->rtt - DIV_ROUND_UP(recovery->rtt, RTT_SCALE) + rtt;
+	if (!recovery->waiting)
+		return;
+	if (first)
+		recovery->rtt = rtt * RTT_SCALE;
+	else
+		recovery->rtt += rtt - DIV_ROUND_UP(recovery->rtt, RTT_SCALE);
 }
 
 /*

@@ -90,10 +90,14 @@ static bool has_digest(const struct mad_hnode *node, const void *digest)
 	return container_of(node, struct mad_sa_path_entry, by_digest)->digest == *(u64 *)digest;
 }
 
+static struct mad_sa_path_entry *entry_by_dlid(const struct mad_hnode *node)
+{
+	return container_of(node, struct mad_sa_path_entry, by_dlid);
+}
+
 static bool has_dlid(const struct mad_hnode *node, const void *dlid)
 {
-	return be16_to_cpu(record_of(container_of(node, struct mad_sa_path_entry, by_dlid))->dlid) ==
-	       *(const u32 *)dlid;
+	return be16_to_cpu(record_of(entry_by_dlid(node))->dlid) == *(const u32 *)dlid;
 }
 
 static struct mad_sa_path_entry *entry_with(struct mad_sa_path_cache *cache, u64 digest)
@@ -132,7 +136,8 @@ void mad_sa_path_cache_add(struct mad_sa_path_cache *cache, u64 digest,
 		return;
 	entry->id = cache->next_id++;
 	entry->answer = mad_recv_copy(qp->port, answer, IB_MGMT_MAD_SIZE);
-	if (!entry->answer || xa_insert(&cache->by_age, entry->id, entry, GFP_NOWAIT | __GFP_NOWARN)) {
+	if (!entry->answer ||
+	    xa_insert(&cache->by_age, entry->id, entry, GFP_NOWAIT | __GFP_NOWARN)) {
 		if (entry->answer)
 			mad_recv_free(entry->answer);
 		kfree(entry);
@@ -157,7 +162,7 @@ void mad_sa_path_cache_forget(struct mad_sa_path_cache *cache, u32 dlid)
 	struct mad_hnode *node;
 
 	while ((node = mad_htable_find(&cache->index, hash_dlid(cache, dlid), has_dlid, &dlid)))
-		mad_sa_path_cache_remove(cache, container_of(node, struct mad_sa_path_entry, by_dlid));
+		mad_sa_path_cache_remove(cache, entry_by_dlid(node));
 }
 
 /* No later query gets the answer to an earlier one, kept or to come. Returns how many were kept. */

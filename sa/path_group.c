@@ -119,8 +119,8 @@ bool mad_sa_path_keep_tid(struct mad_htable *groups, struct mad_sa_path_group *g
 
 struct mad_sa_path_group *mad_sa_path_find_tid(struct mad_htable *groups, __be64 tid)
 {
-	struct mad_hnode *node =
-		mad_htable_find(groups, mad_sa_path_hash_tid(groups, tid), mad_sa_path_has_tid, &tid);
+	struct mad_hnode *node = mad_htable_find(groups, mad_sa_path_hash_tid(groups, tid),
+						 mad_sa_path_has_tid, &tid);
 
 	return node ? container_of(node, struct mad_sa_path_group, by_tid) : NULL;
 }

@@ -239,7 +239,9 @@ void madsim_detach_all(struct madsim_qp *qp);
 
 static inline void *madsim_buffer(struct madsim_dev *dev, u64 dma_addr)
 {
-	return dev->config.real_dma ? madsim_dma_to_virt(dev, dma_addr) : (void *)(uintptr_t)dma_addr;
+	if (dev->config.real_dma)
+		return madsim_dma_to_virt(dev, dma_addr);
+	return (void *)(uintptr_t)dma_addr;
 }
 
 /*

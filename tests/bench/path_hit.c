@@ -22,8 +22,8 @@ static void ask(void)
 
 	if (number < 0)
 		return;
-	query = ib_create_send_mad(asker.agent, 1, 0, 0, IB_MGMT_SA_HDR, IB_MGMT_SA_DATA, GFP_KERNEL,
-				   IB_MGMT_BASE_VERSION);
+	query = ib_create_send_mad(asker.agent, 1, 0, 0, IB_MGMT_SA_HDR, IB_MGMT_SA_DATA,
+				   GFP_KERNEL, IB_MGMT_BASE_VERSION);
 	if (!expect(!IS_ERR(query), "a query could not be made"))
 		return;
 	hdr = query->mad;
@@ -70,7 +70,8 @@ void run_path_hits(void)
 		.qp_type = IB_QPT_GSI, .send_handler = ended, .recv_handler = answered,
 	};
 
-	job.sa = job.path = true;
+	job.sa = true;
+	job.path = true;
 	init_header(&asker.header, request_class(), IB_MGMT_METHOD_GET);
 	init_completion(&asker.done);
 	if (!responder_open())

@@ -18,9 +18,9 @@ set_and_save() {
 	madctl set wire0/1 pace_sa off && madctl set max_queued 77 && madctl set tavor on &&
 		madctl limit add uid 1000 gs 5 && madctl limit add wire0/2 cgroup '/a b/c#d' smp 1 gs 2 &&
 		madctl redirect add wire0/1 class perf lid 7 to lid 9 pkey 0x8005 sl 1 && madctl set --save &&
-		all_in_force >/tmp/in-force && cp $CONF /tmp/first.conf && cat $CONF &&
-		grep -Fx "set $(guid_of_port 1) pace_sa off" $CONF && prints_times 6 '^[a-z]' cat $CONF &&
-		madctl set --save && cmp $CONF /tmp/first.conf
+		all_in_force >/tmp/in-force && cp "$CONF" /tmp/first.conf && cat "$CONF" &&
+		grep -Fx "set $(guid_of_port 1) pace_sa off" "$CONF" && prints_times 6 '^[a-z]' cat "$CONF" &&
+		madctl set --save && cmp "$CONF" /tmp/first.conf
 }
 
 start_udev() {
@@ -45,7 +45,7 @@ reads_the_same() {
 	local edit
 
 	for edit; do
-		sed -E "$edit" /tmp/first.conf >$CONF && ! cmp $CONF /tmp/first.conf && madctl set tavor auto &&
+		sed -E "$edit" /tmp/first.conf >"$CONF" && ! cmp "$CONF" /tmp/first.conf && madctl set tavor auto &&
 			madctl set max_queued 1 && madctl set wire0/1 pace_sa inherit && madctl redirect flush all &&
 			madctl limit del uid 1000 && madctl set --load && is_as_saved || return
 	done
@@ -54,8 +54,8 @@ reads_the_same() {
 write_by_hand() {
 	printf '%s\n' '# ours' 'set tavor off   # for rack 7' 'set pace maybe' "set wire0:2 max_redirects 0x10" \
 		'redirect flush all' 'set tavor' 'limit add cgroup "/a gs 1' 'set wire0 tavor on' \
-		'set 0002:c903:0000:9999 tavor on' >$CONF && printf 'set max_outstanding 99' >>$CONF &&
-		chmod 640 $CONF && cp $CONF /tmp/by-hand.conf
+		'set 0002:c903:0000:9999 tavor on' >"$CONF" && printf 'set max_outstanding 99' >>"$CONF" &&
+		chmod 640 "$CONF" && cp "$CONF" /tmp/by-hand.conf
 }
 
 bad_lines_are_named() {
@@ -67,23 +67,23 @@ bad_lines_are_named() {
 }
 
 saving_loses_nothing() {
-	madctl set tavor on --save && gives 640 stat -c %a $CONF &&
-		diff <(sed '2s/.*/# &\nset tavor on/' /tmp/by-hand.conf && echo) $CONF &&
-		madctl set wire0/2 max_redirects inherit --save && grep -Fx '# set wire0:2 max_redirects 0x10' $CONF &&
+	madctl set tavor on --save && gives 640 stat -c %a "$CONF" &&
+		diff <(sed '2s/.*/# &\nset tavor on/' /tmp/by-hand.conf && echo) "$CONF" &&
+		madctl set wire0/2 max_redirects inherit --save && grep -Fx '# set wire0:2 max_redirects 0x10' "$CONF" &&
 		madctl limit add uid 7 gs 7 --save && madctl limit del uid 7 --save &&
-		gives '# limit add uid 7 gs 7' tail -n 1 $CONF && madctl set --save &&
-		! grep -vFxf <(sed 's/^# //' $CONF && cat $CONF) /tmp/by-hand.conf
+		gives '# limit add uid 7 gs 7' tail -n 1 "$CONF" && madctl set --save &&
+		! grep -vFxf <(sed 's/^# //' "$CONF" && cat "$CONF") /tmp/by-hand.conf
 }
 
 a_link_is_followed() {
-	mv $CONF /tmp/real.conf && ln -s /tmp/real.conf $CONF && madctl set retry_busy off --save && [ -L $CONF ] &&
-		grep -x 'set retry_busy off' /tmp/real.conf && rm $CONF
+	mv "$CONF" /tmp/real.conf && ln -s /tmp/real.conf "$CONF" && madctl set retry_busy off --save && [ -L "$CONF" ] &&
+		grep -x 'set retry_busy off' /tmp/real.conf && rm "$CONF"
 }
 
 other_encodings_are_refused() {
-	sed 's/./&\x00/g' /tmp/first.conf >$CONF && cp $CONF /tmp/wide.conf && exits 1 UTF-16 madctl set --load &&
-		exits 1 UTF-16 madctl set --save && cmp $CONF /tmp/wide.conf &&
-		tr '\n' '\r' </tmp/first.conf >$CONF && exits 1 'carriage return' madctl set --load
+	sed 's/./&\x00/g' /tmp/first.conf >"$CONF" && cp "$CONF" /tmp/wide.conf && exits 1 UTF-16 madctl set --load &&
+		exits 1 UTF-16 madctl set --save && cmp "$CONF" /tmp/wide.conf &&
+		tr '\n' '\r' </tmp/first.conf >"$CONF" && exits 1 'carriage return' madctl set --load
 }
 
 ports_are_named_in_any_form() {
@@ -131,4 +131,4 @@ check "a file that is not text is named, and left alone" other_encodings_are_ref
 check "a port or a GUID is taken in any form that the tools print" ports_are_named_in_any_form
 check "a wrong word gets the list of right ones" wrong_words_get_the_right_ones
 check "events passes over a port without an SA, and works on the 171st" events_finds_a_port_among_many
-require "the file is removed" rm $CONF
+require "the file is removed" rm "$CONF"

@@ -13,13 +13,13 @@ hits() {
 }
 
 keeps_answers() {
-	madctl set $CACHING cache_paths on && hits 0 sa && hits 1 sa && hits 1 sa
+	madctl set "$CACHING" cache_paths on && hits 0 sa && hits 1 sa && hits 1 sa
 }
 
 lists_paths() {
 	prints "^$CACHING dgid ${GID[far]} dlid ${LID[far]} sgid ${GID[ordinary]} slid ${LID[ordinary]} pkey 0xffff sl 0 .* mtu 2048 .* hits 2 expires_ms [1-9]" \
 		madctl path && gives '' madctl path lid "${LID[sm]}" &&
-		gives "${LID[far]}" jq '.[].dlid' <(madctl -j path show $CACHING lid "${LID[far]}")
+		gives "${LID[far]}" jq '.[].dlid' <(madctl -j path show "$CACHING" lid "${LID[far]}")
 }
 
 is_for_administrators() {
@@ -29,7 +29,7 @@ is_for_administrators() {
 }
 
 flushes() {
-	prints "^$CACHING flushed 1$" madctl path flush $CACHING && gives '' madctl path && hits 0 sa
+	prints "^$CACHING flushed 1$" madctl path flush "$CACHING" && gives '' madctl path && hits 0 sa
 }
 
 a_new_sm_empties_it() {
@@ -42,4 +42,4 @@ check "madctl path lists what is kept" lists_paths
 check "but only for an administrator" is_for_administrators
 check "madctl path flush forgets it" flushes
 check "so does the port when OpenSM starts again" a_new_sm_empties_it
-require "the cache is turned off" madctl set $CACHING cache_paths inherit
+require "the cache is turned off" madctl set "$CACHING" cache_paths inherit

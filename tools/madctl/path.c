@@ -2,6 +2,7 @@
 #include <endian.h>
 
 #include "args.h"
+#include "flush.h"
 #include "output.h"
 #include "ports.h"
 
@@ -66,7 +67,7 @@ static void show_paths(char **words)
 static void run_path(char **words)
 {
 	if (take_command(&words, "flush")) {
-		ports_flush(MADCORE_CMD_PATH_FLUSH, parse_device(words, NULL), false);
+		flush_ports(MADCORE_CMD_PATH_FLUSH, parse_device(words, NULL), false);
 	} else {
 		take_command(&words, "show");
 		show_paths(words);

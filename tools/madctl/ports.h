@@ -37,8 +37,6 @@ struct ports sysfs_ports(const char *name);
 struct ports mad_ports(const char *name);
 /* Dies if the layer is from before an upgrade, and so tells too little of its ports. */
 struct ports mad_ports_in_detail(const char *name);
-/* Empties a cache of each port that @name means, and says how much was in it. */
-void ports_flush(enum madcore_cmd command, const char *name, bool permanent);
 void ports_free(struct ports *ports);
 bool names_device(const char *name);
 /* That of @ports which @reply is about, or NULL. */

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "args.h"
+#include "flush.h"
 #include "names.h"
 #include "owner.h"
 #include "saved.h"
@@ -184,7 +185,7 @@ static void flush_entries(char **words)
 	const struct keyword keywords[] = { BARE_KEYWORD("all", &all), {} };
 	const char *device = parse_keywords(words, keywords);
 
-	ports_flush(MADCORE_CMD_REDIRECT_FLUSH, device, all);
+	flush_ports(MADCORE_CMD_REDIRECT_FLUSH, device, all);
 }
 
 /* Leaves a GUID without its prefix, and returns the GID as it was typed. */
