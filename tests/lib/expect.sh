@@ -22,6 +22,14 @@ prints() {
 	[ $status -eq 0 ] && has_line "$1" "$output"
 }
 
+# gives EXPECTED COMMAND...: as its whole output.
+gives() {
+	local output
+
+	output=$("${@:2}") || return
+	diff <(echo "$1") <(echo "$output")
+}
+
 # complains PATTERN COMMAND...: COMMAND fails, and a line of its output matches.
 complains() {
 	local output status=0

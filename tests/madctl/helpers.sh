@@ -16,14 +16,6 @@ rejects() {
 	exits 2 "'$1'" madctl "${@:2}"
 }
 
-# gives EXPECTED COMMAND...: as its whole output.
-gives() {
-	local output
-
-	output=$("${@:2}") || return
-	diff <(echo "$1") <(echo "$output")
-}
-
 # completes "WORD..." TYPED...: the last of TYPED is being completed.
 completes() {
 	local COMP_WORDS=(madctl "${@:2}") COMP_CWORD=$(($# - 1)) COMPREPLY

@@ -143,7 +143,7 @@ table_arrives_whole() {
 test_own_qp() {
 	check "a kernel server starts on a UD QP of its own" load_ours redirect_server || return
 	check "saquery gets 500 records from it through RMPP" table_arrives_whole
-	check "that QP sent a lost segment again" holds "$(counter retried served0 2 2)" -ge 1
+	check "that QP sent a lost segment again" holds "$(counter rmpp_gap served0 2 2)" -ge 1
 	check "so does a second saquery" table_arrives_whole
 	check "its QP1 sent one redirect, and nothing else" counted sent 1 served0 2 1
 	check "the server unloads" unload_module redirect_server

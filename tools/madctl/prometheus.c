@@ -15,8 +15,8 @@ static const struct {
 
 /* The default: a port's QPs are added up, and only every few buckets are shown. */
 static bool compact;
-/* Those that end at 64 us, 256 us and so on, up to 17 s. */
-#define FIRST_COMPACT_US	64
+/* Those that end at 256 us, 1 ms and so on, up to 17 s. */
+#define FIRST_COMPACT_US	256
 #define LAST_COMPACT_US		0x1000000
 #define EVEN_BITS		0x55555555
 

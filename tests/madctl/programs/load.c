@@ -36,6 +36,8 @@ static void ask_for_paths(int fd, const umad_port_t *port, int count, int timeou
 		packet.mad.comp_mask = htobe64(3 << 4);
 		packet.mad.data[41] = port->sm_lid;
 		packet.mad.data[43] = port->base_lid;
+		/* In a field that the SA is to ignore: identical queries would be sent as one. */
+		memcpy(packet.mad.data, &i, sizeof(i));
 		put(fd, packet);
 	}
 	puts("ready");
