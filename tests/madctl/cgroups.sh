@@ -27,8 +27,9 @@ is_bounded() {
 	((charged > (TENANT_MIB - 4) << 10 && pinned < TENANT_MIB * 1280)) && grep -x 'oom_kill 0' $TENANT/memory.events
 }
 
+# Linux 5.10 leaves this figure up to 128 KiB behind.
 is_uncharged() {
-	prints '^slab_unreclaimable [0-9]{1,5}$' cat $TENANT/memory.stat
+	awk '$1 == "slab_unreclaimable" { print; low = $2 < 200 * 1024 } END { exit !low }' $TENANT/memory.stat
 }
 
 # tenant_ends NAME

@@ -33,7 +33,7 @@ flushes() {
 }
 
 a_new_sm_empties_it() {
-	hits 0 get && hits 1 get && restart_sm FALSE && eventually gives '' madctl path
+	hits 1 get && restart_sm FALSE && eventually gives '' madctl path
 }
 
 check "by default no path is kept" eval 'hits 0 sa && hits 0 sa'

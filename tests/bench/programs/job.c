@@ -94,8 +94,9 @@ static __u32 address_peer(const char *own_gid, const char *gid)
 {
 	struct rdma_ucm_create_id_resp created = {};
 
+	/* An ID whose uid is 0 gets no events. */
 	COMMAND(CREATE_ID, rdma_ucm_create_id, sizeof(created), .response = (uintptr_t)&created,
-		.ps = RDMA_PS_TCP);
+		.ps = RDMA_PS_TCP, .uid = 1);
 	COMMAND(RESOLVE_ADDR, rdma_ucm_resolve_addr, 0, .id = created.id, .timeout_ms = TIMEOUT_MS,
 		.src_size = sizeof(struct sockaddr_ib), .dst_size = sizeof(struct sockaddr_ib),
 		.src_addr = address_of(own_gid, 0), .dst_addr = address_of(gid, SERVICE_ID));
