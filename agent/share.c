@@ -143,12 +143,35 @@ static noinline struct mad_recv *mad_share_cached(struct mad_send *send, u64 dig
 	return answer;
 }
 
-/* For a managed query that is being posted. Returns its cached answer, or else joins its group. */
-noinline struct mad_recv *mad_share_begin(struct mad_send *send)
+static struct mad_sa_path_group *mad_share_create_group(const struct mad_send *poster,
+							struct mad_htable *groups, u64 digest,
+							u64 generation)
 {
 	/* A program posts in its own context. */
-	gfp_t account = mad_send_agent(send)->owner.pid ? __GFP_ACCOUNT : 0;
-	struct mad_sa *sa = services_of(send)->sa;
+	gfp_t account = mad_send_agent(poster)->owner.pid ? __GFP_ACCOUNT : 0;
+
+	return mad_sa_path_group_create(groups, digest, generation,
+					GFP_NOWAIT | __GFP_NOWARN | account);
+}
+
+/* The lone query is that no more, since @poster has come. */
+static void mad_share_group_lone(struct mad_sa *sa, const struct mad_send *poster)
+{
+	struct mad_sa_lone_path *lone = &sa->lone_path;
+	u64 digest = mad_share_digest(send_of_member(&lone->member->link), lone->generation);
+	struct mad_sa_path_group *group;
+
+	group = mad_share_create_group(poster, &sa->path_groups, digest, lone->generation);
+	if (group) {
+		mad_sa_path_join(&sa->path_groups, group, lone->member);
+		if (lone->member->has_sent)
+			mad_sa_path_sent(lone->member, lone->sent_at);
+	}
+	lone->member = NULL;
+}
+
+static noinline struct mad_recv *mad_share_look_up(struct mad_sa *sa, struct mad_send *send)
+{
 	u64 generation = sa->paths.generation, digest = mad_share_digest(send, generation);
 	struct mad_recv *answer = sa->paths.count ? mad_share_cached(send, digest) : NULL;
 	bool shares = mad_port_param(sa->qp->port, SHARE_PATHS);
@@ -156,13 +179,28 @@ noinline struct mad_recv *mad_share_begin(struct mad_send *send)
 
 	if (answer)
 		return answer;
+	if (sa->lone_path.member)
+		mad_share_group_lone(sa, send);
 	group = shares ? mad_sa_path_find(&sa->path_groups, digest) : NULL;
 	if (!group || group->generation != generation ||
 	    !mad_share_identical(send, any_member(group)))
-		group = mad_sa_path_group_create(shares && !group ? &sa->path_groups : NULL, digest,
-						 generation, GFP_NOWAIT | __GFP_NOWARN | account);
+		group = mad_share_create_group(send, shares && !group ? &sa->path_groups : NULL,
+					       digest, generation);
 	if (group)
 		mad_sa_path_join(&sa->path_groups, group, member_of(send));
+	return NULL;
+}
+
+/* For a managed query that is being posted. Returns its cached answer, or else joins its group. */
+struct mad_recv *mad_share_begin(struct mad_send *send)
+{
+	struct mad_sa *sa = services_of(send)->sa;
+
+	if (sa->lone_path.member || sa->path_groups.count ||
+	    mad_port_param(sa->qp->port, CACHE_PATHS))
+		return mad_share_look_up(sa, send);
+	sa->lone_path.member = member_of(send);
+	sa->lone_path.generation = sa->paths.generation;
 	return NULL;
 }
 
@@ -201,8 +239,17 @@ noinline void mad_share_wait(struct mad_send *send, enum mad_sa_path_verdict ver
 /* A managed send goes to the hardware. */
 void mad_share_sent(struct mad_send *send)
 {
-	if (member_of(send)->group && !mad_agent_services(mad_send_agent(send))->reuses_tids)
-		mad_sa_path_sent(member_of(send), now_of(send));
+	struct mad_sa_lone_path *lone = &services_of(send)->sa->lone_path;
+	struct mad_sa_path_member *member = member_of(send);
+
+	if (mad_agent_services(mad_send_agent(send))->reuses_tids)
+		return;
+	if (member->group) {
+		mad_sa_path_sent(member, now_of(send));
+	} else if (member == lone->member) {
+		member->has_sent = true;
+		lone->sent_at = now_of(send);
+	}
 }
 
 /*
@@ -244,11 +291,13 @@ void mad_share_leave(struct mad_send *send)
 {
 	struct mad_sa_path_member *member = member_of(send);
 	struct mad_sa_path_group *group = member->group;
-	struct mad_htable *groups;
+	struct mad_sa *sa = services_of(send)->sa;
+	struct mad_htable *groups = &sa->path_groups;
 
+	if (member == sa->lone_path.member)
+		sa->lone_path.member = NULL;
 	if (likely(!group))
 		return;
-	groups = &services_of(send)->sa->path_groups;
 	list_move_tail(&member->link, &group->others);
 	if (member->has_sent && group->members > 1 &&
 	    !(leaves_an_orphan(send) &&

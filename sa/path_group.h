@@ -32,6 +32,13 @@ struct mad_sa_path_member {
 	bool alone;			/* it counts on no other any more */
 };
 
+/* A query that is alone on its port, as most are, gets its group only when another comes. */
+struct mad_sa_lone_path {
+	struct mad_sa_path_member *member;	/* or NULL */
+	u64 generation;
+	u32 sent_at;			/* with member->has_sent */
+};
+
 enum mad_sa_path_verdict {
 	MAD_SA_PATH_SEND,
 	MAD_SA_PATH_WAIT,	/* a query left just before this one came, and may be answered */

@@ -28,6 +28,7 @@ struct mad_sa {
 	struct mad_sa_route route;
 	struct mad_sa_pacer pacer;
 	struct mad_htable path_groups;
+	struct mad_sa_lone_path lone_path;
 	struct mad_sa_path_cache paths;
 };
 
