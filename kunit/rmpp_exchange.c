@@ -130,6 +130,11 @@ static const struct exchange recoveries[] = {
 	{ "a slow receiver is given its round trip", {
 		{ POST_RESPONSE, 3 }, { SENT_DATA, 1, 1 }, { WAIT, 80 }, { PEER_ACK, 1, 2 },
 		{ SENT_DATA, 2, 2 }, { WAIT, 164 }, { WAIT, 4 }, { SENT_DATA, 1, 1 } } },
+	{ "late answers to probes report no gap, and make the sender patient", {
+		OPENS(25), { WAIT, 8 }, { SENT_DATA, 1, 1 }, { WAIT, 32 }, { SENT_DATA, 1, 1 },
+		{ PEER_ACK, 9, 17 }, { SENT_DATA, 10, 17 }, { PEER_ACK, 9, 17 },
+		{ PEER_ACK, 9, 17 }, { PEER_ACK, 17, 25 }, { SENT_DATA, 18, 25 }, { WAIT, 156 },
+		{ WAIT, 4 }, { SENT_DATA, 17, 17 } } },
 	{ "a dead receiver gets two", {
 		{ POST_RESPONSE, 2 }, { SENT_DATA, 1, 1 }, { WAIT, 104 }, { SENT_DATA, 1, 1 },
 		{ WAIT, 416 }, { SENT_DATA, 1, 1 }, { WAIT, 1480 }, { WAIT, 4 },

@@ -7,7 +7,9 @@
  * reports a gap with two equal ACKs. Then the one missing segment is sent again, or the rest of
  * the window if the next turns out to be missing too.
  *
- * A probe is one packet, and a receiver that makes no progress gets MAX_PROBES of them.
+ * A probe is one packet, and a receiver that makes no progress gets MAX_PROBES of them. One that
+ * acknowledges the window and then answers the probes too was only slow. Those answers report no
+ * gap, and it is given much longer from then on.
  */
 #include "mad/wire.h"
 #include "rmpp/recovery.h"
@@ -49,6 +51,8 @@ u64 rmpp_recovery_wait(struct rmpp_recovery *recovery, const struct mad_send *se
 		return recovery->deadline;
 	delay = first ? mad_jiffies(FIRST_PROBE_MS) :
 			2 * recovery->rtt / RTT_SCALE + MIN_PROBE_JIFFIES;
+	if (recovery->stale || recovery->slow)
+		delay = max(delay, (u64)recovery->late << BACKOFF_SHIFT);
 	return min(now + (delay << BACKOFF_SHIFT * recovery->probes), recovery->deadline);
 }
 
@@ -60,10 +64,11 @@ u32 rmpp_recovery_probe(struct rmpp_recovery *recovery, const struct mad_send *s
 		return 0;
 	}
 	recovery->probes++;
-	recovery->probing = true;
+	recovery->unanswered++;
 	return probe_segment(send);
 }
 
+/* All that was sent has been acknowledged. */
 static void rmpp_recovery_measure(struct rmpp_recovery *recovery, bool first, u64 now)
 {
 	u32 rtt = now - recovery->began;
@@ -74,6 +79,9 @@ static void rmpp_recovery_measure(struct rmpp_recovery *recovery, bool first, u6
 		recovery->rtt = rtt * RTT_SCALE;
 	else
 		recovery->rtt += rtt - DIV_ROUND_UP(recovery->rtt, RTT_SCALE);
+	recovery->stale = recovery->unanswered;
+	if (recovery->stale)
+		recovery->late = recovery->slow ? max(recovery->late, rtt) : rtt;
 }
 
 /*
@@ -85,15 +93,20 @@ u32 rmpp_recovery_ack(struct rmpp_recovery *recovery, const struct mad_window *b
 {
 	u32 count, unacked = window->next - 1 - window->acked;
 	bool widened = window->end > before->end && before->end < window->count;
-	bool asked = recovery->probing;
+	bool asked = recovery->unanswered;
 
-	recovery->probing = false;
 	if (window->acked > before->acked) {
-		if (!unacked)
-			rmpp_recovery_measure(recovery, !before->acked, now);
+		recovery->stale = 0;
 		recovery->probes = 0;
 		recovery->reports = 0;
+		if (!unacked)
+			rmpp_recovery_measure(recovery, !before->acked, now);
+	} else if (recovery->stale && !widened) {
+		recovery->stale--;
+		recovery->slow = true;
+		return 0;
 	}
+	recovery->unanswered = 0;
 	if (window->acked > before->acked || widened)
 		rmpp_recovery_end_wait(recovery);
 	if (window->end > before->end || !unacked)

@@ -11,10 +11,13 @@ struct rmpp_recovery {
 	u64 deadline;		/* with @waiting: when that costs a retry */
 	u32 rtt;		/* smoothed, and scaled by RTT_SCALE */
 	u32 repeated;		/* the highest segment that was last sent again for a gap */
+	u32 late;		/* with @stale or @slow: a wait that outlasted a probe */
 	u8 probes;		/* since the last progress */
+	u8 unanswered;		/* of those, since the last ACK */
+	u8 stale;		/* ACKs that may yet come for the probes of the last window */
 	u8 reports;		/* ACKs in a row that stop at one gap */
 	bool waiting;
-	bool probing;		/* a probe has had no ACK yet */
+	bool slow;		/* such an ACK has come */
 };
 
 u64 rmpp_recovery_wait(struct rmpp_recovery *recovery, const struct mad_send *send, u32 ms,
@@ -27,7 +30,7 @@ u32 rmpp_recovery_ack(struct rmpp_recovery *recovery, const struct mad_window *b
 static inline void rmpp_recovery_end_wait(struct rmpp_recovery *recovery)
 {
 	recovery->waiting = false;
-	recovery->probing = false;
+	recovery->unanswered = 0;
 }
 
 #endif

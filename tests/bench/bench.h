@@ -37,6 +37,8 @@
  * @sa: the requests are queries to the SA
  * @path: with @sa, for paths, and no two alike
  * @loss: percent of the packets on the cable
+ * @delay: the receiver on that cable takes up to so many ms for each ACK
+ * @may_fail: tables need not arrive, and only those that do are operations
  * @packets: count those, and not the time
  * @gather: the device sleeps until a whole burst has been followed up
  * @smp: what waits behind the slow handler is an SMP
@@ -54,6 +56,8 @@ struct job {
 	u32 sa;
 	u32 path;
 	u32 loss;
+	u32 delay;
+	u32 may_fail;
 	u32 packets;
 	u32 gather;
 	u32 smp;

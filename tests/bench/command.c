@@ -88,6 +88,7 @@ static const struct setting {
 	SETTING(agents, AGENTS_MAX), SETTING(bare, 1), SETTING(shuffle, 1), SETTING(full_tid, 1),
 	SETTING(redirect, 1), SETTING(sa, 1), SETTING(smp, 1), SETTING(claims, SZ_4K),
 	SETTING(gather, 1), SETTING(path, 1), SETTING(loss, 100), SETTING(packets, 1),
+	SETTING(delay, MSEC_PER_SEC), SETTING(may_fail, 1),
 };
 
 static int parse_setting(struct job *parsed, char *word)

@@ -4,6 +4,7 @@
  * sent as OpenSM sends one: with no timeout. The figure is the time, idle or not, or the packets.
  */
 
+#include <linux/delay.h>
 #include <linux/prandom.h>
 #include <rdma/ib_sa.h>
 
@@ -33,6 +34,8 @@ static enum ib_wc_status carry(void *unused, const struct madsim_packet *packet)
 	if (to >= ENDS || !(mad->rmpp_hdr.rmpp_rtime_flags & IB_MGMT_RMPP_FLAG_ACTIVE))
 		return IB_WC_SUCCESS;
 	atomic_inc(&link.packets);
+	if (to == SERVER && job.delay)
+		msleep(reciprocal_scale(prandom_u32_state(&link.random[to]), job.delay));
 	if (reciprocal_scale(prandom_u32_state(&link.random[to]), 100) >= job.loss)
 		madsim_receive(link.hcas[to].dev, packet);
 	return IB_WC_SUCCESS;
@@ -83,7 +86,7 @@ static bool post(unsigned int from, __be64 tid)
 	return expect(false, "a send was refused");
 }
 
-/* Returns the nanoseconds until the table has arrived. */
+/* Returns the nanoseconds until the table has arrived, or 0. */
 static u64 transfer(u32 number)
 {
 	__be64 tid = cpu_to_be64((u64)link.agents[REQUESTER]->hi_tid << 32 | number);
@@ -95,8 +98,8 @@ static u64 transfer(u32 number)
 	if (!expect(!wait_for_completion_interruptible(&link.ended[SERVER]), "interrupted"))
 		return 0;
 	settle();
-	expect(link.arrived_ns, "the table never arrived");
-	return link.arrived_ns - start;
+	expect(link.arrived_ns || job.may_fail, "the table never arrived");
+	return link.arrived_ns ? link.arrived_ns - start : 0;
 }
 
 static bool open_end(unsigned int end)
@@ -147,12 +150,15 @@ void open_cable(void)
 
 void run_transfers(void)
 {
-	u64 ns = 0;
-	u32 n;
+	u64 ns, total_ns = 0;
+	u32 n, arrived = 0;
 
 	expect(link.agents[REQUESTER], "there is no cable");
-	for (n = 0; n < job.count && !has_failed(); n++)
-		ns += transfer(n);
-	report(job.packets ? atomic_read(&link.packets) : ns, job.count);
+	for (n = 0; n < job.count && !has_failed(); n++) {
+		ns = transfer(n);
+		total_ns += ns;
+		arrived += !!ns;
+	}
+	report(job.packets ? atomic_read(&link.packets) : total_ns, arrived);
 	close_cable();
 }

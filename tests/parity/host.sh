@@ -8,6 +8,11 @@
 
 HERE=$TOP/tests/parity
 
+if [ "${PART-}" = tables ]; then
+	# shellcheck source=tests/parity/tables.sh
+	. "$HERE/tables.sh"
+fi
+
 all_loads() {
 	grep '^[a-z]' "$HERE/cases"
 	awk -f "$HERE/grid.awk" | awk -v one_in="$ONE_IN" -v state="${SEED:-1}" '
