@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * madctl-trap DEVICE HEX...: sends the SM a trap whose Notice starts with these bytes,
- * and waits for its TrapRepress.
+ * and waits for its TrapRepress, unless the driver is mlx5_ib, which keeps that to itself.
  */
 #include <endian.h>
 #include <err.h>
@@ -9,6 +9,7 @@
 #include <infiniband/umad_sm.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define TIMEOUT_MS	60000
@@ -29,7 +30,7 @@ static void write_notice(struct umad_smp *smp, char **words)
 
 int main(int argc, char **argv)
 {
-	int length = sizeof(struct umad_smp), fd, agent;
+	int length = sizeof(struct umad_smp), fd, agent, timeout_ms;
 	struct umad_smp *smp;
 	umad_port_t port;
 	void *message;
@@ -53,8 +54,10 @@ int main(int argc, char **argv)
 	};
 	write_notice(smp, argv + 2);
 	umad_set_addr(message, port.sm_lid, 0, 0, 0);
-	if (umad_send(fd, agent, message, length, TIMEOUT_MS, 0) ||
-	    umad_recv(fd, message, &length, -1) < 0 || umad_status(message))
+	timeout_ms = strstr(argv[1], "mlx5") ? 0 : TIMEOUT_MS;
+	if (umad_send(fd, agent, message, length, timeout_ms, 0))
+		errx(EXIT_FAILURE, "cannot send the trap");
+	if (timeout_ms && (umad_recv(fd, message, &length, -1) < 0 || umad_status(message)))
 		errx(EXIT_FAILURE, "the SM did not repress the trap");
 	return EXIT_SUCCESS;
 }
