@@ -63,7 +63,7 @@ a_flood_hides_only_itself() {
 	json 512 length failures && json "$before" 'map(select(.process == "madctl-stage").tid)' failures
 }
 
-name_stays_text() {
+name_is_text() {
 	madctl-stage timeouts 1 $'\e[2J\n' && prints ' \\x1b\[2J\\x0a\[' madctl failures &&
 		prints ' like that of \\x1b\[2J' eval 'madctl check wire0/1 timeout 1 since 3; :'
 }
@@ -110,7 +110,8 @@ check "each filter chooses its failures" filters_choose_failures
 check "--follow prints each failure once" follow_prints_each_once
 check "other users' entries need admin rights" others_need_admin
 check "a flood displaces only its own entries, under one name or many" a_flood_hides_only_itself
-check "a process name stays text, in check too" name_stays_text
+# Until the floods are 3 s old, check may name only those.
+check "a process name stays text, in check too" eventually name_is_text
 check "a failure is traced" is_traced
 check "capture filters by LID, status and TID, decodes statuses, and shows timeouts" capture_filters
 check "it filters by pid, and follows a rename" capture_follows_a_process_and_a_rename

@@ -258,7 +258,7 @@ test_secure_boot() {
 }
 
 nothing_is_left() {
-	has_no_build && prints_times 0 . find "$ROOT"/{etc,usr,var/{cache,lib}} -name '*madcore*' -o -name 'madctl*'
+	has_no_build && gives '' find "$ROOT"/{etc,usr,var/{cache,lib}} -name '*madcore*' -o -name 'madctl*'
 }
 
 reinstall_ours() {
