@@ -276,7 +276,7 @@ test_removal() {
 	check "modprobe and the initramfs have the stock modules" has_no_build
 	check "the hook that stays until the purge does no harm" \
 		in_root /etc/kernel/postinst.d/dkms-madcore "$R"
-	check "the packages are purged" in_root dpkg --purge madcore-dkms
+	check "the packages are purged" in_root dpkg --purge madcore-dkms madcore-tools
 	check "nothing of them is left" nothing_is_left
 	boot bios removed
 }
