@@ -48,9 +48,9 @@ job-time        Until the last has its outcome                                  
 again-sent      A second start with the path cache: what it sends                packets               0
 again-time      Until the last has its outcome                                   ms                    96
 saquery-loss    10 runs of saquery with 1% loss and its default timeout          successes  0          10
-wall-64         Emulated wall time on 2 CPUs: round trip, 64 outstanding         ns         46,376     22,425   2.07           20.16%
-wall-agents     The same, 256 outstanding from 4 agents                          ns         36,637     14,851   2.47           8.25%
-wall-umad       The same, libibumad with 500 outstanding                         ns         102,224    106,767  0.96           65.92%
+wall-64         Emulated wall time on 2 CPUs: round trip, 64 outstanding         ns         16,108     11,966   1.35           60.33%
+wall-agents     The same, 256 outstanding from 4 agents                          ns         18,506     13,423   1.38           7.10%
+wall-umad       The same, libibumad with 500 outstanding                         ns         59,879     46,781   1.28           5.26%
 ==============  ===============================================================  =========  =========  =======  ======  =====  ======
 
 Measured with Linux 6.12.122+deb12-amd64 and QEMU 7.2.22.
