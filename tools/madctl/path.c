@@ -2,11 +2,10 @@
 #include <endian.h>
 
 #include "args.h"
-#include "flush.h"
+#include "listing.h"
 #include "output.h"
 #include "ports.h"
 
-#define LID_MAX		0xbfff
 #define SL_MASK		0xf
 #define QOS_CLASS_SHIFT	4
 /* Below its selector. */
@@ -57,11 +56,8 @@ static void show_paths(char **words)
 	const struct keyword keywords[] = { KEYWORD("lid", &text), {} };
 	const char *device = parse_keywords(words, keywords);
 	__u64 lid = parse_optional("lid", text, 1, LID_MAX, ANY);
-	struct scope scope = scope_of_name(device);
 
-	list_begin();
-	dump(MADCORE_CMD_PATH_GET, &scope, show_path, &lid);
-	list_end();
+	list_ports(MADCORE_CMD_PATH_GET, device, show_path, &lid);
 }
 
 static void run_path(char **words)

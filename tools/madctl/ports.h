@@ -7,6 +7,8 @@
 
 #define ATTRIBUTE_SIZE	128
 
+#define LID_MAX		0xbfff
+
 #define PORT_DOWN	1
 #define PORT_ACTIVE	4
 

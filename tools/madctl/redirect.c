@@ -2,12 +2,11 @@
 #include <errno.h>
 
 #include "args.h"
-#include "flush.h"
+#include "listing.h"
 #include "names.h"
 #include "owner.h"
 #include "saved.h"
 
-#define LID_MAX		0xbfff
 #define QPN_MAX		0xfffffe
 #define OUI_MAX		0xffffff
 #define SL_MAX		0xf
@@ -157,15 +156,6 @@ static void show_offer(const struct reply *reply, void *unused)
 	record_end(record);
 }
 
-static void list(enum madcore_cmd command, const char *device, reply_fn show, void *context)
-{
-	struct scope scope = scope_of_name(device);
-
-	list_begin();
-	dump(command, &scope, show, context);
-	list_end();
-}
-
 static void show_entries(char **words)
 {
 	const char *class = NULL, *lid = NULL;
@@ -176,7 +166,7 @@ static void show_entries(char **words)
 		.lid = parse_optional("lid", lid, 0, LID_MAX, ANY),
 	};
 
-	list(MADCORE_CMD_REDIRECT_GET, device, show_entry, &wanted);
+	list_ports(MADCORE_CMD_REDIRECT_GET, device, show_entry, &wanted);
 }
 
 static void flush_entries(char **words)
@@ -318,7 +308,7 @@ static void run_redirect(char **words)
 	} else if (take_command(&words, "flush")) {
 		flush_entries(words);
 	} else if (take_command(&words, "offers")) {
-		list(MADCORE_CMD_OFFER_GET, parse_device(words, NULL), show_offer, NULL);
+		list_ports(MADCORE_CMD_OFFER_GET, parse_device(words, NULL), show_offer, NULL);
 	} else {
 		take_command(&words, "show");
 		show_entries(words);

@@ -1,9 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What "redirect flush" and "path flush" have in common. */
+/* Listing and flushing what ports hold: paths and redirects. */
 #include <errno.h>
 
-#include "flush.h"
+#include "listing.h"
 #include "output.h"
+
+void list_ports(enum madcore_cmd command, const char *name, reply_fn show, void *context)
+{
+	struct scope scope = scope_of_name(name);
+
+	list_begin();
+	dump(command, &scope, show, context);
+	list_end();
+}
 
 static void count_flushed(const struct reply *reply, void *count)
 {
