@@ -84,15 +84,6 @@ logged() {
 	die "$1 failed" "The whole output is in $log."
 }
 
-# ran_stale_code CONSOLE-LOG: the guest first died of a breakpoint that is not in its memory.
-# An emulated CPU can keep the translation of code that the other was patching just then.
-ran_stale_code() {
-	[ -f "$1" ] && awk '
-		/ Code: / { stale = trapped && !/ cc </; exit }
-		/ int3: 0000 / { trapped = 1 }
-		END { exit !stale }' "$1"
-}
-
 # cached DIR RECIPE COMMAND...: have "COMMAND... DIR" fill DIR, unless DIR was
 # completed before from the same RECIPE text. Safe to run concurrently, and to
 # interrupt: the stamp is written last.

@@ -43,12 +43,12 @@ boot_guest() {
 	for ((boots = 1; ; boots++)); do
 		status=0
 		"$TOP/scripts/guest" "$@" >"$out/output" 2>&1 || status=$?
-		if ! ran_stale_code "$out/console.log" || grep -aq '^not ok ' "$out/output" ||
+		if [ ! -f "$out/qemu-fault" ] || grep -aq '^not ok ' "$out/output" ||
 		   [ $boots -eq $MAX_BOOTS ]; then
 			break
 		fi
-		mv "$out/console.log" "$out.stale-$boots.log"
-		echo "# QEMU ran stale code and the run starts again; see $out.stale-$boots.log"
+		mv "$out/console.log" "$out.boot-$boots.log"
+		echo "# $(<"$out/qemu-fault") and the run starts again; see $out.boot-$boots.log"
 	done
 	cat "$out/output"
 	rm "$out/output"

@@ -10,10 +10,15 @@ COPY=$OUT/copy
 export JOBS=1
 words=()
 
+# With ROOT, scripts/guest asks nothing of the cache.
+# shellcheck disable=SC2016 # for that script to expand
 set_up() {
-	mkdir -p "$COPY"/{scripts,tests/{lib,one}} && cp "$TOP/tests/run" "$COPY/tests" &&
+	mkdir -p "$COPY"/{bin,scripts,tests/{lib,one}} && cp "$TOP/tests/run" "$COPY/tests" &&
 		cp "$TOP"/tests/lib/*.sh "$COPY/tests/lib" &&
-		cp "$TOP"/{scripts/common.sh,tests/runner/guest} "$COPY/scripts" &&
+		cp "$TOP/tests/runner/qemu" "$COPY/bin/qemu-system-x86_64" &&
+		cp "$TOP/scripts/common.sh" "$COPY/scripts" &&
+		cp "$TOP/scripts/guest" "$COPY/scripts/guest-real" &&
+		install /dev/stdin "$COPY/scripts/guest" <<<'exec "$0-real" "$1" "$2" ROOT=/ "${@:3}"' &&
 		ln -s /bin/true "$COPY/scripts/build-for" && : >"$COPY/tests/one/guest.sh"
 }
 
@@ -32,7 +37,8 @@ ends() {
 
 	printf '%s\n' "${@:3}" well >"$COPY/fates"
 	: >"$COPY/boots"
-	BUILD=$COPY/build "$COPY/tests/run" "${words[@]}" >"$OUT/output" 2>&1 || status=$?
+	PATH=$COPY/bin:$PATH BUILD=$COPY/build "$COPY/tests/run" "${words[@]}" >"$OUT/output" 2>&1 ||
+		status=$?
 	cat "$OUT/output"
 	# shellcheck disable=SC2053 # a pattern
 	[[ $status -eq $1 && $(tail -n 1 "$OUT/output") == $2 && $(<"$COPY/fates") == well ]]
@@ -86,6 +92,13 @@ check "but only twice" ends 1 '1 passed, 1 failed' stale stale stale
 check "and not after a failed test" ends 1 '0 passed, 2 failed' failure-then-stale
 check "nor for a breakpoint that is really there" ends 1 '1 passed, 1 failed' breakpoint
 check "nor when another oops came first" ends 1 '1 passed, 1 failed' oops-then-stale
+check "a boot in which QEMU crashed is repeated, and counted" \
+	next_to_last_is '2 guests were booted again' ends 0 '2 passed, 0 failed' SIGSEGV SIGABRT well
+check "the third crash fails, and is named" \
+	says '^# QEMU crashed with SIGBUS, so' ends 1 '1 passed, 1 failed' SIGSEGV stale SIGBUS
+check "a crash does not excuse a failed test" ends 1 '0 passed, 2 failed' failure-then-SIGSEGV
+check "nor an oops" ends 1 '1 passed, 1 failed' oops-then-SIGSEGV
+check "a QEMU that was killed has not crashed" ends 1 '1 passed, 1 failed' SIGKILL
 
 runs_are 'a 6.12 test 9' 'b 6.1 test-all 20' 'c 6.12 test 100'
 check "a run of test-all is left out, and the longest starts first" boots c a
