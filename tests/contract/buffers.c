@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Send buffers and receive buffers. */
 
+#include <linux/iommu.h>
+#include <linux/sizes.h>
+
 #include "contract.h"
 
 static void free_buffer(void *buf)
@@ -340,6 +343,44 @@ static void short_packets(void)
 	}
 }
 
+static bool touches_page(const void *start, size_t size, phys_addr_t page)
+{
+	return __pa(start) < page + PAGE_SIZE && __pa(start) + size > page;
+}
+
+/* An IOMMU grants whole pages, so a mapping of a buffer's neighbour would expose it too. */
+static void out_of_reach(void)
+{
+	struct hca *hca = HCA();
+	struct iommu_domain *domain = iommu_get_domain_for_dev(hca->ibdev->dma_device);
+	struct client *server = SERVER(hca, PLAIN_CLASS);
+	struct send *request = POST(server, .timeout_ms = NEVER_MS);
+	unsigned int n, pages = 0, exposed = 0;
+	const union mad *held[64];
+	unsigned long iova;
+	phys_addr_t page;
+
+	for (n = 0; n < ARRAY_SIZE(held); n++) {
+		inject_mad(hca, mad_new(PLAIN_CLASS, GET, n));
+		held[n] = next_received(server)->mad;
+	}
+	hca_await_refill(hca);
+
+	/* A PCI device gets its addresses from 4 GiB downwards. */
+	for (iova = SZ_4G - SZ_256M; iova < SZ_4G; iova += PAGE_SIZE) {
+		page = iommu_iova_to_phys(domain, iova);
+		if (!page)
+			continue;
+		pages++;
+		exposed += touches_page(request->mad, MAD_SIZE, page);
+		for (n = 0; n < ARRAY_SIZE(held); n++)
+			exposed += touches_page(held[n], MAD_SIZE, page);
+	}
+	/* Otherwise the walk has missed the receive queues of QP0 and QP1. */
+	EXPECT(pages * PAGE_SIZE >= 2 * recv_queue_size * (GRH_SIZE + MAD_SIZE));
+	EXPECT_EQ(exposed, 0);
+}
+
 const struct test buffer_tests[] = {
 	TEST(creation_errors, "C25", "RMPP needs a kernel-RMPP agent, and all else must fit a MAD"),
 	TEST(create_and_free_atomically, "C25 C35", "buffers come and go with interrupts off"),
@@ -359,6 +400,8 @@ const struct test buffer_tests[] = {
 	     "completion, GRH and MAD stay valid after the handler"),
 	TEST(outlives_device, "C62 C63", "a received MAD can be read and freed after its device"),
 	TEST(hoarded_buffers, "C59 C64", "a client that frees nothing still gets all, in order"),
+	TEST_IF(NEEDS_IOMMU | NEEDS_MADCORE, out_of_reach, "C62",
+		"the IOMMU maps no page of a MAD that a client holds"),
 	MADCORE_TEST(short_packets, "C67",
 		     "a short packet is padded with zeros, if it has a header"),
 	{}

@@ -23,6 +23,10 @@ static bool madcore;
 module_param(madcore, bool, 0444);
 MODULE_PARM_DESC(madcore, "The core is madcore, so also test what it does better than stock");
 
+static bool iommu;
+module_param(iommu, bool, 0444);
+MODULE_PARM_DESC(iommu, "The adapters are behind an IOMMU");
+
 bool on_connectx;
 EXPORT_SYMBOL_GPL(on_connectx);
 module_param_named(connectx, on_connectx, bool, 0444);
@@ -280,6 +284,8 @@ static bool applies(const struct test *test)
 	unsigned int have = madcore ? NEEDS_MADCORE : 0;
 
 	have |= on_connectx ? NEEDS_CONNECTX : NEEDS_SOFTWARE_HCA;
+	if (iommu)
+		have |= NEEDS_IOMMU;
 	if (IS_ENABLED(CONFIG_SECURITY_INFINIBAND))
 		have |= NEEDS_SECURITY_HOOKS;
 	if (IS_ENABLED(CONFIG_DEBUG_KMEMLEAK))

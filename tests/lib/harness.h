@@ -32,6 +32,7 @@ enum test_needs {
 	/* What the stock layer of newer kernels does: see <madcore/compat.h>. */
 	NEEDS_FLOW_CONTROL	= BIT(6),
 	NEEDS_SEND_RETRY	= BIT(7),
+	NEEDS_IOMMU		= BIT(8),
 };
 
 struct test {

@@ -19,7 +19,7 @@ load_kernel_tests() {
 	load_adapters || return
 	unload_module madcore_rig &&
 		load_ours madcore_rig madcore=$is_madcore real_dma=$real_dma connectx=$connectx \
-			send_queue_size="$(<$core/send_queue_size)" \
+			iommu="${IOMMU:-0}" send_queue_size="$(<$core/send_queue_size)" \
 			recv_queue_size="$(<$core/recv_queue_size)" &&
 		load_ours "$@"
 }

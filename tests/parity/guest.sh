@@ -13,9 +13,12 @@ if [ "$PART" != loads ]; then
 	. "/madcore/tests/parity/$PART.sh"
 fi
 
+[[ -z ${CACHE_PATHS-} || $STACK == stock ]] ||
+	echo on >/sys/module/ib_core/parameters/mad_cache_paths || exit
 # shellcheck disable=SC2119 # no module parameters
 load_umad && load_ours ib_madsim && load_ours parity_sa && sa-load </out/cases >/out/results || exit
 [ "$STACK" = madcore ] || exit 0
+mad_total path_cache_hit >/out/cache-hits || exit
 
 # Pacing is off where the kernel has flow control.
 touch /out/one-of-eight

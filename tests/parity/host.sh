@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 # Loads on a model SA, on both layers and in counted time: all of the file "cases", and
-# one in ONE_IN of those that grid.awk crosses, as SEED picks them.
+# one in ONE_IN of those that grid.awk crosses, as SEED picks them. IOMMU=1 puts both layers
+# behind one, and CACHE_PATHS=1 turns madcore's path cache on.
 
 # shellcheck source=tests/lib/host.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../lib/host.sh"
@@ -23,7 +24,7 @@ all_loads() {
 run_loads() {
 	mkdir -p "$OUT/$1" && cp "$OUT/cases" "$OUT/$1" &&
 		boot_guest "${KERNEL:-6.12}" "$OUT/$1" STACK="$1" PART=loads ICOUNT=1 TIMEOUT=5400 \
-			bash /madcore/tests/parity/guest.sh
+			IOMMU="${IOMMU-}" CACHE_PATHS="${CACHE_PATHS-}" bash /madcore/tests/parity/guest.sh
 }
 
 # fair_share RESULTS-LINE: the first host has 9 in 10 of what each of the seven others has.
@@ -42,6 +43,8 @@ paced=0
 [ ! -f "$OUT/madcore/paced" ] || paced=1
 [[ $paced == 1 || ${KERNEL:-6.12} != 6.12 ]] || bail_out "pacing is off on Linux 6.12"
 relay_tap <(awk -v paced=$paced -f "$HERE/judge.awk" "$OUT"/{stock,madcore}/results)
+[[ -z ${CACHE_PATHS-} || ${ONLY-} ]] ||
+	check "the cache has answered some of that" test "$(<"$OUT/madcore/cache-hits")" -gt 0
 while read -r line; do
 	check "one pacing host among seven others gets its share: ${line%%:*}" fair_share "$line"
 	note "  ${line#*: }"
