@@ -7,6 +7,8 @@
 #define STEPS_PER_LOCK	64
 /* After so many batches the work item queues itself again, so that other work gets a turn. */
 #define LOCKS_PER_RUN	4
+/* The kernel does not round a timer that is nearer than this. */
+#define EXACT_JIFFIES	62
 
 void mad_wheel_init(struct mad_wheel *wheel, u64 now)
 {
@@ -118,14 +120,18 @@ bool mad_wheel_step(struct mad_wheel *wheel, u64 now)
 	return true;
 }
 
+/*
+ * The kernel runs a far timer up to an eighth late, and every deadline after ->wake_at relies
+ * on that run. So the work comes that much early, and then waits for the rest.
+ */
 static noinline void mad_timers_wake_at(struct mad_timers *timers, u64 time)
 {
-	u64 now = get_jiffies_64();
+	u64 delay = min_t(u64, time - min(time, get_jiffies_64()), MAX_JIFFY_OFFSET);
 
 	timers->wake_at = time;
 	if (time != WHEEL_NEVER)
 		mod_delayed_work(timers->wq, &timers->work,
-				 time > now ? min_t(u64, time - now, MAX_JIFFY_OFFSET) : 0);
+				 delay < EXACT_JIFFIES ? delay : delay - delay / 8);
 }
 
 void mad_timer_arm_at(struct mad_timers *timers, struct mad_timer *timer, u64 deadline)

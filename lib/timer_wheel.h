@@ -52,7 +52,7 @@ struct mad_wheel {
 /* Timers expire with @lock held. */
 struct mad_timers {
 	spinlock_t *lock;	/* the user's; guards the wheel and @wake_at */
-	u64 wake_at;		/* when @work is set to run */
+	u64 wake_at;		/* @work has run by then */
 	struct workqueue_struct *wq;
 	struct delayed_work work;
 	struct mad_wheel wheel;

@@ -17,7 +17,7 @@ struct cm_peers *cm_peers_new(unsigned int count);
 void cm_connect(struct cm_peers *peers, unsigned int number, u32 port);
 void cm_destroy_ids(struct ib_cm_id **ids, unsigned int count);
 
-extern const struct test burst_tests[], cpu_tests[], last_word_tests[], reply_tests[];
-extern const struct test service_table_tests[];
+extern const struct test burst_tests[], cpu_tests[], deadline_tests[], last_word_tests[];
+extern const struct test reply_tests[], service_table_tests[];
 
 #endif

@@ -2,7 +2,8 @@
 #include "parity.h"
 
 static const struct test * const topics[] = {
-	last_word_tests, reply_tests, cpu_tests, burst_tests, service_table_tests, NULL
+	last_word_tests, reply_tests, cpu_tests, burst_tests, service_table_tests, deadline_tests,
+	NULL
 };
 
 module_tests(topics);
