@@ -42,7 +42,8 @@ require "the loads run on madcore" run_loads madcore
 paced=0
 [ ! -f "$OUT/madcore/paced" ] || paced=1
 [[ $paced == 1 || ${KERNEL:-6.12} != 6.12 ]] || bail_out "pacing is off on Linux 6.12"
-relay_tap <(awk -v paced=$paced -f "$HERE/judge.awk" "$OUT"/{stock,madcore}/results)
+relay_tap <(awk -v paced=$paced -v iommu="${IOMMU-}" -f "$HERE/judge.awk" \
+	"$OUT"/{stock,madcore}/results)
 [[ -z ${CACHE_PATHS-} || ${ONLY-} ]] ||
 	check "the cache has answered some of that" test "$(<"$OUT/madcore/cache-hits")" -gt 0
 while read -r line; do

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Usage: awk -v paced=0|1 -f judge.awk STOCK-RESULTS OUR-RESULTS
+# Usage: awk -v paced=0|1 [-v iommu=1] -f judge.awk STOCK-RESULTS OUR-RESULTS
 #
 # Prints TAP: a test for each load, with the figures of both layers.
 
@@ -17,10 +17,13 @@ function parse(text, values,    count, word, i) {
 
 # Both layers meet the same losses, unless a full queue or a new SM decides which attempts count.
 # Without pacing both layers send alike, and at a full SA the moment of each post decides: the
-# stock layer's own result for eight hosts varies by a tenth.
+# stock layer's own result for eight hosts varies by a tenth. Behind an IOMMU, it takes so long
+# over a burst that the SA makes room for a few more, and how many varies by 2 in 100.
 function noise() {
 	if (!paced && !sa_has_room() && !load["loss"])
 		return stock["resolved"] / (load["hosts"] > 1 ? 10 : 100)
+	if (iommu && !sa_has_room() && !load["loss"])
+		return stock["resolved"] / 50
 	return load["rate"] || load["change"] ? 2 * sqrt(stock["resolved"] * load["loss"] / 100) : 0
 }
 
