@@ -55,6 +55,7 @@ EXPORT_SYMBOL_GPL(mad_wheel_step);
 EXPORT_SYMBOL_GPL(rmpp_apply_ack);
 EXPORT_SYMBOL_GPL(rmpp_receiver_add);
 EXPORT_SYMBOL_GPL(rmpp_receiver_discard);
+EXPORT_SYMBOL_GPL(rmpp_receiver_has_new_gap);
 EXPORT_SYMBOL_GPL(rmpp_receiver_init);
 EXPORT_SYMBOL_GPL(rmpp_receiver_take_message);
 EXPORT_SYMBOL_GPL(rmpp_validate);

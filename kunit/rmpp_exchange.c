@@ -122,6 +122,17 @@ static const struct exchange recoveries[] = {
 	{ "a run of losses has the rest of the window repeated", {
 		OPENS(9), { WAIT, 8 }, { SENT_DATA, 1, 1 }, { PEER_ACK, 4, 9 }, { SENT_DATA, 5, 5 },
 		{ WAIT, 8 }, { SENT_DATA, 4, 4 }, { PEER_ACK, 5, 9 }, { SENT_DATA, 6, 9 } } },
+	{ "so has another run in what was repeated", {
+		OPENS(9), { PEER_ACK, 2, 9 }, { PEER_ACK, 2, 9 }, { SENT_DATA, 3, 3 },
+		{ PEER_ACK, 3, 9 }, { PEER_ACK, 3, 9 }, { SENT_DATA, 4, 9 }, { WAIT, 8 },
+		{ SENT_DATA, 3, 3 }, { PEER_ACK, 4, 9 }, { SENT_DATA, 5, 5 }, { PEER_ACK, 5, 9 },
+		{ PEER_ACK, 5, 9 }, { SENT_DATA, 6, 9 } } },
+	{ "the ACKs that its duplicates draw report no gap in the next window", {
+		OPENS(17), { PEER_ACK, 2, 9 }, { PEER_ACK, 2, 9 }, { SENT_DATA, 3, 3 },
+		{ PEER_ACK, 3, 9 }, { PEER_ACK, 3, 9 }, { SENT_DATA, 4, 9 }, { PEER_ACK, 9, 17 },
+		{ SENT_DATA, 10, 17 }, { PEER_ACK, 9, 17 }, { PEER_ACK, 9, 17 },
+		{ PEER_ACK, 9, 17 }, { WAIT, 8 }, { SENT_DATA, 9, 9 }, { PEER_ACK, 9, 17 },
+		{ SENT_DATA, 10, 10 } } },
 	{ "a stalled receiver gets four probes, and the retries come on time", {
 		OPENS(9), { WAIT, 8 }, { SENT_DATA, 1, 1 }, { WAIT, 32 }, { SENT_DATA, 1, 1 },
 		{ WAIT, 128 }, { SENT_DATA, 1, 1 }, { WAIT, 512 }, { SENT_DATA, 1, 1 },
@@ -133,7 +144,7 @@ static const struct exchange recoveries[] = {
 	{ "late answers to probes report no gap, and make the sender patient", {
 		OPENS(25), { WAIT, 8 }, { SENT_DATA, 1, 1 }, { WAIT, 32 }, { SENT_DATA, 1, 1 },
 		{ PEER_ACK, 9, 17 }, { SENT_DATA, 10, 17 }, { PEER_ACK, 9, 17 },
-		{ PEER_ACK, 9, 17 }, { PEER_ACK, 17, 25 }, { SENT_DATA, 18, 25 }, { WAIT, 156 },
+		{ PEER_ACK, 9, 17 }, { PEER_ACK, 17, 25 }, { SENT_DATA, 18, 25 }, { WAIT, 108 },
 		{ WAIT, 4 }, { SENT_DATA, 17, 17 } } },
 	{ "a dead receiver gets two", {
 		{ POST_RESPONSE, 2 }, { SENT_DATA, 1, 1 }, { WAIT, 104 }, { SENT_DATA, 1, 1 },

@@ -5,11 +5,12 @@
  * When an ACK is overdue, the sender probes with a segment that was acknowledged before. Any
  * receiver answers that with how far it has got (C118). Ours does not wait to be asked, and
  * reports a gap with two equal ACKs. Then the one missing segment is sent again, or the rest of
- * the window if the next turns out to be missing too.
+ * the window if the next turns out to be missing too. What the receiver already had of that rest
+ * draws equal ACKs of the window's end, and those report no gap (compare "recover" in RFC 6582).
  *
  * A probe is one packet, and a receiver that makes no progress gets MAX_PROBES of them. One that
  * acknowledges the window and then answers the probes too was only slow. Those answers report no
- * gap, and it is given much longer from then on.
+ * gap, and it is given much longer until it has been quick for some windows.
  */
 #include "mad/wire.h"
 #include "rmpp/recovery.h"
@@ -22,6 +23,7 @@
 #define MIN_PROBE_JIFFIES	2
 #define BACKOFF_SHIFT		2
 #define RTT_SCALE		4
+#define SLOW_DECAY		4
 /* One ACK that stops short may be a receiver's habit, or its answer to an old probe. */
 #define REPORTS_OF_A_GAP	2
 
@@ -51,8 +53,9 @@ u64 rmpp_recovery_wait(struct rmpp_recovery *recovery, const struct mad_send *se
 		return recovery->deadline;
 	delay = first ? mad_jiffies(FIRST_PROBE_MS) :
 			2 * recovery->rtt / RTT_SCALE + MIN_PROBE_JIFFIES;
-	if (recovery->stale || recovery->slow)
+	if (recovery->stale)
 		delay = max(delay, (u64)recovery->late << BACKOFF_SHIFT);
+	delay = max(delay, (u64)recovery->slow << BACKOFF_SHIFT);
 	return min(now + (delay << BACKOFF_SHIFT * recovery->probes), recovery->deadline);
 }
 
@@ -80,8 +83,11 @@ static void rmpp_recovery_measure(struct rmpp_recovery *recovery, bool first, u6
 	else
 		recovery->rtt += rtt - DIV_ROUND_UP(recovery->rtt, RTT_SCALE);
 	recovery->stale = recovery->unanswered;
-	if (recovery->stale)
-		recovery->late = recovery->slow ? max(recovery->late, rtt) : rtt;
+	recovery->late = rtt;
+	/* A wait with a probe may be that long only because a packet was lost. */
+	if (recovery->slow)
+		recovery->slow = max(recovery->slow - DIV_ROUND_UP(recovery->slow, SLOW_DECAY),
+				     recovery->probes ? 0 : rtt);
 }
 
 /*
@@ -97,13 +103,13 @@ u32 rmpp_recovery_ack(struct rmpp_recovery *recovery, const struct mad_window *b
 
 	if (window->acked > before->acked) {
 		recovery->stale = 0;
-		recovery->probes = 0;
-		recovery->reports = 0;
 		if (!unacked)
 			rmpp_recovery_measure(recovery, !before->acked, now);
+		recovery->probes = 0;
+		recovery->reports = 0;
 	} else if (recovery->stale && !widened) {
 		recovery->stale--;
-		recovery->slow = true;
+		recovery->slow = max(recovery->slow, recovery->late);
 		return 0;
 	}
 	recovery->unanswered = 0;
@@ -113,9 +119,14 @@ u32 rmpp_recovery_ack(struct rmpp_recovery *recovery, const struct mad_window *b
 		return 0;
 
 	recovery->reports += recovery->reports <= REPORTS_OF_A_GAP;
-	if (!asked && (recovery->reports != REPORTS_OF_A_GAP || window->acked < recovery->repeated))
+	if (!asked && (recovery->reports != REPORTS_OF_A_GAP ||
+		       window->acked < recovery->repeated || window->acked == recovery->rewound))
 		return 0;
-	count = window->acked == recovery->repeated ? unacked : 1;
+	count = 1;
+	if (window->acked == recovery->repeated && window->acked != recovery->rewound) {
+		count = unacked;
+		recovery->rewound = window->acked + count;
+	}
 	recovery->repeated = window->acked + count;
 	return count;
 }

@@ -11,13 +11,14 @@ struct rmpp_recovery {
 	u64 deadline;		/* with @waiting: when that costs a retry */
 	u32 rtt;		/* smoothed, and scaled by RTT_SCALE */
 	u32 repeated;		/* the highest segment that was last sent again for a gap */
-	u32 late;		/* with @stale or @slow: a wait that outlasted a probe */
+	u32 rewound;		/* likewise, with the rest of its window */
+	u32 late;		/* with @stale: a wait that outlasted a probe */
+	u32 slow;		/* such a wait, once a stale ACK has come; it decays */
 	u8 probes;		/* since the last progress */
 	u8 unanswered;		/* of those, since the last ACK */
 	u8 stale;		/* ACKs that may yet come for the probes of the last window */
 	u8 reports;		/* ACKs in a row that stop at one gap */
 	bool waiting;
-	bool slow;		/* such an ACK has come */
 };
 
 u64 rmpp_recovery_wait(struct rmpp_recovery *recovery, const struct mad_send *send, u32 ms,
