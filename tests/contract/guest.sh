@@ -5,6 +5,7 @@
 # ONLY chooses tests by their functions' names or their rules.
 #
 #   RECV_QUEUE=n  ib_core's recv_queue_size; a small one makes adapters cheaper
+#   EXCEPT=name   leaves out a test that this kernel's stock layer is known to fail
 
 # shellcheck source=tests/lib/guest.sh
 . /madcore/tests/lib/guest.sh
@@ -27,6 +28,7 @@ chosen() {
 	for rule in ${2%%:*}; do
 		[[ $rule != C* ]] || tested[$rule]=1
 	done
+	[ "$1" != "${EXCEPT-}" ]
 }
 
 # shell_test "RULES: claim" COMMAND...
