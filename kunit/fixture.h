@@ -100,6 +100,15 @@ struct ib_rmpp_mad sa_mad(u8 method, u16 attribute, u64 tid);
 struct ib_rmpp_mad sa_segment(u8 method, u64 tid, u32 number, bool last);
 bool message_is_intact(struct ib_mad_recv_wc *message, int data_len);
 
+/* The RMPP header of an ACK, STOP or ABORT. */
+static inline struct ib_rmpp_hdr control_header(u8 type, u8 status, u32 segment, u32 window)
+{
+	return (struct ib_rmpp_hdr){
+		IB_MGMT_RMPP_VERSION, type, IB_MGMT_RMPP_FLAG_ACTIVE, status,
+		cpu_to_be32(segment), cpu_to_be32(window),
+	};
+}
+
 static inline u8 message_byte(unsigned int offset)
 {
 	return offset % 251;

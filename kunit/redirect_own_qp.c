@@ -115,10 +115,7 @@ static void rmpp_runs_in_both_directions(struct kunit *test)
 	fixture_advance(f, 2000 + SLACK_MS);
 	for (number = 1; number <= 2; number++) {
 		KUNIT_EXPECT_EQ(test, be32_to_cpu(sent_by(server)->rmpp_hdr.seg_num), number);
-		ack.rmpp_hdr = (struct ib_rmpp_hdr){
-			IB_MGMT_RMPP_VERSION, IB_MGMT_RMPP_TYPE_ACK, IB_MGMT_RMPP_FLAG_ACTIVE, 0,
-			cpu_to_be32(number), cpu_to_be32(2),
-		};
+		ack.rmpp_hdr = control_header(IB_MGMT_RMPP_TYPE_ACK, 0, number, 2);
 		inject_for(server, ack);
 	}
 	EXPECT_HEARD(server, "request done");

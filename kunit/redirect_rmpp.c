@@ -27,12 +27,10 @@ static struct madsim_capture *data_to(struct fixture *f, struct place where, u32
 
 static void acknowledge(struct fixture *f, struct madsim_capture *data, u32 window)
 {
+	u32 segment = be32_to_cpu(mad_rmpp_hdr(header_of(data))->seg_num);
 	struct ib_mad mad = reply_mad(data, 0);
 
-	*mad_rmpp_hdr(&mad.mad_hdr) = (struct ib_rmpp_hdr){
-		IB_MGMT_RMPP_VERSION, IB_MGMT_RMPP_TYPE_ACK, IB_MGMT_RMPP_FLAG_ACTIVE, 0,
-		mad_rmpp_hdr(header_of(data))->seg_num, cpu_to_be32(window),
-	};
+	*mad_rmpp_hdr(&mad.mad_hdr) = control_header(IB_MGMT_RMPP_TYPE_ACK, 0, segment, window);
 	reply_with(f, data, &mad);
 }
 

@@ -177,10 +177,7 @@ static void peer_control(struct script *s, u8 type, u8 status, u32 segment, u32 
 {
 	struct ib_rmpp_mad mad = sa_mad(s->peer_method, 0, s->tid);
 
-	mad.rmpp_hdr = (struct ib_rmpp_hdr){
-		IB_MGMT_RMPP_VERSION, type, IB_MGMT_RMPP_FLAG_ACTIVE, status,
-		cpu_to_be32(segment), cpu_to_be32(window),
-	};
+	mad.rmpp_hdr = control_header(type, status, segment, window);
 	fixture_inject(s->f, PEER_LID, &mad);
 }
 

@@ -59,10 +59,7 @@ static void acknowledge(struct fixture *f, struct far_end *end)
 	struct ib_rmpp_mad mad = sa_mad(SA_GET_TABLE, 0, PEER_TID);
 
 	end->rx.acked = end->rx.contiguous;
-	mad.rmpp_hdr = (struct ib_rmpp_hdr){
-		IB_MGMT_RMPP_VERSION, IB_MGMT_RMPP_TYPE_ACK, IB_MGMT_RMPP_FLAG_ACTIVE, 0,
-		cpu_to_be32(end->rx.acked), cpu_to_be32(end->rx.window_end),
-	};
+	mad.rmpp_hdr = control_header(IB_MGMT_RMPP_TYPE_ACK, 0, end->rx.acked, end->rx.window_end);
 	if (!is_lost(end, end->link->ack_loss))
 		fixture_inject(f, PEER_LID, &mad);
 }
